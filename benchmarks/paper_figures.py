@@ -20,8 +20,8 @@ from restore_scores import luma_scores, shrunk, upscaling_sets
 from threadpoolctl import threadpool_limits
 
 from tracker import restore
+from tracker.charts.figures import figure_file
 from tracker.coding import encode_combined, encode_lasso, encode_omp, learn_dual
-from tracker.evaluation.figures import figure_file
 
 RUNS = 100
 ALGORITHM_1 = partial(encode_combined, start="zero", workers=1)

@@ -29,9 +29,9 @@ from PySide6.QtWidgets import QApplication  # noqa: E402
 from gui.jobs import run_job  # noqa: E402
 from gui.window import Window  # noqa: E402
 from tracker.demo import DEMO_TRUTH, DEMO_VIDEO  # noqa: E402
-from tracker.project.exporting import Export, export  # noqa: E402
 from tracker.project.opening import open_project  # noqa: E402
 from tracker.project.storage import save_project  # noqa: E402
+from tracker.session.exporting import Export, export  # noqa: E402
 from tracker.track import ROW, Track  # noqa: E402
 from tracker.video.annotations import read_boxes  # noqa: E402
 

@@ -1,1 +1,1 @@
-"""The window: thin Qt views over `tracker.project`."""
+"""The window: thin Qt views over `tracker.session`."""

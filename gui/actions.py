@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu, QMessageBox
 
-from gui.picture import Tool
+from gui.picture.view import Tool
 from gui.theme import APPEARANCES, icon
-from tracker.project.exporting import Export
-from tracker.project.player import FASTEST
+from tracker.session.exporting import Export
+from tracker.session.player import FASTEST
 
 if TYPE_CHECKING:
     from gui.window import Window

@@ -8,8 +8,8 @@ from PySide6.QtCore import QLockFile, QObject, QTimer
 
 from gui.link import Link
 from tracker.project.project import Project
-from tracker.project.recovery import Recovery
-from tracker.project.worker import explained
+from tracker.session.recovery import Recovery
+from tracker.session.worker import explained
 
 EDIT_DELAY_MS = 500
 RESULTS_INTERVAL_MS = 15_000  # results can be tracked again; a person's edits cannot

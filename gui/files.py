@@ -14,12 +14,8 @@ from gui.link import Link
 from gui.preferences import Preferences
 from gui.widgets import Role, ask
 from tracker.demo import DEMO_VIDEO
-from tracker.project import exporting
-from tracker.project.exporting import Export, Progress
 from tracker.project.opening import SeveralClipsError, open_project, project_on, read_truth_for
 from tracker.project.project import Project
-from tracker.project.recorder import RECORDING_SUFFIXES
-from tracker.project.recovery import describe
 from tracker.project.storage import (
     SUFFIX,
     MissingSourceError,
@@ -27,7 +23,11 @@ from tracker.project.storage import (
     load_project,
     save_project,
 )
-from tracker.project.worker import explained
+from tracker.session import exporting
+from tracker.session.exporting import Export, Progress
+from tracker.session.recorder import RECORDING_SUFFIXES
+from tracker.session.recovery import describe
+from tracker.session.worker import explained
 from tracker.video.folders import IMAGE_SUFFIXES
 
 Result = TypeVar("Result")

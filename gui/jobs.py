@@ -8,7 +8,7 @@ from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtWidgets import QDialog, QProgressBar, QPushButton, QVBoxLayout, QWidget
 
 from gui.widgets import plain_label
-from tracker.project.exporting import Progress
+from tracker.session.exporting import Progress
 
 Result = TypeVar("Result")
 

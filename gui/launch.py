@@ -8,8 +8,8 @@ import signal
 import sys
 
 from gui import system
-from tracker.cores import rest_library_threads
 from tracker.errors import InputError
+from tracker.kernels.cores import rest_library_threads
 
 # The longest that a tracking thread keeps the interpreter from the window's thread, which
 # gives it up and asks for it again hundreds of times in one repaint.

@@ -8,9 +8,9 @@ from typing import Any
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from tracker.errors import InputError
-from tracker.project.editor import Editor
 from tracker.project.project import Project
-from tracker.project.session import Session
+from tracker.session.editor import Editor
+from tracker.session.session import Session
 
 SHORTEST_FRAME_S = 1 / 60
 FIRST_PAINT_S = 0.12
@@ -49,7 +49,7 @@ class Link(QObject):
         self.is_open, self._seen = True, (None, None)
         self.session.start(FIRST_PAINT_S)
         logging.getLogger("tracker").setLevel(logging.INFO)
-        logging.getLogger("tracker.jit").addFilter(self._note_compiling)
+        logging.getLogger("tracker.kernels.jit").addFilter(self._note_compiling)
         self.opened.emit()
         self.refresh()
 
@@ -88,7 +88,7 @@ class Link(QObject):
             self.is_open = False
             self.session.close()
             self._closing = [each for each in self._closing if not each.join(0)] + [self.session]
-            logging.getLogger("tracker.jit").removeFilter(self._note_compiling)
+            logging.getLogger("tracker.kernels.jit").removeFilter(self._note_compiling)
 
     def _poke(self) -> None:
         """Called from any thread."""

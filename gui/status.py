@@ -1,8 +1,8 @@
 """The two sentences of the status bar."""
 
 from tracker.estimate import State
-from tracker.project.player import FRAMES_AHEAD
-from tracker.project.session import Session
+from tracker.session.player import FRAMES_AHEAD
+from tracker.session.session import Session
 
 
 def advice(session: Session) -> str:

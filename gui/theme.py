@@ -4,7 +4,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QIcon, QPainter, QPalette, QPen, QPixmap, QPolygonF
 from PySide6.QtWidgets import QApplication
 
-from tracker.palette import colour_of
+from tracker.charts.palette import colour_of
 
 Role = QPalette.ColorRole
 APPEARANCES = ("System", "Light", "Dark")

@@ -18,20 +18,20 @@ from PySide6.QtWidgets import (
 
 from gui.actions import Actions
 from gui.files import Files
-from gui.inspector import Inspector
 from gui.link import Link
-from gui.measure import Measure
-from gui.picture import Picture, Tool
-from gui.plots import Plots
+from gui.panels.inspector import Inspector
+from gui.panels.measure import Measure
+from gui.panels.settings_form import SettingsForm
+from gui.panels.targets import Targets
+from gui.panels.timeline import KEY
+from gui.panels.trackers import Trackers
+from gui.panels.transport import Transport
+from gui.panels.welcome import Welcome
+from gui.picture.view import Picture, Tool
+from gui.plots.live import Plots
 from gui.preferences import Preferences
-from gui.settings_form import SettingsForm
 from gui.status import activity, advice
-from gui.targets import Targets
 from gui.theme import apply_appearance, logo
-from gui.timeline import KEY
-from gui.trackers import Trackers
-from gui.transport import Transport
-from gui.welcome import Welcome
 from gui.widgets import Toast, button_for, note
 
 DONE_MS = 6000

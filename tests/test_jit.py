@@ -16,7 +16,9 @@ def test_a_cached_kernel_is_renewed_when_a_file_that_it_draws_on_changes(tmp_pat
 
     (tmp_path / "made").mkdir()
     for name, code in FILES.items():
-        (tmp_path / f"made/{name}.py").write_text(f"from tracker.jit import inline, kernel\n{code}")
+        (tmp_path / f"made/{name}.py").write_text(
+            f"from tracker.kernels.jit import inline, kernel\n{code}"
+        )
     assert answer_and_cache_hits() == (1, 0)
     assert answer_and_cache_hits() == (1, 1)
     (tmp_path / "made/constants.py").write_text("STEP = 2")

@@ -8,7 +8,7 @@ from numpy.testing import assert_array_equal
 from tests.evaluation import trees
 from tests.evaluation.trees import evaluate, made_up, results_in, rows_of
 from tracker import InputError
-from tracker.evaluation import cache
+from tracker.evaluation.running import cache
 
 BRIGHT, STILL, WANDER = map(made_up, ("Bright", "Still", "Wander"))
 

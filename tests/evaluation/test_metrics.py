@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tracker.evaluation import rules
+from tracker.evaluation.datasets import rules
 from tracker.evaluation.metrics import Presence, bootstrap_interval, over_runs, score
 
 TRUTH = np.tile([10.0, 10, 20, 10], (10, 1))

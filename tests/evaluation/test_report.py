@@ -8,8 +8,8 @@ import pytest
 from tests.evaluation import trees
 from tests.evaluation.trees import evaluate, made_up, rows_of
 from tracker import InputError
-from tracker.evaluation.charts import error_chart
-from tracker.evaluation.figures import save_chart
+from tracker.charts.curves import error_chart
+from tracker.charts.figures import save_chart
 from tracker.evaluation.report.plot import SUBPIXELS, lay_out
 
 ODD_NAME = "=<i>$x_1$ & 5%"

@@ -7,8 +7,8 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QInputDialog, QLineEdit, QMessageBox
 
 from gui.window import Window
-from tests.project.session import rig
-from tests.project.session.conftest import gates, video  # noqa: F401
+from tests.session import rig
+from tests.session.conftest import gates, video  # noqa: F401
 
 LEFT = Qt.MouseButton.LeftButton
 

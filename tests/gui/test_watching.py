@@ -5,10 +5,10 @@ from PySide6.QtGui import QAction, QColor, QDragEnterEvent, QDropEvent, QWheelEv
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from gui.timeline import BAND_TOP, STATE_COLOURS
-from tests.project.session import rig
+from gui.panels.timeline import BAND_TOP, STATE_COLOURS
+from tests.session import rig
 from tracker import State
-from tracker.palette import colour_of
+from tracker.charts.palette import colour_of
 
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 LAST = rig.FRAMES - 1

@@ -11,7 +11,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLineEdit
 
 from tests.gui.test_watching import LAST, near
-from tests.project.session import rig
+from tests.session import rig
 from tracker.demo import DEMO_VIDEO
 from tracker.video import open_source
 

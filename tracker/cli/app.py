@@ -16,7 +16,7 @@ from tracker.cli.progress import say
 from tracker.cli.track import track
 from tracker.cli.trax import trax
 from tracker.cli.upscale import upscale
-from tracker.cores import rest_library_threads
+from tracker.kernels.cores import rest_library_threads
 
 _TRACKING_COMMANDS = ("track", "demo", "eval", "trax")
 

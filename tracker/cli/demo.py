@@ -4,11 +4,11 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
+from tracker.charts.palette import colour_of
 from tracker.cli.options import OutputFolder, Seed, tracker_option
 from tracker.cli.progress import progress, say
 from tracker.demo import DEMO_TRUTH, DEMO_VIDEO
 from tracker.files import check_output_folder, check_outputs
-from tracker.palette import colour_of
 from tracker.tracking.registry import DEFAULT_TRACKER, create
 
 if TYPE_CHECKING:

@@ -13,18 +13,18 @@ import typer
 
 from tracker.cli.options import OutputFolder, tracker_option
 from tracker.cli.progress import progress, say
-from tracker.cores import core_count
 from tracker.errors import InputError
 from tracker.files import check_output_folder
+from tracker.kernels.cores import core_count
 from tracker.limits import MAX_SEEDS
 from tracker.tracking.registry import DEFAULT_TRACKER
 
 if TYPE_CHECKING:
-    from tracker.evaluation.contenders import Contender
     from tracker.evaluation.datasets import Problem
-    from tracker.evaluation.outputs import Tables
-    from tracker.evaluation.runner import Evaluation, Plan
-    from tracker.evaluation.workers import Workers
+    from tracker.evaluation.report.outputs import Tables
+    from tracker.evaluation.running.contenders import Contender
+    from tracker.evaluation.running.runner import Evaluation, Plan
+    from tracker.evaluation.running.workers import Workers
 
 
 class Robustness(StrEnum):
@@ -93,8 +93,8 @@ def evaluate(
     fresh: Annotated[bool, typer.Option("--fresh", help="Reuse no earlier run.")] = False,
 ) -> None:
     """Score trackers on annotated sequences, and write a report."""
-    from tracker.evaluation.contenders import parse_contenders
-    from tracker.evaluation.workers import Cluster
+    from tracker.evaluation.running.contenders import parse_contenders
+    from tracker.evaluation.running.workers import Cluster
 
     contenders = parse_contenders(trackers or [DEFAULT_TRACKER], settings or [])
     if truth and len(paths) > 1:
@@ -104,7 +104,7 @@ def evaluate(
     with _local_workers(workers, [] if scheduler else contenders) as local:
         # These take a while to import, which the first worker uses to start.
         from tracker.evaluation.datasets import collect_sequences
-        from tracker.evaluation.runner import Plan
+        from tracker.evaluation.running.runner import Plan
 
         sequences, broken = collect_sequences(paths, truth)
         _require_any(sequences, broken)
@@ -128,7 +128,7 @@ def evaluate(
 
 
 def _local_workers(count: int | None, contenders: "list[Contender]") -> "Workers":
-    from tracker.evaluation.workers import Processes, Workers
+    from tracker.evaluation.running.workers import Processes, Workers
 
     if count == 0:
         return Workers()
@@ -144,8 +144,8 @@ def _require_any(usable: Sized, problems: "list[Problem]") -> None:
 def _run(
     plan: "Plan", broken: "list[Problem]", output: Path, pool: "Workers", fresh: bool
 ) -> "Evaluation":
-    from tracker.evaluation.outputs import check_folder
-    from tracker.evaluation.runner import Runner
+    from tracker.evaluation.report.outputs import check_folder
+    from tracker.evaluation.running.runner import Runner
 
     if broken:
         say(f"{len(broken):,} of the sequences cannot be used; going on with the others.")
@@ -172,10 +172,9 @@ def _prepare_report() -> None:
 
 
 def _write(evaluation: "Evaluation", output: Path, ran_on: str, latex: bool) -> "Tables":
-    from tracker.evaluation import outputs
-    from tracker.evaluation.ranking import columns
-    from tracker.evaluation.report import write_report
-    from tracker.evaluation.standings import make_boards
+    from tracker.evaluation.report import outputs, write_report
+    from tracker.evaluation.scoring.ranking import columns
+    from tracker.evaluation.scoring.standings import make_boards
 
     boards = make_boards(evaluation)
     tables = {board: columns(board) for board in boards}
@@ -191,8 +190,8 @@ def _write(evaluation: "Evaluation", output: Path, ran_on: str, latex: bool) -> 
 
 
 def _draw(tables: "Tables", output: Path, formats: set[Format], pool: "Workers") -> None:
-    from tracker.evaluation.outputs import figure_tasks
-    from tracker.evaluation.workers import Lost
+    from tracker.evaluation.report.outputs import figure_tasks
+    from tracker.evaluation.running.workers import Lost
 
     tasks = [task for suffix in formats for task in figure_tasks(output, list(tables), suffix)]
     if not tasks:

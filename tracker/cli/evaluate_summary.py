@@ -10,8 +10,8 @@ from rich.text import Text
 
 from tracker.cli.progress import say
 from tracker.evaluation.datasets import Problem
-from tracker.evaluation.outputs import Tables
-from tracker.evaluation.ranking import failures
+from tracker.evaluation.report.outputs import Tables
+from tracker.evaluation.scoring.ranking import failures
 
 _PROBLEMS_SHOWN = 10
 

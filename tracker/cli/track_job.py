@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tracker.boxes import checked_box
+from tracker.charts.tables import text_cell
 from tracker.cli.progress import progress, say
 from tracker.cli.track_outputs import Outputs, Tracks
-from tracker.cores import core_count
 from tracker.errors import InputError
 from tracker.estimate import Box, Estimate, State
-from tracker.evaluation.tables import text_cell
+from tracker.kernels.cores import core_count
 from tracker.pipeline import Start, Step, follow
 from tracker.project.exports.table import csv_row
 from tracker.track import STATES, Track

@@ -25,7 +25,7 @@ def trax(
     ] = False,
 ) -> None:
     """Serve a tracker to the VOT toolkit, over its TraX protocol."""
-    from tracker.evaluation.contenders import parse_contenders
+    from tracker.evaluation.running.contenders import parse_contenders
 
     settings_class(name)
     contender, *others = parse_contenders([name], settings or [])
@@ -36,8 +36,8 @@ def trax(
         print(_ini_entry(contender.label, ["--tracker", name, "--seed", str(seed), *options]))
         return
 
-    from tracker.evaluation.jobs import warm_up
-    from tracker.evaluation.trax_server import serve
+    from tracker.evaluation.running.jobs import warm_up
+    from tracker.evaluation.running.trax_server import serve
 
     warm_up(name)  # VOT's real-time experiments time every frame
     serve(create(name, seed, **contender.settings), contender.label)

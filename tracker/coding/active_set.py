@@ -12,7 +12,7 @@ from tracker.coding.batch import Block, Codes, begin, store
 from tracker.coding.cholesky import project, remove, solve_upper
 from tracker.coding.gram import Gram, prepare_row
 from tracker.coding.vectors import Indices, Real, Vector, index_of, rank, subtract_rows
-from tracker.jit import inline, kernel
+from tracker.kernels.jit import inline, kernel
 
 
 @inline

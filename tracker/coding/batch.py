@@ -15,9 +15,9 @@ from scipy.sparse import csr_array
 
 from tracker.coding.checks import as_atoms, as_mask, as_rows, check_count, energies_of
 from tracker.coding.gram import Gram
-from tracker.coding.threads import run_all, serial_blas
 from tracker.coding.vectors import Indices, Vector, aligned_matrix
-from tracker.jit import inline, kernel
+from tracker.kernels.jit import inline, kernel
+from tracker.kernels.threads import run_all, serial_blas
 
 BLOCK = 256  # signals whose correlations stay in the second-level cache
 _ATOMS_PER_SIGNAL = 32  # with fewer signals than one to this many atoms, most of G goes unread

@@ -6,7 +6,7 @@ It is float64 whatever the data, since it is small and scalar, and its diagonal 
 import numpy as np
 
 from tracker.coding.vectors import Indices, Vector
-from tracker.jit import inline, kernel
+from tracker.kernels.jit import inline, kernel
 
 
 def independence_floor(epsilon: float) -> float:

@@ -13,7 +13,7 @@ from tracker.coding.gram import Gram, row_of
 from tracker.coding.greedy import greedy_step, threshold
 from tracker.coding.support import solve_support
 from tracker.coding.vectors import Real, Vector
-from tracker.jit import inline, kernel
+from tracker.kernels.jit import inline, kernel
 
 Start = Literal["zero", "continuation", "firm"]
 _ZERO, _CONTINUATION, _FIRM = range(3)

@@ -14,7 +14,7 @@ from numba.extending import overload
 from numpy.typing import NDArray
 
 from tracker.coding.vectors import Vector, subtract_rows
-from tracker.jit import inline, kernel
+from tracker.kernels.jit import inline, kernel
 
 
 class Gram(NamedTuple):

@@ -9,7 +9,7 @@ import numpy as np
 
 from tracker.coding.gram import Gram, row_of, weight_of
 from tracker.coding.vectors import Real, Vector, index_of, rank
-from tracker.jit import inline
+from tracker.kernels.jit import inline
 
 
 @inline

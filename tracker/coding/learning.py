@@ -13,10 +13,10 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_array
 
 from tracker.coding.checks import as_atoms, as_mask, as_rows, check_count, energies_of
-from tracker.coding.threads import serial_blas
 from tracker.coding.updates import accumulate, descend_atoms, fit_rank_one, solve_dual
 from tracker.coding.vectors import Vector
 from tracker.errors import InputError
+from tracker.kernels.threads import serial_blas
 from tracker.limits import MAX_ATOMS
 
 Coder = Callable[..., csr_array]  # called as coder(signals, atoms), with mask= if there is one

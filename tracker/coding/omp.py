@@ -15,7 +15,7 @@ from tracker.coding.cholesky import independence_floor, solve_upper
 from tracker.coding.gram import Gram, prepare_row
 from tracker.coding.vectors import Real, Vector, index_of, rank, subtract_rows
 from tracker.errors import InputError
-from tracker.jit import inline, kernel
+from tracker.kernels.jit import inline, kernel
 
 
 def encode_omp(

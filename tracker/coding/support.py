@@ -9,7 +9,7 @@ import numpy as np
 from tracker.coding.cholesky import project, solve_lower, solve_upper
 from tracker.coding.gram import Gram
 from tracker.coding.vectors import Indices, Real, Vector, subtract_rows
-from tracker.jit import inline, kernel
+from tracker.kernels.jit import inline, kernel
 
 
 @inline

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tracker.coding.greedy import greedy_step, threshold
-from tracker.jit import kernel
+from tracker.kernels.jit import kernel
 
 Vector = NDArray[np.floating]
 

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 
 from tracker.coding.greedy import threshold
 from tracker.coding.vectors import Indices, Real, Vector, subtract_rows
-from tracker.jit import inline, kernel
+from tracker.kernels.jit import inline, kernel
 
 _MAX_SWEEPS = 200
 _GROUP = 32

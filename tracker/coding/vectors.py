@@ -13,7 +13,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from tracker.jit import kernel
+from tracker.kernels.jit import kernel
 
 Vector = NDArray[np.floating]
 Indices = NDArray[np.integer]

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tracker.boxes import centre_errors, centres, overlaps
-from tracker.evaluation.rules import PLAIN, Rule
+from tracker.evaluation.datasets.rules import PLAIN, Rule
 
 Floats = NDArray[np.float64]
 

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from tracker.coding.threads import run_all
-from tracker.jit import kernel
+from tracker.kernels.jit import kernel
+from tracker.kernels.threads import run_all
 
 Plane = NDArray[np.float32]
 Patches = NDArray[np.float32]  # a flattened square patch in each row

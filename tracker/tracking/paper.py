@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tracker.coding.templates import code_patch
-from tracker.jit import kernel
+from tracker.kernels.jit import kernel
 from tracker.tracking.base import Floats, Image, Inspection
 from tracker.tracking.bootstrap import BootstrapTracker
 from tracker.tracking.particles import X, Y, box_of

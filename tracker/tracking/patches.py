@@ -10,7 +10,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from tracker.jit import kernel
+from tracker.kernels.jit import kernel
 from tracker.tracking.base import Floats, Image
 from tracker.tracking.particles import ANGLE, LOG_ASPECT, LOG_SIZE, Poses, X, Y
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from tracker.jit import kernel
+from tracker.kernels.jit import kernel
 from tracker.tracking.base import Floats
 
 # Directions with less than this share of the energy are rounding noise.

@@ -6,8 +6,8 @@ import scipy.signal
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tracker.jit import kernel
-from tracker.lanes import load, spread, store, total
+from tracker.kernels.jit import kernel
+from tracker.kernels.simd import load, spread, store, total
 from tracker.tracking.particles import pose_of
 from tracker.tracking.sparse import features, regression, spectra
 from tracker.tracking.sparse.grid import Grid

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tracker.errors import InputError
-from tracker.evaluation import rules
+from tracker.evaluation.datasets import rules
 from tracker.evaluation.datasets.sequence import Sequence, match_images, shifted
 from tracker.video.annotations import check_row_count, read_boxes
 from tracker.video.images import ImageSequence, list_images

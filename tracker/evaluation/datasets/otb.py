@@ -6,7 +6,7 @@ from functools import cache, partial
 from importlib import resources
 from pathlib import Path
 
-from tracker.evaluation import rules
+from tracker.evaluation.datasets import rules
 from tracker.evaluation.datasets.sequence import Boxes, Candidate, Sequence, match_images, shifted
 from tracker.video.annotations import read_boxes
 from tracker.video.folders import frames_folder

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tracker.errors import InputError
-from tracker.evaluation.rules import PLAIN, Rule
+from tracker.evaluation.datasets.rules import PLAIN, Rule
 from tracker.video import open_source
 from tracker.video.annotations import check_row_count
 from tracker.video.images import ImageSequence, list_images

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from tracker.errors import InputError
-from tracker.evaluation import rules
+from tracker.evaluation.datasets import rules
 from tracker.evaluation.datasets.plain import has_images
 from tracker.evaluation.datasets.sequence import Boxes, Candidate, Sequence, is_box, match_images
 from tracker.video.annotations import read_boxes

@@ -9,12 +9,12 @@ from pathlib import Path
 
 import jinja2
 
-from tracker.evaluation import ranking
 from tracker.evaluation.datasets.otb import ATTRIBUTES
-from tracker.evaluation.outputs import Tables
 from tracker.evaluation.report import plot
-from tracker.evaluation.runner import Evaluation
-from tracker.evaluation.versions import versions
+from tracker.evaluation.report.outputs import Tables
+from tracker.evaluation.running.runner import Evaluation
+from tracker.evaluation.running.versions import versions
+from tracker.evaluation.scoring import ranking
 from tracker.files import replacing
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from tracker.evaluation.charts import Chart
+from tracker.charts.curves import Chart
 from tracker.evaluation.metrics import Floats
 
 LEFT, RIGHT, TOP, BOTTOM = 46, 14, 10, 38  # margins, in pixels

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from tracker.charts.curves import error_chart
+from tracker.charts.figures import FORMATS, save_chart
 from tracker.errors import InputError
-from tracker.evaluation.charts import error_chart
-from tracker.evaluation.figures import FORMATS, save_chart
 from tracker.track import Track
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
+from tracker.charts.tables import text_cell
 from tracker.estimate import Estimate, State
-from tracker.evaluation.tables import text_cell
 from tracker.files import replacing
 from tracker.project.calibration import Calibration
 from tracker.project.exports.rows import by_frame

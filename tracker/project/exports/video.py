@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
+from tracker.charts.palette import colour_of
 from tracker.errors import InputError
 from tracker.estimate import State
-from tracker.palette import colour_of
 from tracker.track import UNTRACKED, Track
 from tracker.tracking.registry import DEFAULT_TRACKER
 from tracker.video import Source

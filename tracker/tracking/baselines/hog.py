@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from tracker.jit import kernel
+from tracker.kernels.jit import kernel
 from tracker.tracking.base import Floats
 
 CELLS = 8  # along each side

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tracker.coding.templates import code_patch
-from tracker.jit import inline, kernel
+from tracker.kernels.jit import inline, kernel
 from tracker.tracking.base import Floats
 from tracker.tracking.settings import SparseSettings
 from tracker.tracking.sparse.spectra import Reals

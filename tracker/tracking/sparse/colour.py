@@ -7,7 +7,7 @@ and the templates can learn.
 import cv2
 import numpy as np
 
-from tracker.jit import inline, kernel
+from tracker.kernels.jit import inline, kernel
 from tracker.tracking.base import Floats, Image
 from tracker.tracking.sparse.features import Colours
 from tracker.tracking.sparse.grid import Grid

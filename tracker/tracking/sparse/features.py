@@ -10,8 +10,8 @@ import functools
 import numpy as np
 from numpy.typing import NDArray
 
-from tracker.jit import kernel
-from tracker.lanes import load, spread, store, total
+from tracker.kernels.jit import kernel
+from tracker.kernels.simd import load, spread, store, total
 from tracker.tracking.base import Floats, Image
 from tracker.tracking.sparse.grid import CELL, MARGIN
 from tracker.tracking.sparse.spectra import CHANNELS, multiply

@@ -9,7 +9,7 @@ import math
 import cv2
 import numpy as np
 
-from tracker.jit import kernel
+from tracker.kernels.jit import kernel
 from tracker.tracking.base import Image
 from tracker.tracking.particles import ANGLE, LOG_ASPECT, Poses, X, Y, sides_of
 

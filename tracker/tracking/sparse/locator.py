@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from tracker.jit import inline, kernel
+from tracker.kernels.jit import inline, kernel
 from tracker.tracking.base import Floats, Image
 from tracker.tracking.particles import Poses
 from tracker.tracking.sparse.colour import ColourModel

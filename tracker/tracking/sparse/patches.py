@@ -9,8 +9,8 @@ import math
 import cv2
 import numpy as np
 
-from tracker.jit import kernel
-from tracker.lanes import WIDTH, load, spread, store
+from tracker.kernels.jit import kernel
+from tracker.kernels.simd import WIDTH, load, spread, store
 from tracker.tracking.base import Floats
 from tracker.tracking.particles import ANGLE, LOG_ASPECT, LOG_SIZE, Poses, X, Y
 from tracker.tracking.sparse.grid import CELL, Grid

@@ -8,8 +8,8 @@ starts from the last answer, so one step now and then keeps up.
 
 import numpy as np
 
-from tracker.jit import kernel
-from tracker.lanes import WIDTH, load, spread, store, total
+from tracker.kernels.jit import kernel
+from tracker.kernels.simd import WIDTH, load, spread, store, total
 from tracker.tracking.base import Floats
 from tracker.tracking.sparse import regression
 from tracker.tracking.sparse.grid import Grid

@@ -6,8 +6,8 @@ at entry i², with a real and an imaginary entry for each earlier channel and th
 
 import numpy as np
 
-from tracker.jit import inline, kernel
-from tracker.lanes import WIDTH, Lanes, load, spread, store
+from tracker.kernels.jit import inline, kernel
+from tracker.kernels.simd import WIDTH, Lanes, load, spread, store
 from tracker.tracking.base import Floats
 from tracker.tracking.sparse.spectra import CHANNELS, Reals
 

@@ -14,8 +14,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tracker.jit import kernel
-from tracker.lanes import WIDTH, load, spread, store
+from tracker.kernels.jit import kernel
+from tracker.kernels.simd import WIDTH, load, spread, store
 from tracker.tracking.base import Floats
 
 CHANNELS = 16

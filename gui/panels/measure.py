@@ -1,0 +1,130 @@
+"""The scale, the smoothing and the frame rate, and the motion on the frame in view."""
+
+import math
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QFormLayout,
+    QGridLayout,
+    QHBoxLayout,
+    QInputDialog,
+    QLineEdit,
+    QVBoxLayout,
+    QWidget,
+)
+
+from gui.link import Link
+from gui.picture.overlay import length_text
+from gui.widgets import NumberField, heading, note, number, plain_label
+from tracker.errors import InputError
+from tracker.project.calibration import Point, parse_length
+from tracker.project.motion import MAX_WINDOW
+
+QUANTITIES = {"Position": "", "Velocity": "/s", "Acceleration": "/s²"}
+MOST_FPS = 10_000_000
+
+
+class Measure(QWidget):
+    def __init__(self, link: Link) -> None:
+        super().__init__()
+        self._link = link
+        self.buttons = QHBoxLayout()
+        self._about = note()
+        self.length = QLineEdit(placeholderText="not set")
+        self.length.setToolTip("Such as 1 m, 25 cm or 50 µm")
+        self.length.editingFinished.connect(self._on_length)
+        self.smoothing = NumberField(3, MAX_WINDOW, step=2)
+        self.smoothing.setSuffix(" frames")
+        self.smoothing.valueChanged.connect(
+            lambda frames: link.attempt(link.editor.set_smoothing, int(frames))
+        )
+        self.fps = NumberField(0, MOST_FPS, decimals=3)
+        self.fps.setSpecialValueText("the clip's own times")
+        self.fps.setToolTip("Frames filmed each second. Set it for stills and for slow motion.")
+        self.fps.valueChanged.connect(
+            lambda fps: link.attempt(link.editor.set_frame_rate, fps or None)
+        )
+        form = QFormLayout(verticalSpacing=4)
+        form.addRow("Length", self.length)
+        form.addRow("Frame rate", self.fps)
+        form.addRow("Smoothing", self.smoothing)
+        self._names = [plain_label() for _ in QUANTITIES]
+        self.values = [(plain_label(), plain_label()) for _ in QUANTITIES]
+        layout = QVBoxLayout(self)
+        layout.addLayout(self.buttons)
+        layout.addLayout(form)
+        layout.addLayout(self._readout())
+        layout.addWidget(self._about)
+        layout.addStretch()
+        link.edited.connect(self._show_document)
+        link.changed.connect(self._show_motion)
+
+    def ask_length(self, first: Point, second: Point) -> None:
+        """Finish the scale that has just been drawn."""
+        question = "How far apart are these two points? For example 1 m, 25 cm or 50 µm."
+        prompt, text = question, self.length.text()
+        while True:
+            text, accepted = QInputDialog.getText(self, "Set Scale", prompt, text=text)
+            if not accepted:
+                return
+            try:
+                self._link.editor.set_scale(first, second, parse_length(text))
+                return
+            except InputError as error:
+                prompt = f"{question}\n{error}"
+
+    def _readout(self) -> QGridLayout:
+        grid, right = QGridLayout(), Qt.AlignmentFlag.AlignRight
+        grid.setVerticalSpacing(3)
+        for column, title in enumerate(("On this frame", "x", "y")):
+            grid.addWidget(
+                heading(title), 0, column, right if column else Qt.AlignmentFlag.AlignLeft
+            )
+        for row, (name, pair) in enumerate(zip(self._names, self.values, strict=True), start=1):
+            grid.addWidget(name, row, 0)
+            for column, value in enumerate(pair, start=1):
+                value.setAlignment(right)
+                value.setFixedWidth(self.fontMetrics().horizontalAdvance("−00,000.0"))
+                grid.addWidget(value, row, column)
+        grid.setColumnStretch(0, 1)
+        return grid
+
+    def _on_length(self) -> None:
+        link, text = self._link, self.length.text()
+        if (old := link.session.document.calibration) and self.length.isModified():
+            self.length.setModified(False)
+            link.attempt(lambda: link.editor.set_scale(old.first, old.second, parse_length(text)))
+        self.length.clearFocus()
+
+    def _show_document(self) -> None:
+        document = self._link.session.document
+        calibration = document.calibration
+        self.length.setEnabled(calibration is not None)
+        self.length.setText(length_text(calibration.length_m) if calibration else "")
+        self.smoothing.show_value(document.smoothing)
+        self.fps.setEnabled(not self._link.session.live)
+        self.fps.show_value(document.fps or 0)
+        for label, (name, per) in zip(self._names, QUANTITIES.items(), strict=True):
+            label.setText(f"{name} ({'m' if calibration else 'px'}{per})")
+
+    def _show_motion(self) -> None:
+        session = self._link.session
+        if not self.isVisible() or (frame := session.player.frame) is None:
+            return
+        motion, calibration = session.analysis.motion, session.document.calibration
+        # About a tenth of a pixel.
+        decimals = 1 - math.floor(math.log10(calibration.metres_per_pixel)) if calibration else 1
+        series = (motion.position, motion.velocity, motion.acceleration)
+        for order, (pair, rows) in enumerate(zip(self.values, series, strict=True)):
+            values = rows[frame.index] if frame.index < len(rows) else (math.nan, math.nan)
+            for label, value in zip(pair, values, strict=True):
+                label.setText(number(value, max(decimals - order, 0)))
+        axes = "y is up." if calibration else "Without a scale, y is down."
+        if session.project.time_of(frame.index, frame.time_s) is None:
+            method = "Stills have no times: set the frame rate to get velocity and acceleration."
+        else:
+            method = (
+                "Velocity and acceleration come from a parabola fitted to "
+                f"{session.document.smoothing} frames, never across a gap."
+            )
+        self._about.setText(f"{axes} {method}")

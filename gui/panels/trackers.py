@@ -1,0 +1,109 @@
+"""The trackers to run, each with its colour and its running scores."""
+
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtGui import QColor, QPalette
+from PySide6.QtWidgets import (
+    QHBoxLayout,
+    QHeaderView,
+    QTreeWidget,
+    QTreeWidgetItem,
+    QVBoxLayout,
+    QWidget,
+)
+
+from gui.link import Link
+from gui.theme import swatch
+from gui.widgets import heading, note, number
+from tracker.charts.palette import colour_of
+from tracker.session.analysis import Analysis
+from tracker.tracking.registry import TRACKER_NAMES
+
+COLUMNS = {
+    "": "The first ticked tracker is the main one: you correct, measure and export its boxes.",
+    "Mean": "Mean distance between centres, in pixels",
+    "SD": "Standard deviation of that distance, in pixels",
+    "IoU": "Mean overlap of the boxes, from 0 to 1",
+    "fps": "Frames a second of processor time, for one target, without decoding or drawing",
+}
+
+
+class Trackers(QWidget):
+    def __init__(self, link: Link) -> None:
+        super().__init__()
+        self._link = link
+        self._shown: Analysis | None = None
+        self.basis = note()
+        self.basis.setWordWrap(False)
+        self.table = table = QTreeWidget()
+        table.setRootIsDecorated(False)
+        table.setFrameShape(QTreeWidget.Shape.NoFrame)
+        table.setAccessibleName("Trackers")
+        # Fusion outlines a tick box in a shade of this colour, which in the dark would not show.
+        table.setPalette(_with_window_colour("#d0d4da"))
+        table.setHeaderLabels(list(COLUMNS))
+        table.setSelectionMode(QTreeWidget.SelectionMode.NoSelection)
+        table.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.rows = {name: QTreeWidgetItem(table, [name]) for name in TRACKER_NAMES}
+        for name, row in self.rows.items():
+            row.setIcon(0, swatch(colour_of(name)))
+            row.setToolTip(0, COLUMNS[""])
+        header, right = table.header(), Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+        header.setStretchLastSection(False)
+        header.setSectionsMovable(False)
+        header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        for column, explanation in list(enumerate(COLUMNS.values()))[1:]:
+            header.resizeSection(column, self.fontMetrics().horizontalAdvance("0,000") + 16)
+            table.headerItem().setToolTip(column, explanation)
+            for row in (table.headerItem(), *self.rows.values()):
+                row.setTextAlignment(column, right)
+        rows_height = table.sizeHintForRow(0) * len(self.rows)
+        table.setFixedHeight(rows_height + header.sizeHint().height() + 6)
+        table.itemChanged.connect(self._on_ticked)
+        title = QHBoxLayout()
+        title.addWidget(heading("Trackers"), stretch=1)
+        title.addWidget(self.basis)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(4)
+        layout.addLayout(title)
+        layout.addWidget(table)
+        link.edited.connect(self._show_ticks)
+        link.changed.connect(self._show_scores)
+
+    def _on_ticked(self, row: QTreeWidgetItem) -> None:
+        ticked = row.checkState(0) == Qt.CheckState.Checked
+        self._link.attempt(self._link.editor.tick, row.text(0), ticked)
+
+    def _show_ticks(self) -> None:
+        document, target = self._link.session.document, self._link.session.target
+        with QSignalBlocker(self.table):
+            for name, row in self.rows.items():
+                ticked = name in document.trackers
+                row.setCheckState(0, Qt.CheckState.Checked if ticked else Qt.CheckState.Unchecked)
+                font = self.font()
+                font.setBold(name == document.main_tracker)
+                row.setFont(0, font)
+        if target and target.truth:
+            self.basis.setText("error from the truth, px")
+        else:
+            compared = len(document.trackers) > 1
+            self.basis.setText(f"distance from {document.main_tracker}, px" if compared else "")
+
+    def _show_scores(self) -> None:
+        if (analysis := self._link.session.analysis) is self._shown:
+            return
+        self._shown = analysis
+        with QSignalBlocker(self.table):
+            for name, row in self.rows.items():
+                cells = [""] * 4
+                if score := analysis.scores.get(name):
+                    values = score.mean_px, score.std_px, score.overlap, score.fps
+                    cells = list(map(number, values, (1, 1, 2, 0)))
+                for column, text in enumerate(cells, start=1):
+                    row.setText(column, text)
+
+
+def _with_window_colour(colour: str) -> QPalette:
+    palette = QPalette()
+    palette.setColor(QPalette.ColorRole.Window, QColor(colour))
+    return palette

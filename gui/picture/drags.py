@@ -1,0 +1,132 @@
+"""What a drag in the picture does. Points are in the picture's pixels."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import replace
+
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+
+from gui.picture.overlay import Overlay
+from gui.picture.viewport import Viewport
+from tracker.estimate import Box
+from tracker.project.calibration import Calibration, Point
+
+Edge = Qt.Edge
+Cursor = Qt.CursorShape
+ALL_EDGES = Edge.LeftEdge | Edge.RightEdge | Edge.TopEdge | Edge.BottomEdge
+GRIP = 6  # how near, on screen, counts as on a handle
+
+
+class Drag(ABC):
+    cursor = Cursor.CrossCursor
+
+    def __init__(self, start: QPointF) -> None:
+        self.start = self.now = start
+
+    @abstractmethod
+    def draw(self, overlay: Overlay, viewport: Viewport) -> None: ...
+
+    @abstractmethod
+    def finish(self) -> None: ...
+
+
+class BoxDrag(Drag):
+    """Moves some edges of a box: all four to move it, or two of an empty one to draw it."""
+
+    def __init__(
+        self,
+        start: QPointF,
+        done: Callable[[Box], None],
+        box: Box | None = None,
+        edges: Edge = Edge.RightEdge | Edge.BottomEdge,
+    ) -> None:
+        super().__init__(start)
+        self._done, self._edges = done, edges
+        self._original = QRectF(*box) if box else QRectF(start, start)
+        if box:
+            self.cursor = _cursor_for(edges)
+
+    @property
+    def box(self) -> Box:
+        shift, edges = self.now - self.start, self._edges
+        moved = self._original.adjusted(
+            shift.x() * (Edge.LeftEdge in edges),
+            shift.y() * (Edge.TopEdge in edges),
+            shift.x() * (Edge.RightEdge in edges),
+            shift.y() * (Edge.BottomEdge in edges),
+        ).normalized()
+        x, y, w, h = moved.x(), moved.y(), max(moved.width(), 1), max(moved.height(), 1)
+        return round(x, 2), round(y, 2), round(w, 2), round(h, 2)
+
+    def draw(self, overlay: Overlay, viewport: Viewport) -> None:
+        overlay.handles(viewport.rectangle(self.box), outlined=True)
+
+    def finish(self) -> None:
+        self._done(self.box)
+
+
+class RulerDrag(Drag):
+    def __init__(self, start: QPointF, done: Callable[[Point, Point], None]) -> None:
+        super().__init__(start)
+        self._done = done
+
+    def draw(self, overlay: Overlay, viewport: Viewport) -> None:
+        overlay.ruler(QLineF(self.start, self.now))
+
+    def finish(self) -> None:
+        self._done(point_of(self.start), point_of(self.now))
+
+
+class PointDrag(Drag):
+    """Moves one point of the scale: "first", "second" or "origin"."""
+
+    cursor = Cursor.SizeAllCursor
+
+    def __init__(
+        self,
+        start: QPointF,
+        done: Callable[[Calibration], None],
+        calibration: Calibration,
+        name: str,
+    ) -> None:
+        super().__init__(start)
+        self._done, self._calibration, self._name = done, calibration, name
+
+    def draw(self, overlay: Overlay, viewport: Viewport) -> None:
+        overlay.handles(QRectF(viewport.to_screen(self.now), viewport.to_screen(self.now)))
+        if self._name != "origin":
+            other = self._calibration.first if self._name == "second" else self._calibration.second
+            overlay.ruler(QLineF(QPointF(*other), self.now))
+
+    def finish(self) -> None:
+        moved: dict = {self._name: point_of(self.now)}
+        self._done(replace(self._calibration, **moved))
+
+
+def point_of(point: QPointF) -> Point:
+    return round(point.x(), 2), round(point.y(), 2)
+
+
+def edges_at(rectangle: QRectF, point: QPointF) -> Edge | None:
+    """The edges that a drag from `point` moves. The middle of even a tiny box moves all of it."""
+    if not rectangle.adjusted(-GRIP, -GRIP, GRIP, GRIP).contains(point):
+        return None
+    inset = min(GRIP, rectangle.width() / 6, rectangle.height() / 6)
+    beyond = {
+        Edge.LeftEdge: rectangle.left() - point.x(),
+        Edge.RightEdge: point.x() - rectangle.right(),
+        Edge.TopEdge: rectangle.top() - point.y(),
+        Edge.BottomEdge: point.y() - rectangle.bottom(),
+    }
+    return Edge(sum(edge.value for edge, far in beyond.items() if far > -inset)) or ALL_EDGES
+
+
+def _cursor_for(edges: Edge) -> Cursor:
+    if edges == ALL_EDGES:
+        return Cursor.SizeAllCursor
+    if edges in (Edge.LeftEdge, Edge.RightEdge):
+        return Cursor.SizeHorCursor
+    if edges in (Edge.TopEdge, Edge.BottomEdge):
+        return Cursor.SizeVerCursor
+    falling = (Edge.LeftEdge in edges) == (Edge.TopEdge in edges)
+    return Cursor.SizeFDiagCursor if falling else Cursor.SizeBDiagCursor

@@ -1,0 +1,150 @@
+"""Drawing over the picture: boxes, trails, particles, the scale and the key to the colours."""
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+from pyqtgraph import arrayToQPath
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPen
+
+from gui.picture.viewport import Viewport
+from tracker.boxes import centres
+from tracker.charts.palette import colour_of
+from tracker.estimate import State
+from tracker.project.calibration import Calibration
+from tracker.project.scene import TRUTH, Sighting
+from tracker.tracking.base import Inspection
+
+WHITE, SHADE = QColor("white"), QColor(0, 0, 0, 165)
+RULER = QColor("#F0E442")
+MOST_PARTICLES = 1000
+AXIS_LENGTH = 44
+_STYLES = {
+    State.TRACKING: Qt.PenStyle.SolidLine,
+    State.OCCLUDED: Qt.PenStyle.DashLine,
+    State.LOST: Qt.PenStyle.DotLine,
+}
+
+
+class Overlay:
+    """Lines keep their width on screen at any zoom."""
+
+    def __init__(self, painter: QPainter, viewport: Viewport) -> None:
+        self._painter, self._viewport = painter, viewport
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+
+    def trail(self, sighting: Sighting) -> None:
+        if len(sighting.trail) > 1:
+            colour = QColor(colour_of(sighting.tracker))
+            colour.setAlphaF(0.85)
+            x, y = self._on_screen(sighting.trail).T
+            self._painter.strokePath(arrayToQPath(x, y, "finite"), QPen(colour, 1.5))
+
+    def box(self, sighting: Sighting, main: bool) -> None:
+        estimate, colour = sighting.estimate, QColor(colour_of(sighting.tracker))
+        rectangle = self._viewport.rectangle(estimate.box)
+        width = 2.5 if main else 1.5 if sighting.tracker == TRUTH else 2
+        self._painter.setBrush(Qt.BrushStyle.NoBrush)
+        pen = QPen(colour, width, _STYLES[estimate.state], j=Qt.PenJoinStyle.MiterJoin)
+        self._painter.setPen(pen)
+        self._painter.drawRect(rectangle)
+
+    def name(self, sighting: Sighting) -> None:
+        estimate, metrics = sighting.estimate, self._painter.fontMetrics()
+        doubt = "" if estimate.state == State.TRACKING else f" · {estimate.state}"
+        name = metrics.elidedText(sighting.target, Qt.TextElideMode.ElideRight, 180)
+        corner = self._viewport.rectangle(estimate.box).topLeft() - QPointF(1, 4)
+        self._tag(name + doubt, corner, QColor(colour_of(sighting.tracker)))
+
+    def handles(self, rectangle: QRectF, outlined: bool = False) -> None:
+        painter = self._painter
+        if outlined:
+            painter.setBrush(Qt.BrushStyle.NoBrush)
+            for pen in (QPen(SHADE, 3), QPen(WHITE, 1.5)):
+                painter.setPen(pen)
+                painter.drawRect(rectangle)
+        painter.setPen(QPen(SHADE, 1))
+        painter.setBrush(WHITE)
+        half = min(3, max(min(rectangle.width(), rectangle.height()) / 8, 1.5))
+        for x in (rectangle.left(), rectangle.right()):
+            for y in (rectangle.top(), rectangle.bottom()):
+                painter.drawRect(QRectF(x - half, y - half, 2 * half, 2 * half))
+
+    def particles(self, inspection: Inspection) -> None:
+        """Each particle's centre; those with more than their share of the weight stand out."""
+        stride = math.ceil(len(inspection.weights) / MOST_PARTICLES) or 1
+        points = self._on_screen(centres(inspection.particles[::stride]))
+        heavy = inspection.weights[::stride] * len(inspection.weights) > 1
+        for chosen, colour, size in ((~heavy, QColor(255, 255, 255, 150), 2), (heavy, RULER, 3)):
+            self._painter.setPen(QPen(colour, size))
+            x, y = np.ascontiguousarray(points[chosen].T)
+            if len(x):
+                self._painter.drawPointsNp(x, y)
+
+    def ruler(self, line: QLineF, label: str = "") -> None:
+        """`line` is in the picture's pixels."""
+        ends = self._viewport.to_screen(line.p1()), self._viewport.to_screen(line.p2())
+        self._painter.setBrush(Qt.BrushStyle.NoBrush)
+        for pen in (QPen(SHADE, 3.5), QPen(RULER, 1.5)):
+            self._painter.setPen(pen)
+            self._painter.drawLine(*ends)
+            for end in ends:
+                self._painter.drawEllipse(end, 4, 4)
+        if label:
+            self._tag(label, (ends[0] + ends[1]) / 2 + QPointF(8, 8), SHADE)
+
+    def calibration(self, calibration: Calibration) -> None:
+        line = QLineF(*calibration.first, *calibration.second)
+        self.ruler(line, length_text(calibration.length_m))
+        origin = self._viewport.to_screen(QPointF(*(calibration.origin or calibration.first)))
+        for pen in (QPen(SHADE, 3.5), QPen(WHITE, 1.5)):
+            self._painter.setPen(pen)
+            for along in (QPointF(1, 0), QPointF(0, -1)):
+                tip, across = origin + along * AXIS_LENGTH, QPointF(along.y(), along.x()) * 4
+                self._painter.drawLine(origin - along * 8, tip)
+                self._painter.drawPolyline(
+                    [tip - along * 7 + across, tip, tip - along * 7 - across]
+                )
+        self._tag("x", origin + QPointF(AXIS_LENGTH + 4, 9), SHADE)
+        self._tag("y", origin + QPointF(-8, -AXIS_LENGTH - 4), SHADE)
+
+    def legend(self, names: Iterable[str]) -> None:
+        corner = QPointF(8, 8)
+        for name in names:
+            area = self._pill(f"     {name}", corner, SHADE)
+            self._painter.fillRect(
+                QRectF(area.left() + 6, area.center().y() - 4.5, 9, 9), QColor(colour_of(name))
+            )
+            corner = area.topRight() + QPointF(4, 0)
+
+    def hint(self, text: str) -> None:
+        screen, metrics = self._viewport.screen, self._painter.fontMetrics()
+        left = (screen.width() - metrics.horizontalAdvance(text)) / 2 - 14
+        self._pill(text, QPointF(left, screen.height() - metrics.height() - 28), SHADE, pad=14)
+
+    def _tag(self, text: str, bottom_left: QPointF, colour: QColor) -> None:
+        top = max(bottom_left.y() - self._painter.fontMetrics().height() - 4, 0)
+        self._pill(text, QPointF(bottom_left.x(), top), colour)
+
+    def _pill(self, text: str, corner: QPointF, colour: QColor, pad: int = 5) -> QRectF:
+        painter, metrics = self._painter, self._painter.fontMetrics()
+        width, height = metrics.horizontalAdvance(text) + 2 * pad, metrics.height() + pad - 1
+        area = QRectF(corner.x(), corner.y(), width, height)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(colour)
+        painter.drawRoundedRect(area, 4, 4)
+        painter.setPen(QColor("black") if colour.greenF() > 0.55 else WHITE)
+        painter.drawText(area, Qt.AlignmentFlag.AlignCenter, text)
+        return area
+
+    def _on_screen(self, pixels: NDArray[np.float64]) -> NDArray[np.float64]:
+        corner = self._viewport.to_screen(QPointF())
+        return pixels * self._viewport.scale + (corner.x(), corner.y())
+
+
+def length_text(metres: float) -> str:
+    units = (("m", 1.0), ("cm", 1e-2), ("mm", 1e-3))
+    unit, size = next((pair for pair in units if metres >= pair[1]), ("µm", 1e-6))
+    return f"{metres / size:.6g} {unit}"

@@ -1,0 +1,234 @@
+"""The video, with everything that is drawn on it and dragged in it."""
+
+import math
+from enum import Enum
+from functools import partial
+
+import cv2
+import numpy as np
+from PySide6.QtCore import QLineF, QPointF, QRectF, QSizeF, Qt, Signal
+from PySide6.QtGui import QImage, QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
+from PySide6.QtWidgets import QWidget
+
+from gui.link import Link
+from gui.picture.drags import GRIP, BoxDrag, Drag, PointDrag, RulerDrag, edges_at
+from gui.picture.overlay import Overlay
+from gui.picture.viewport import Viewport
+from gui.theme import STAGE
+from tracker.estimate import Box
+from tracker.project.calibration import Point
+from tracker.project.scene import TRUTH, Sighting, sightings
+from tracker.tracking.base import Inspection
+from tracker.video.source import Frame
+
+COMPILING = "Compiling the tracker for this processor. It is done once, and takes a while…"
+CLICK = 3  # a drag shorter than this, on screen, is a click
+BLOCKY_SCALE = 5  # from this many screen pixels to one of the picture's, they are shown square
+
+
+class Tool(Enum):
+    """What the next drag does, and how to say so."""
+
+    BOX = ""
+    NEW_TARGET = "Drag a box around the thing to follow"
+    SCALE = "Click or drag between two points whose real distance you know"
+    ORIGIN = "Click where x and y should be zero"
+
+
+class Picture(QWidget):
+    """It holds a frame together with that frame's boxes, and edits apply to the frame it holds."""
+
+    ruler_drawn = Signal(tuple, tuple)
+
+    def __init__(self, link: Link) -> None:
+        super().__init__()
+        self.frame: Frame | None = None
+        self.sightings: list[Sighting] = []
+        self.viewport = Viewport()
+        self.tool = Tool.BOX
+        self._trails = self._particles = True
+        self._link = link
+        self._inspection: Inspection | None = None
+        self._drag: Drag | None = None
+        self._panning_from: QPointF | None = None
+        self._shown: object = None
+        self.setMinimumSize(320, 180)
+        self.setMouseTracking(True)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
+        self.setAccessibleName("Picture")
+        link.opened.connect(self._on_opened)
+        link.changed.connect(self._refresh)
+
+    def use(self, tool: Tool) -> None:
+        """Choose what the next drag does, and drop any that has begun."""
+        self.tool, self._drag = tool, None
+        self.setFocus()
+        self.update()
+
+    def show_trails(self, shown: bool) -> None:
+        self._trails = shown
+        self.update()
+
+    def show_particles(self, shown: bool) -> None:
+        self._particles = shown
+        self.update()
+
+    def zoom_by(self, factor: float) -> None:
+        self.viewport.zoom_by(factor, QRectF(self.rect()).center())
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), STAGE)
+            if self.frame is not None:
+                self._paint_frame(painter, self.frame)
+                self._paint_overlay(Overlay(painter, self.viewport))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.viewport.screen = QSizeF(self.size())
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        self.viewport.zoom_by(1.0015 ** event.angleDelta().y(), event.position())
+        self.update()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        holding_ctrl = event.modifiers() & Qt.KeyboardModifier.ControlModifier
+        if event.button() != Qt.MouseButton.LeftButton or holding_ctrl:
+            self._panning_from = event.position()
+            self.setCursor(Qt.CursorShape.ClosedHandCursor)
+        elif self.frame is not None and self._drag is None:
+            session = self._link.session
+            session.seek(self.frame.index)  # holds a file on the frame in view; a camera runs on
+            self._drag, target = self._drag_from(event.position())
+            if target:
+                session.select(target)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._panning_from is not None:
+            self.viewport.pan(event.position() - self._panning_from)
+            self._panning_from = event.position()
+            self.update()
+        elif self._drag:
+            self._drag.now = self.viewport.to_picture(event.position())
+            self.update()
+        elif self.frame is not None:
+            self.setCursor(self._drag_from(event.position())[0].cursor)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if self._panning_from is not None:
+            self._panning_from = None
+            self.unsetCursor()
+        elif drag := self._drag:
+            drag.now = self.viewport.to_picture(event.position())
+            if self.tool is Tool.ORIGIN or self._has_moved(drag):
+                self._link.attempt(drag.finish)
+                self._link.refresh()  # so that the old box is not seen again for a moment
+                self.use(Tool.BOX)
+            elif self.tool is not Tool.SCALE:  # the ruler waits for a second click
+                self.use(self.tool)
+
+    def _on_opened(self) -> None:
+        self.frame, self.sightings, self._shown = None, [], None
+        self.viewport = Viewport(QSizeF(*self._link.session.project.size), QSizeF(self.size()))
+        self.use(Tool.BOX)
+
+    def _refresh(self) -> None:
+        session = self._link.session
+        if (frame := session.player.frame) is None:
+            return
+        self.frame, self.sightings = frame, sightings(session.project, frame.index)
+        self._inspection = session.inspection(frame.index)
+        parts = frame, session.document, session.target, self._inspection
+        shown = *map(id, parts), [each.estimate for each in self.sightings]
+        shown += session.playing, session.loading, self._link.compiling
+        if shown != self._shown:
+            self._shown = shown
+            self.update()
+
+    def _has_moved(self, drag: Drag) -> bool:
+        return QLineF(drag.start, drag.now).length() * self.viewport.scale > CLICK
+
+    def _drag_from(self, point: QPointF) -> tuple[Drag, str | None]:
+        """What a drag from this screen point would do, and the target that it would select."""
+        session, editor = self._link.session, self._link.editor
+        start, calibration = self.viewport.to_picture(point), session.document.calibration
+        if self.tool is Tool.SCALE:
+            return RulerDrag(start, self.ruler_drawn.emit), None
+        if calibration and (
+            name := "origin" if self.tool is Tool.ORIGIN else self._point_at(point)
+        ):
+            return PointDrag(start, editor.set_calibration, calibration, name), None
+        if self.tool is Tool.NEW_TARGET or session.target is None:
+            return BoxDrag(start, partial(self._commit, True)), None
+        selected = session.target.name
+        for each in sorted(self._main_sightings(), key=lambda each: each.target != selected):
+            box = each.estimate.box
+            if edges := edges_at(self.viewport.rectangle(box), point):
+                return BoxDrag(start, partial(self._commit, False), box, edges), each.target
+        return BoxDrag(start, partial(self._commit, False)), None
+
+    def _point_at(self, point: QPointF) -> str | None:
+        for name in ("origin", "first", "second"):
+            place: Point | None = getattr(self._link.session.document.calibration, name)
+            if place and QLineF(self.viewport.to_screen(QPointF(*place)), point).length() <= GRIP:
+                return name
+        return None
+
+    def _commit(self, new_target: bool, box: Box) -> None:
+        assert self.frame is not None
+        editor = self._link.editor
+        (editor.add_target if new_target else editor.place_box)(self.frame, box)
+
+    def _main_sightings(self) -> list[Sighting]:
+        main = self._link.session.document.main_tracker
+        return [each for each in self.sightings if each.tracker == main]
+
+    def _paint_frame(self, painter: QPainter, frame: Frame) -> None:
+        """Scale only the part in view, with OpenCV, which is much quicker at it than Qt."""
+        viewport, ratio = self.viewport, self.devicePixelRatioF()
+        low = viewport.to_picture(QPointF())
+        high = viewport.to_picture(QPointF(self.width(), self.height()))
+        left, top = max(math.floor(low.x()), 0), max(math.floor(low.y()), 0)
+        part = frame.image[top : math.ceil(high.y()), left : math.ceil(high.x())]
+        area = viewport.rectangle((left, top, part.shape[1], part.shape[0]))
+        size = max(round(area.width() * ratio), 1), max(round(area.height() * ratio), 1)
+        scale, method = viewport.scale * ratio, cv2.INTER_LINEAR
+        if scale >= BLOCKY_SCALE:
+            method = cv2.INTER_NEAREST_EXACT
+        elif scale < 0.7 and not self._link.session.playing:
+            method = cv2.INTER_AREA
+        scaled = cv2.resize(part, size, interpolation=method)
+        conversion = cv2.COLOR_BGR2BGRA if scaled.ndim == 3 else cv2.COLOR_GRAY2BGRA
+        pixels: np.ndarray = cv2.cvtColor(scaled, conversion)
+        image = QImage(pixels.data, *size, pixels.strides[0], QImage.Format.Format_RGB32)
+        image.setDevicePixelRatio(ratio)
+        painter.drawImage(area.topLeft(), image)
+
+    def _paint_overlay(self, overlay: Overlay) -> None:
+        session = self._link.session
+        document, target = session.document, session.target
+        if document.calibration:
+            overlay.calibration(document.calibration)
+        for sighting in self.sightings if self._trails else ():
+            overlay.trail(sighting)
+        if self._inspection and self._particles:
+            overlay.particles(self._inspection)
+        for sighting in self.sightings:
+            overlay.box(sighting, sighting.tracker == document.main_tracker)
+        for sighting in self._main_sightings():  # after every box, so that none strikes one out
+            overlay.name(sighting)
+        if self._drag and (self._has_moved(self._drag) or self.tool is not Tool.BOX):
+            self._drag.draw(overlay, self.viewport)
+        elif target and not session.playing:
+            for sighting in self._main_sightings():
+                if sighting.target == target.name:
+                    overlay.handles(self.viewport.rectangle(sighting.estimate.box))
+        if target and (target.truth or len(document.trackers) > 1):
+            overlay.legend([*document.trackers, *([TRUTH] if target.truth else [])])
+        hint = self.tool.value or ("" if target else Tool.NEW_TARGET.value)
+        if not hint and document.main_tracker in session.loading:
+            hint = COMPILING if self._link.compiling else "Loading the tracker…"
+        if hint and not self._drag:
+            overlay.hint(hint)

@@ -1,0 +1,1 @@
+"""Plots as data, their colours, and their files."""

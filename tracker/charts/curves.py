@@ -1,0 +1,52 @@
+"""Plots as data. One chart gives its CSV, its exported figure and its drawing in the report."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from tracker.boxes import centre_errors
+from tracker.charts.palette import colour_of
+
+
+@dataclass(frozen=True)
+class Line:
+    label: str
+    y: NDArray[np.float64]  # NaN leaves a gap
+    colour: str
+    dashes: tuple[float, ...] = ()  # lengths on and off, in line widths
+    score: float | None = None  # shown beside the label
+
+    @property
+    def legend(self) -> str:
+        return self.label if self.score is None else f"{self.label} [{self.score:.3f}]"
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    x_label: str
+    y_label: str
+    x: NDArray[np.float64]
+    lines: tuple[Line, ...]
+    y_range: tuple[float, float | None] | None = None  # it must hold the data; None fits them
+
+    @property
+    def x_column(self) -> str:
+        """The x label as a CSV header: "Centre error (px)" becomes `centre_error_px`."""
+        return "_".join(re.findall(r"\w+", self.x_label.lower()))
+
+
+def error_chart(boxes: Mapping[str, ArrayLike], truth: ArrayLike, title: str = "") -> Chart:
+    """Each tracker's centre error against the frame number. Row n of every array is frame n."""
+    truth = np.asarray(truth, dtype=np.float64)
+    lines = []
+    for name, rows in boxes.items():
+        found = np.asarray(rows, dtype=np.float64).reshape(-1, 4)[: len(truth)]
+        errors = np.full(len(truth), np.nan)
+        errors[: len(found)] = centre_errors(found, truth[: len(found)])
+        lines.append(Line(name, errors, colour_of(name)))
+    frames = np.arange(len(truth), dtype=np.float64)
+    return Chart(title, "Frame", "Centre error (px)", frames, tuple(lines), (0, None))

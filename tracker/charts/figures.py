@@ -1,0 +1,78 @@
+"""Charts as files: PNG, SVG or PDF in one matplotlib style, or their numbers as CSV."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from tracker.charts.curves import Chart
+from tracker.charts.tables import write_table
+from tracker.errors import InputError
+from tracker.files import replacing
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+FORMATS = ("png", "svg", "pdf")
+_INCHES_PER_LETTER = 0.07
+_STYLE: dict[Any, Any] = {
+    "font.size": 9,
+    "axes.titlesize": 10,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "grid.color": "#E4E4E4",
+    "grid.linewidth": 0.6,
+    "lines.linewidth": 1.4,
+    "legend.frameon": False,
+    "legend.fontsize": 8,
+    "figure.constrained_layout.use": True,
+    "savefig.dpi": 300,
+    "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
+    "svg.fonttype": "none",
+    "text.parse_math": False,  # a name with dollar signs in it stays a name
+}
+
+
+@contextmanager
+def figure_file(path: Path, inches: tuple[float, float]) -> Iterator["Figure"]:
+    """A figure in the project's style, saved when the block ends. The suffix sets the format."""
+    if path.suffix[1:].lower() not in FORMATS:
+        raise InputError(f"A figure's name must end in .png, .svg or .pdf, unlike {path.name}.")
+    # Imported late, and without pyplot: it is slow, and must not pick a window toolkit.
+    import matplotlib
+    from matplotlib.figure import Figure
+
+    with matplotlib.rc_context(_STYLE):
+        figure = Figure(figsize=inches)
+        yield figure
+        with replacing(path) as draft:
+            figure.savefig(draft)
+
+
+def save_chart(chart: Chart, path: Path, inches: tuple[float, float] = (6.4, 3.0)) -> None:
+    """Write a chart as .png, .svg or .pdf, or its numbers as .csv."""
+    if path.suffix.lower() == ".csv":
+        header = [chart.x_column, *(line.label for line in chart.lines)]
+        write_table(path, header, np.transpose([chart.x, *(c.y for c in chart.lines)]).tolist())
+        return
+    longest = max((len(line.legend) for line in chart.lines), default=0)
+    width = inches[0] + _INCHES_PER_LETTER * max(longest - 14, 0)  # a long legend adds to it
+    with figure_file(path, (width, inches[1])) as figure:
+        axes = figure.subplots()
+        drawn = []
+        for rank, line in enumerate(chart.lines):
+            style = (0, line.dashes) if line.dashes else "-"
+            depth = 3 - rank / len(chart.lines)  # the first line lies on top
+            drawn += axes.plot(chart.x, line.y, color=line.colour, linestyle=style, zorder=depth)
+        axes.set(title=chart.title, xlabel=chart.x_label, ylabel=chart.y_label)
+        axes.margins(x=0)
+        if chart.y_range:
+            axes.set_ylim(*chart.y_range)
+            for curve in drawn:  # one that runs along the limit keeps its full width
+                curve.set(clip_on=False, in_layout=False)
+        if drawn:
+            labels = [line.legend for line in chart.lines]
+            axes.legend(drawn, labels, loc="upper left", bbox_to_anchor=(1, 1))

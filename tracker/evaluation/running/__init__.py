@@ -1,0 +1,1 @@
+"""Running trackers on sequences, and keeping what they gave."""

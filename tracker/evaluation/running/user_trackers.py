@@ -1,0 +1,123 @@
+"""Other people's tracker classes, loaded from a file and put behind our interface."""
+
+import inspect
+import random
+import sys
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import cv2
+import numpy as np
+import PIL.Image
+
+from tracker.errors import InputError
+from tracker.estimate import Box, Estimate, State
+from tracker.evaluation.running.sources import Sources, digest_of, noting_reads, stamp_of, unchanged
+from tracker.tracking.base import Image, Tracker
+from tracker.tracking.settings import Settings
+
+_NOT_THEIRS = {"tracker", *sys.stdlib_module_names}  # which may lie below a home folder too
+
+
+class Plugin:
+    """A user's file, with what it has imported and read."""
+
+    _loaded: "dict[Path, Plugin]" = {}  # noqa: RUF012
+
+    def __init__(self, file: Path) -> None:
+        self._folder = file.parent
+        self._sources = {str(file): digest_of(file)}
+        self._earlier = set(sys.modules)
+        self._own: list[str] = []
+        self._module = ModuleType(f"sparsetrack_plugin_{file.stem}")
+        self._module.__file__ = str(file)
+
+    @classmethod
+    def load(cls, file: Path) -> "Plugin":
+        """One is loaded at a time: two users' folders may well both have a `utils`."""
+        if file in cls._loaded and unchanged(cls._loaded[file].sources()):
+            return cls._loaded[file]
+        while cls._loaded:
+            cls._loaded.popitem()[1]._unload()
+        plugin = cls(file)
+        sys.path.insert(0, str(file.parent))
+        sys.modules[plugin._module.__name__] = plugin._module
+        try:
+            # From the text itself: cached bytecode misses an edit within the same second.
+            with noting_reads(plugin._sources):
+                exec(compile(file.read_bytes(), file, "exec"), vars(plugin._module))
+        except BaseException:
+            plugin._unload()
+            raise
+        cls._loaded[file] = plugin
+        return plugin
+
+    def sources(self) -> Sources:
+        for name in sys.modules.keys() - self._earlier:
+            self._earlier.add(name)
+            file = Path(getattr(sys.modules[name], "__dict__", {}).get("__file__") or "")
+            mine = file.is_relative_to(self._folder) and "site-packages" not in file.parts
+            if mine and file.is_file() and name.partition(".")[0] not in _NOT_THEIRS:
+                self._own.append(name)
+                self._sources.setdefault(str(file), digest_of(file))
+            elif "site-packages" in file.parts and "." not in name and file.is_file():
+                self._sources.setdefault(str(file), stamp_of(file))  # installing rewrites it
+        return dict(self._sources)
+
+    def create(self, name: str, settings: Mapping[str, Any], seed: int) -> Tracker:
+        kind = getattr(self._module, name, None)
+        if kind is None:
+            raise InputError(f"{self._module.__file__} has no class {name}.")
+        random.seed(seed)
+        np.random.seed(seed % 2**32)  # noqa: NPY002 (the generator that other people's code uses)
+        seeded = {"seed": seed} if "seed" in inspect.signature(kind).parameters else {}
+        with noting_reads(self._sources):
+            return _Adapter(kind(**{**seeded, **settings}), self._sources)
+
+    def _unload(self) -> None:
+        self.sources()
+        with suppress(ValueError):  # its code may have changed the path itself
+            sys.path.remove(str(self._folder))
+        for name in self._own:
+            sys.modules.pop(name, None)
+
+
+class _Adapter(Tracker[Settings]):
+    """`update` may return a box, an Estimate, OpenCV's `(found, box)`, or None for lost."""
+
+    def __init__(self, model: Any, sources: Sources) -> None:
+        super().__init__(Settings())
+        self._model, self._sources = model, sources
+        self._got10k = any(kind.__module__.startswith("got10k.") for kind in type(model).__mro__)
+
+    def _start(self, frame: Image, box: Box, time_s: float | None) -> None:
+        self._box = box
+        with noting_reads(self._sources):
+            self._model.init(self._picture(frame), np.array(box) if self._got10k else box)
+
+    def _follow(self, frame: Image, time_s: float | None) -> Estimate:
+        with noting_reads(self._sources):
+            answer = self._model.update(self._picture(frame))
+        lost = Estimate(self._box, confidence=0.0, state=State.LOST)
+        if isinstance(answer, tuple) and len(answer) == 2:
+            answer = answer[1] if answer[0] else None
+        if answer is None:
+            return lost
+        estimate = answer if isinstance(answer, Estimate) else Estimate(answer)
+        try:
+            x, y, w, h = np.asarray(estimate.box, dtype=np.float64).reshape(4).tolist()
+        except (TypeError, ValueError):
+            raise InputError(f"update returned {answer!r:.60}, not x, y, w, h.") from None
+        if not np.isfinite((x, y, w, h)).all():
+            return lost
+        self._box = x, y, w, h
+        return replace(estimate, box=self._box)
+
+    def _picture(self, frame: Image) -> Any:
+        """A three-channel copy that the class may draw on; got10k's trackers take PIL images."""
+        bgr = cv2.cvtColor(frame, cv2.COLOR_GRAY2BGR) if frame.shape[2] == 1 else frame.copy()
+        return PIL.Image.fromarray(cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB)) if self._got10k else bgr

@@ -1,0 +1,1 @@
+"""The threads behind the window: playing, following, recording and recovery."""

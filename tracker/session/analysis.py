@@ -1,0 +1,172 @@
+"""The numbers behind the plots, the table and the timeline, worked out off the window's thread."""
+
+import math
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tracker.boxes import centre_errors, centres, overlaps
+from tracker.charts.curves import Chart, Line
+from tracker.charts.palette import colour_of
+from tracker.estimate import State
+from tracker.project.document import Target
+from tracker.project.motion import Motion, measure
+from tracker.project.project import Project
+from tracker.session.worker import IDLE, Worker
+from tracker.track import STATES, UNTRACKED, Track
+
+Floats = NDArray[np.float64]
+
+SHORTEST_REST_S = 0.1
+REST_TO_WORK = 10  # a long clip's plots are refreshed less often, not at the picture's expense
+DASHED = (4.0, 2.0)
+
+
+@dataclass(frozen=True)
+class Score:
+    """Against the truth, or without one against the main tracker. NaN where there is none."""
+
+    mean_px: float
+    std_px: float
+    overlap: float
+    fps: float
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    """One target's results so far. Row n of every array is frame n."""
+
+    comparison: tuple[Chart, ...] = ()
+    kinematics: tuple[Chart, ...] = ()
+    scores: Mapping[str, Score] = field(default_factory=dict)
+    states: NDArray[np.int8] = field(default_factory=lambda: np.empty(0, np.int8))
+    motion: Motion = field(default_factory=lambda: measure(Track()))
+
+
+def analyse(project: Project, target: Target) -> Analysis:
+    document = project.document
+    tracks = {name: project.track(target.name, name) for name in document.trackers}
+    main = tracks[document.main_tracker]
+    reference = target.truth.boxes if target.truth else main.rows["box"]
+    errors, shared = {}, {}
+    for name, track in tracks.items():
+        if target.truth or track is not main:
+            boxes = np.ascontiguousarray(track.rows["box"][: len(reference)])
+            errors[name] = centre_errors(boxes, reference[: len(boxes)])
+            shared[name] = overlaps(boxes, reference[: len(boxes)])
+    if target.truth:
+        comparison = [
+            _chart("Position error", "px", _by_tracker(errors), (0, None)),
+            _chart("Overlap", "IoU", _by_tracker(shared), (0, 1)),
+        ]
+    else:
+        comparison = _without_truth(tracks, errors, document.main_tracker)
+    scores = {
+        name: Score(*_spread(errors.get(name)), _spread(shared.get(name))[0], _fps(project, name))
+        for name in tracks
+    }
+    motion = measure(main, document.calibration, document.smoothing)
+    unit, colour = "m" if document.calibration else "px", colour_of(document.main_tracker)
+    kinematics = (
+        _chart("Position", unit, _by_axis(motion.position, colour)),
+        _chart("Velocity", f"{unit}/s", _by_axis(motion.velocity, colour)),
+        _chart("Acceleration", f"{unit}/s²", _by_axis(motion.acceleration, colour)),
+    )
+    return Analysis(tuple(comparison), kinematics, scores, main.rows["state"].copy(), motion)
+
+
+def next_doubtful(track: Track, frame: int, direction: int = 1) -> int | None:
+    """The first frame of the next, or previous, stretch that is occluded or lost."""
+    states = track.rows["state"]
+    doubtful = (states != UNTRACKED) & (states != STATES.index(State.TRACKING))
+    starts = np.flatnonzero(np.diff(doubtful.astype(np.int8), prepend=0) == 1)
+    beyond = starts[starts > frame] if direction > 0 else starts[starts < frame][::-1]
+    return int(beyond[0]) if len(beyond) else None
+
+
+def thinned(values: Floats, start: int, stop: int, columns: int) -> tuple[Floats, Floats]:
+    """Frames and values from `start` to `stop`, cut down to each column's least and greatest."""
+    start = max(start, 0)
+    part = values[start : max(stop, start)]
+    if len(part) <= 2 * columns:
+        return np.arange(start, start + len(part), dtype=np.float64), part
+    edges = np.arange(0, len(part), math.ceil((stop - start) / columns))
+    extremes = np.column_stack([np.fmin.reduceat(part, edges), np.fmax.reduceat(part, edges)])
+    return np.repeat(edges + float(start), 2), extremes.ravel()
+
+
+class Analyst(Worker):
+    """Keeps `analysis` up to date for the selected target."""
+
+    def __init__(
+        self,
+        project: Project,
+        selected: Callable[[], Target | None],
+        say: Callable[[str], None],
+        changed: Callable[[], None],
+    ) -> None:
+        super().__init__("analyst", say)
+        self.analysis = Analysis()
+        self._project, self._selected, self._changed = project, selected, changed
+        self._seen: object = None
+        self._rested = 0.0
+
+    def _work(self) -> float | None:
+        began = time.perf_counter()
+        if began < self._rested:
+            return self._rested - began
+        target = self._selected()
+        if (seen := (target, self._project.state())) != self._seen:
+            self._seen, spent = seen, time.thread_time()
+            self.analysis = analyse(self._project, target) if target else Analysis()
+            self._rested = began + max(SHORTEST_REST_S, REST_TO_WORK * (time.thread_time() - spent))
+            self._changed()
+        return IDLE
+
+    def hurry(self) -> None:
+        """A person's edit should show at once."""
+        self._rested = 0.0
+        self.wake()
+
+
+def _without_truth(tracks: dict[str, Track], apart: dict[str, Floats], main: str) -> list[Chart]:
+    rows = tracks[main].rows
+    lost = rows["state"] == STATES.index(State.LOST)
+    position = np.where(lost[:, None], np.nan, centres(rows["box"]))
+    confidences = {name: track.rows["confidence"].copy() for name, track in tracks.items()}
+    distance = _chart(f"Distance from {main}", "px", _by_tracker(apart), (0, None))
+    return [
+        *([distance] if apart else []),
+        _chart("Position", "px", _by_axis(position, colour_of(main))),
+        _chart("Confidence", "", _by_tracker(confidences), (0, 1)),
+    ]
+
+
+def _chart(
+    title: str, unit: str, lines: list[Line], y_range: tuple[float, float | None] | None = None
+) -> Chart:
+    frames = np.arange(max((len(line.y) for line in lines), default=0), dtype=np.float64)
+    return Chart(title, "Frame", unit, frames, tuple(lines), y_range)
+
+
+def _by_tracker(values: Mapping[str, Floats]) -> list[Line]:
+    return [Line(name, y, colour_of(name)) for name, y in values.items()]
+
+
+def _by_axis(points: Floats, colour: str) -> list[Line]:
+    return [Line("x", points[:, 0].copy(), colour, DASHED), Line("y", points[:, 1].copy(), colour)]
+
+
+def _spread(values: Floats | None) -> tuple[float, float]:
+    known = np.empty(0) if values is None else values[np.isfinite(values)]
+    return (float(known.mean()), float(known.std())) if len(known) else (math.nan, math.nan)
+
+
+def _fps(project: Project, tracker: str) -> float:
+    runs = {span.run for span in project.spans(tracker)}
+    updates = sum(np.count_nonzero(run.track.rows["state"][1:] != UNTRACKED) for run in runs)
+    seconds = sum(run.seconds for run in runs)
+    return float(updates / seconds) if seconds > 0 else math.nan

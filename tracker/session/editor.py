@@ -1,0 +1,132 @@
+"""The changes that a person can make, each of them one step of undo."""
+
+from dataclasses import replace
+
+from tracker.boxes import checked_box
+from tracker.errors import InputError
+from tracker.estimate import Box
+from tracker.project.calibration import Calibration, Point
+from tracker.project.document import Correction, Document, Target, Truth
+from tracker.project.opening import COMPARED_WITH_TRUTH, target_of
+from tracker.session.session import Session
+from tracker.video.source import Frame
+
+
+class Editor:
+    """Commands without a target's name act on the selected one."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    def add_target(self, frame: Frame, box: Box) -> None:
+        document = self._document
+        start = Correction(frame.index, self._checked(frame, box), frame.index)
+        target = Target(document.unused_name(), (start,))
+        self._session.edit("Add Target", replace(document, targets=(*document.targets, target)))
+        self._session.select(target.name)
+
+    def place_box(self, frame: Frame, box: Box) -> None:
+        """Put the target's box here, and track on from it."""
+        self._replace("Move Box", self._target.corrected(frame.index, self._checked(frame, box)))
+
+    def keep_box(self) -> None:
+        """Vouch for the tracker's box on the frame on show, as if it had been placed there."""
+        frame, main = self._session.player.frame, self._document.main_tracker
+        found = frame and self._session.project.estimate_at(self._target.name, main, frame.index)
+        if not (frame and found):
+            raise InputError("The target has no box on this frame.")
+        self.place_box(frame, found.box)
+
+    def remove_correction(self, frame: int) -> None:
+        target = self._target
+        if target.correction_at(frame) is None:
+            raise InputError("This frame has no correction.")
+        if len(target.corrections) == 1:
+            raise InputError("This is the target's only box; remove the target instead.")
+        self._replace("Remove Correction", target.uncorrected(frame))
+
+    def end_target(self, frame: int | None) -> None:
+        """Track no further than `frame`; None goes on to the end of the clip."""
+        self._replace("End Target", replace(self._target, end=frame))
+
+    def rename_target(self, name: str) -> None:
+        self._replace("Rename Target", replace(self._target, name=name.strip()))
+        self._session.select(name.strip())
+
+    def remove_target(self) -> None:
+        self._replace("Remove Target", None)
+
+    def set_truth(self, truth: Truth) -> None:
+        """Give the target its ground truth; with no target, start one from the truth."""
+        document, target = self._document, self._session.target
+        if target is None:
+            target = target_of(document.unused_name(), truth, self._session.project.size)
+            document = replace(document, targets=(target,))
+            self._session.seek(target.corrections[0].frame)
+        document = document.with_target(target.name, replace(target, truth=truth))
+        if document.trackers == Document().trackers:
+            document = document.with_trackers(COMPARED_WITH_TRUTH)
+        self._session.edit("Load Ground Truth", document)
+
+    def tick(self, tracker: str, ticked: bool) -> None:
+        others = [name for name in self._document.trackers if name != tracker]
+        document = self._document.with_trackers([*others, tracker] if ticked else others)
+        self._retrack("Choose Trackers", document)
+
+    def set_setting(self, tracker: str, name: str, value: float) -> None:
+        if getattr(self._document.settings_of(tracker), name) != value:
+            self._retrack("Change Setting", self._document.with_settings(tracker, **{name: value}))
+
+    def set_seed(self, seed: int) -> None:
+        self._retrack("Change Seed", replace(self._document, seed=seed))
+
+    def reset_settings(self, tracker: str) -> None:
+        settings = {k: v for k, v in self._document.settings.items() if k != tracker}
+        self._retrack("Reset Settings", replace(self._document, settings=settings, seed=0))
+
+    def set_scale(self, first: Point, second: Point, length_m: float) -> None:
+        """An origin that has been moved stays where it is."""
+        origin = old.origin if (old := self._document.calibration) else None
+        self.set_calibration(Calibration(first, second, length_m, origin))
+
+    def set_calibration(self, calibration: Calibration | None) -> None:
+        self._session.edit("Change Scale", replace(self._document, calibration=calibration))
+
+    def set_smoothing(self, frames: int) -> None:
+        self._session.edit("Change Smoothing", replace(self._document, smoothing=frames | 1))
+
+    def set_frame_rate(self, fps: float | None) -> None:
+        self._session.edit("Change Frame Rate", replace(self._document, fps=fps))
+
+    @property
+    def _document(self) -> Document:
+        if self._session.player.direction < 0:
+            self._session.pause()  # tracking backwards is itself changing the document
+        return self._session.document
+
+    @property
+    def _target(self) -> Target:
+        selected = self._session.target
+        if not (target := selected and self._document.target(selected.name)):
+            raise InputError("There is no target yet: drag a box around one.")
+        return target
+
+    def _checked(self, frame: Frame, box: Box) -> Box:
+        self._session.pin(frame)
+        return checked_box(box, *self._session.project.size)
+
+    def _replace(self, label: str, target: Target | None) -> None:
+        self._session.edit(label, self._document.with_target(self._target.name, target))
+
+    def _retrack(self, label: str, document: Document) -> None:
+        """A camera's past is gone, so there new trackers and settings start from the present."""
+        session, frame = self._session, self._session.player.frame
+        unticking = set(document.trackers) < set(session.document.trackers)
+        if session.live and frame and document != session.document and not unticking:
+            session.pin(frame)
+            for target in document.targets:
+                main = session.document.main_tracker
+                if now := session.project.estimate_at(target.name, main, frame.index):
+                    corrected = target.corrected(frame.index, now.box)
+                    document = document.with_target(target.name, corrected)
+        session.edit(label, document)

@@ -1,0 +1,262 @@
+"""An open project at work: the picture playing, and the trackers following it.
+
+Everything that the window does can be done here. One thread, the window's, calls a Session and
+its Editor; the workers call back only through `changed`.
+"""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from tracker.errors import InputError
+from tracker.project.document import Correction, Document, Target
+from tracker.project.project import Project
+from tracker.session.analysis import Analysis, Analyst, next_doubtful
+from tracker.session.camera import LivePlayer
+from tracker.session.followers import Follower, LiveFollower, Replayer
+from tracker.session.player import Counter, Player
+from tracker.session.recorder import Recorder
+from tracker.session.shared import Bench
+from tracker.session.worker import Worker
+from tracker.track import Track
+from tracker.tracking.base import Inspection
+from tracker.video.source import Frame
+
+
+@dataclass(frozen=True)
+class _Backing:
+    """A correction that is being tracked backwards, and how far it had gone before."""
+
+    target: str
+    correction: Correction
+
+
+class Session:
+    """`changed` is called, from any thread, whenever there is something new to show."""
+
+    def __init__(self, project: Project, changed: Callable[[], None] = lambda: None) -> None:
+        self.project = project
+        self.live = project.clip.live
+        self.messages: deque[str] = deque(filter(None, [project.notice]), maxlen=20)
+        self._changed = changed
+        self._selected: str | None = None
+        self._backing: _Backing | None = None
+        self._editing = threading.RLock()  # the player's thread edits too, when tracking backwards
+        self._bench = Bench(project, self.say, self._progressed)
+        self._followers: dict[str, Follower] = {}
+        self._replayer = Replayer(self._bench)
+        self._inspecting = False
+        self.player = (LivePlayer if self.live else Player)(self._bench, self._offer, self._stopped)
+        self._analyst = Analyst(project, lambda: self.target, self.say, changed)
+        self._helpers: list[Worker] = [self.player, self._analyst]
+        if not self.live:
+            self._helpers += [self._replayer, Counter(self._bench, self.player)]
+        if project.document.targets:
+            self.player.seek(min(t.corrections[0].back_to for t in project.document.targets))
+
+    def start(self, head_start_s: float = 0.0) -> None:
+        """The trackers begin to load after `head_start_s`, in which a window can lay itself out."""
+        self._bench.load_from = time.monotonic() + head_start_s
+        for worker in self._helpers:
+            worker.start()
+        self._edited()
+
+    def close(self) -> None:
+        """Tell the threads to stop. `join` waits for them."""
+        for worker in self._workers():
+            worker.stop()
+
+    def join(self, timeout_s: float | None = None) -> bool:
+        for worker in self._workers():
+            worker.join(timeout_s)
+        return not any(worker.is_alive() for worker in self._workers())
+
+    def say(self, message: str) -> None:
+        self.messages.append(message)
+        self._changed()
+
+    @property
+    def document(self) -> Document:
+        return self.project.document
+
+    @property
+    def target(self) -> Target | None:
+        """The selected target, which the plots, the timeline and the inspector are about."""
+        document = self.document
+        return document.target(self._selected) or next(iter(document.targets), None)
+
+    @property
+    def analysis(self) -> Analysis:
+        return self._analyst.analysis
+
+    @property
+    def loading(self) -> list[str]:
+        """The ticked trackers whose kernels are not ready yet."""
+        followers = self._followers
+        return [n for n in self.document.trackers if n not in followers or followers[n].loading]
+
+    def select(self, name: str) -> None:
+        self._selected = name
+        self._edited()
+
+    @property
+    def playing(self) -> bool:
+        return self.player.direction != 0
+
+    def play(self) -> None:
+        self.pause()
+        self.player.play()
+
+    def pause(self) -> None:
+        self.player.pause()
+        self._stopped()
+
+    def seek(self, frame: int) -> None:
+        if not self.live:
+            self.pause()
+            self.player.seek(frame)
+
+    def step(self, frames: int) -> None:
+        self.pause()
+        self.seek(self.player.position + frames)
+
+    def seek_doubtful(self, direction: int = 1) -> None:
+        """Go to the start of the next, or previous, stretch that is occluded or lost."""
+        self.pause()
+        target, main = self.target, self.document.main_tracker
+        track = self.project.track(target.name, main) if target else Track()
+        frame = next_doubtful(track, self.player.position, direction)
+        if frame is None:
+            side = "after" if direction > 0 else "before"
+            raise InputError(f"No frame tracked {side} this one is doubtful.")
+        self.seek(frame)
+
+    def track_up_to(self, frame: int) -> None:
+        self.project.reach = max(self.project.reach, frame)
+        self._wake_followers()
+
+    def track_backwards(self) -> None:
+        """Play backwards, tracking the selected target from its box here until paused."""
+        self.pause()
+        target, frame = self.target, self.player.position
+        span = target and self.project.span_at(target.name, self.document.main_tracker, frame)
+        if target is None or not span:
+            raise InputError("To track backwards, first put a box on this frame.")
+        start = target.correction_at(frame if span.run.recipe.direction > 0 else span.last + 1)
+        if start is None:
+            if not (estimate := span.estimate_at(frame)):
+                raise InputError("To track backwards, first put a box on this frame.")
+            start = Correction(frame, estimate.box, frame)
+            target = target.corrected(frame, estimate.box)
+        earliest = target.earliest_for(start.frame)
+        if earliest >= frame:
+            raise InputError("There is no frame before this one that is free to be tracked.")
+        target = target.tracked_back(start.frame, min(start.back_to, frame - 1))
+        self.edit("Track Backwards", self.document.with_target(target.name, target))
+        self._backing = _Backing(target.name, start)
+        self.player.play(-1, earliest)
+
+    def edit(self, label: str, document: Document) -> None:
+        self._change(lambda: self.project.edit(label, document))
+
+    def undo(self) -> None:
+        self._change(self.project.undo)
+
+    def redo(self) -> None:
+        self._change(self.project.redo)
+
+    def pin(self, frame: Frame) -> None:
+        """Keep a camera's frame, because tracking is to start from it."""
+        if self.live:
+            self._bench.shelf.pinned[frame.index] = frame
+
+    def set_inspecting(self, inspecting: bool) -> None:
+        self._inspecting = inspecting
+        self._edited()
+
+    def inspection(self, frame: int) -> Inspection | None:
+        run = self._bench.inspected_run(frame)
+        return self._bench.inspections.kept.get((run.recipe, frame)) if run else None
+
+    def awaits_inspection(self, frame: int) -> bool:
+        run = self._bench.inspected_run(frame)
+        return run is not None and (run.recipe, frame) not in self._bench.inspections.kept
+
+    @property
+    def recorder(self) -> Recorder | None:
+        return self.player.recorder if isinstance(self.player, LivePlayer) else None
+
+    def record(self, path: Path) -> None:
+        assert isinstance(self.player, LivePlayer)
+        self.play()
+        self.player.recorder = Recorder(path, self.project.size, self.player.fps)
+
+    def work_in_hand(self) -> Project:
+        """What a crash should leave behind: the project, or one on the recording so far."""
+        recorder = self.recorder
+        return (recorder and recorder.so_far(self.project)) or self.project
+
+    def finish_recording(self) -> Project:
+        """The project on what was recorded. It waits for the file, so call it from a worker."""
+        assert isinstance(self.player, LivePlayer)
+        recorder = self.player.take_recorder()
+        assert recorder is not None
+        return recorder.finish(self.project)
+
+    def _workers(self) -> list[Worker]:
+        return [*self._helpers, *self._followers.values()]
+
+    def _change(self, change: Callable[[], None]) -> None:
+        if self._backing:
+            self.pause()
+        with self._editing:
+            if not self.document.targets:
+                self.project.reach = self.player.position
+            change()
+        self._edited()
+
+    def _edited(self) -> None:
+        target = self.target
+        self._bench.inspections.target = target.name if target and self._inspecting else None
+        for tracker in self.document.trackers:
+            if tracker not in self._followers:
+                follower = (LiveFollower if self.live else Follower)(tracker, self._bench)
+                follower.start()
+                self._followers = {**self._followers, tracker: follower}
+        self._wake_followers()
+        self._analyst.hurry()
+        self._progressed()
+
+    def _wake_followers(self) -> None:
+        for follower in self._followers.values():
+            follower.wake()
+
+    def _progressed(self) -> None:
+        self.player.wake()
+        self._analyst.wake()
+        if self._inspecting and not self.live:
+            self._replayer.wake()
+        self._changed()
+
+    def _offer(self, frame: Frame) -> None:
+        if self.player.direction < 0:
+            self._back_to(frame.index)
+        self.track_up_to(frame.index)
+
+    def _stopped(self) -> None:
+        with self._editing:
+            # The trackers ran a few frames ahead of the picture; those are given back.
+            self._back_to(self.player.position)
+            self._backing = None
+        self._wake_followers()
+        self._progressed()
+
+    def _back_to(self, frame: int) -> None:
+        with self._editing:
+            if (backing := self._backing) and (target := self.document.target(backing.target)):
+                start = backing.correction
+                target = target.tracked_back(start.frame, min(start.back_to, frame))
+                self.project.amend(self.document.with_target(target.name, target))
