@@ -7,6 +7,14 @@ estimate = model.update(next_frame)
 
 from tracker.errors import InputError
 from tracker.estimate import Estimate, State
-from tracker.tracking.registry import DEFAULT_TRACKER, TRACKER_NAMES, create
+from tracker.tracking.registry import DEFAULT_TRACKER, TRACKER_NAMES, create, prepare
 
-__all__ = ["DEFAULT_TRACKER", "TRACKER_NAMES", "Estimate", "InputError", "State", "create"]
+__all__ = [
+    "DEFAULT_TRACKER",
+    "TRACKER_NAMES",
+    "Estimate",
+    "InputError",
+    "State",
+    "create",
+    "prepare",
+]

@@ -2,6 +2,7 @@
 
 import pkgutil
 from dataclasses import fields
+from functools import cache
 from numbers import Integral
 from typing import TYPE_CHECKING
 
@@ -45,3 +46,15 @@ def create(name: str = DEFAULT_TRACKER, seed: int = 0, **settings: float) -> "Tr
     if not isinstance(seed, Integral) or seed < 0:
         raise InputError(f"The seed must be a whole number, 0 or more, not {seed!r}.")
     return pkgutil.resolve_name(f"tracker.tracking.{_TRACKERS[name][0]}")(checked, seed)
+
+
+def prepare(name: str = DEFAULT_TRACKER) -> None:
+    """Compile or load all that the tracker `name` needs, so that no frame stalls after this."""
+    _prepare(name)
+
+
+@cache
+def _prepare(name: str) -> None:
+    from tracker.tracking.rehearsal import rehearse
+
+    rehearse(create(name))
