@@ -4,7 +4,7 @@ import pytest
 
 import tracker
 from tests.video.clips import numbered
-from tracker.pipeline import follow
+from tracker.pipeline import Engine, Pursuit, UnreadableFrame, follow
 from tracker.video import Frame
 
 BOXES = [(10, 20, 24, 24), (40, 30, 20, 20), (25, 18, 16, 30)]
@@ -22,3 +22,18 @@ def test_each_target_gets_what_it_would_get_alone(workers):
         alone = [model.init(FRAMES[0].image, box, 0.0)]
         alone += [model.update(frame.image, frame.time_s) for frame in FRAMES[1:]]
         assert [step.estimates[place] for step in steps] == alone
+
+
+def test_pursuits_join_on_any_frame_and_one_failing_stops_no_other():
+    def pursuit(box):
+        return Pursuit(tracker.create("paper", particles=50), box)
+
+    early, late, outside = pursuit(BOXES[0]), pursuit(BOXES[1]), pursuit((900, 900, 5, 5))
+    engine = Engine()
+    engine.step(FRAMES[0], [early])
+    step = engine.step(FRAMES[1], [outside, early, late])
+    assert "outside" in str(outside.error)
+    assert step.estimates[2].box == BOXES[1]
+    assert step.estimates[1] == list(follow(FRAMES[:2], [(early.model, BOXES[0])]))[1].estimates[0]
+    (lost,) = engine.step(UnreadableFrame(2, None), [late]).estimates
+    assert (lost.box, lost.confidence, lost.state) == (BOXES[1], 0, "lost")
