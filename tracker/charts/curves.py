@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tracker.boxes import centre_errors
-from tracker.charts.palette import colour_of
+from tracker.charts.palette import styles_of
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,7 @@ class Line:
     colour: str
     dashes: tuple[float, ...] = ()  # lengths on and off, in line widths
     score: float | None = None  # shown beside the label
+    marker: str = ""  # matplotlib's, drawn at a few points so that the line can be told in grey
 
     @property
     def legend(self) -> str:
@@ -43,10 +44,10 @@ def error_chart(boxes: Mapping[str, ArrayLike], truth: ArrayLike, title: str = "
     """Each tracker's centre error against the frame number. Row n of every array is frame n."""
     truth = np.asarray(truth, dtype=np.float64)
     lines = []
-    for name, rows in boxes.items():
+    for (name, rows), style in zip(boxes.items(), styles_of(list(boxes)), strict=True):
         found = np.asarray(rows, dtype=np.float64).reshape(-1, 4)[: len(truth)]
         errors = np.full(len(truth), np.nan)
         errors[: len(found)] = centre_errors(found, truth[: len(found)])
-        lines.append(Line(name, errors, colour_of(name)))
+        lines.append(Line(name, errors, style.colour, style.dashes, marker=style.marker))
     frames = np.arange(len(truth), dtype=np.float64)
     return Chart(title, "Frame", "Centre error (px)", frames, tuple(lines), (0, None))

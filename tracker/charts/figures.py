@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 FORMATS = ("png", "svg", "pdf")
 _INCHES_PER_LETTER = 0.07
+_MARKERS_ON_A_LINE = 5
 _STYLE: dict[Any, Any] = {
     "font.size": 9,
     "axes.titlesize": 10,
@@ -26,6 +27,10 @@ _STYLE: dict[Any, Any] = {
     "grid.color": "#E4E4E4",
     "grid.linewidth": 0.6,
     "lines.linewidth": 1.4,
+    "lines.markersize": 4.5,
+    "lines.markeredgecolor": "#222222",
+    "lines.markeredgewidth": 0.5,
+    "legend.handlelength": 4.5,
     "legend.frameon": False,
     "legend.fontsize": 8,
     "figure.constrained_layout.use": True,
@@ -44,10 +49,13 @@ def figure_file(path: Path, inches: tuple[float, float]) -> Iterator["Figure"]:
     # Imported late, and without pyplot: it is slow, and must not pick a window toolkit.
     import matplotlib
     from matplotlib.figure import Figure
+    from matplotlib.text import Text
 
     with matplotlib.rc_context(_STYLE):
         figure = Figure(figsize=inches)
         yield figure
+        for text in figure.findobj(Text):  # a file's name may hold bytes that are no letters
+            text.set_text(text.get_text().encode(errors="replace").decode())
         with replacing(path) as draft:
             figure.savefig(draft)
 
@@ -67,6 +75,8 @@ def save_chart(chart: Chart, path: Path, inches: tuple[float, float] = (6.4, 3.0
             style = (0, line.dashes) if line.dashes else "-"
             depth = 3 - rank / len(chart.lines)  # the first line lies on top
             drawn += axes.plot(chart.x, line.y, color=line.colour, linestyle=style, zorder=depth)
+            if line.marker:
+                drawn[-1].set(marker=line.marker, markevery=_marked(chart, rank))
         axes.set(title=chart.title, xlabel=chart.x_label, ylabel=chart.y_label)
         axes.margins(x=0)
         if chart.y_range:
@@ -76,3 +86,10 @@ def save_chart(chart: Chart, path: Path, inches: tuple[float, float] = (6.4, 3.0
         if drawn:
             labels = [line.legend for line in chart.lines]
             axes.legend(drawn, labels, loc="upper left", bbox_to_anchor=(1, 1))
+
+
+def _marked(chart: Chart, rank: int) -> list[int]:
+    """The points of a line that carry its marker. Lines take turns, so that none hides another."""
+    shown = np.flatnonzero(np.isfinite(chart.lines[rank].y))
+    turns = np.arange(_MARKERS_ON_A_LINE) + (rank + 0.5) / len(chart.lines)
+    return shown[(turns * len(shown) / _MARKERS_ON_A_LINE).astype(int)[: len(shown)]].tolist()

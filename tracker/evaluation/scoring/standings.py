@@ -9,20 +9,16 @@ from typing import TypeVar
 import numpy as np
 
 from tracker.charts.curves import Chart, Line, error_chart
-from tracker.charts.palette import colour_of
+from tracker.charts.palette import Style, colour_of, styles_of
 from tracker.evaluation import metrics
 from tracker.evaluation.datasets import Sequence
 from tracker.evaluation.datasets.otb import ATTRIBUTES
 from tracker.evaluation.datasets.rules import Rule
 from tracker.evaluation.report.strips import Trace
-from tracker.evaluation.running.contenders import Contender
 from tracker.evaluation.running.runner import Evaluation, Record
 from tracker.evaluation.running.runs import PROTOCOLS
-from tracker.tracking.registry import TRACKER_NAMES
 
 Key = TypeVar("Key", bound=Hashable)
-Style = tuple[str, tuple[float, ...]]  # a colour and dashes
-_DASHES = ((), (4, 2), (1, 1.5), (5, 1.5, 1, 1.5))
 _TRUTH_DASHES = (2.5, 1.5)
 
 
@@ -153,14 +149,16 @@ class Board:
         for standing in self.standings:
             if outcome := standing.records[sequence][0].outcome:
                 boxes = np.vstack([np.full((sequence.start, 4), np.nan), outcome.boxes])
-                traces.append(Trace(standing.label, boxes, *standing.style))
+                traces.append(Trace(standing.label, boxes, *standing.style[:2]))
         return traces
 
     def errors(self, sequence: Sequence) -> Chart:
         traces = self.traces(sequence)[1:]
         chart = error_chart({t.label: t.boxes for t in traces}, sequence.truth, sequence.name)
-        lines = zip(chart.lines, traces, strict=True)
-        styled = (replace(line, colour=t.colour, dashes=t.dashes) for line, t in lines)
+        lines = (
+            (line, next(s for s in self.standings if s.label == line.label)) for line in chart.lines
+        )
+        styled = (replace(line, **s.style._asdict()) for line, s in lines)
         return replace(chart, lines=tuple(styled))
 
     def _success(self, title: str, sequences: list[Sequence]) -> Chart:
@@ -178,12 +176,15 @@ class Board:
         self, blank: Chart, curve: Callable[[Standing], tuple[metrics.Floats, float]]
     ) -> Chart:
         scored = sorted(((s, *curve(s)) for s in self.standings), key=lambda entry: -entry[2])
-        lines = tuple(Line(each.label, y, *each.style, score) for each, y, score in scored)
+        lines = tuple(
+            Line(each.label, y, score=score, **each.style._asdict()) for each, y, score in scored
+        )
         return replace(blank, lines=lines, y_range=(0, 1))
 
 
 def make_boards(evaluation: Evaluation) -> list[Board]:
-    styles = _styles(evaluation.plan.contenders)
+    contenders = evaluation.plan.contenders
+    styles = dict(zip(contenders, styles_of([each.name for each in contenders]), strict=True))
     broken = [problem.dataset for problem in evaluation.problems if not problem.tracker]
     boards = []
     groups = _grouped(evaluation.records, lambda r: (r.run.sequence.dataset, r.run.protocol))
@@ -205,22 +206,3 @@ def _grouped(records: list[Record], key: Callable[[Record], Key]) -> dict[Key, l
     for record in records:
         groups.setdefault(key(record), []).append(record)
     return groups
-
-
-def _styles(contenders: list[Contender]) -> dict[Contender, Style]:
-    """Our trackers' own colours; for the rest, the spare least like those in use, then dashes."""
-    styles: dict[Contender, Style] = {}
-    for contender in contenders:
-        own = colour_of(contender.name), ()
-        if contender.name in TRACKER_NAMES and own not in styles.values():
-            styles[contender] = own
-    spare = sorted({colour_of(str(n)) for n in range(50)})
-    for contender in (each for each in contenders if each not in styles):
-        taken = [colour_of("truth"), *(colour for colour, _ in styles.values())]
-        colour = max(spare, key=lambda c: (-taken.count(c), min(_gap(c, t) for t in taken)))
-        styles[contender] = colour, _DASHES[taken.count(colour) % len(_DASHES)]
-    return styles
-
-
-def _gap(first: str, second: str) -> float:
-    return math.dist(bytes.fromhex(first[1:]), bytes.fromhex(second[1:]))
