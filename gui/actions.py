@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QMenu, QMessageBox
 
 from gui.picture.view import Tool
 from gui.theme import APPEARANCES, icon
-from tracker.session.exporting import Export
+from tracker.project.exports.dispatch import Export
 from tracker.session.player import FASTEST
 
 if TYPE_CHECKING:
@@ -136,6 +136,7 @@ class Actions:
             lambda: link.editor.end_target(None),
             self._has_end,
         )
+        add("Track &Again", "", lambda: link.editor.track_again(), self._has_target_on_file)
         menu.addSeparator()
         add("Cancel &Drawing", "Esc", window.escape)
 

@@ -14,17 +14,20 @@ from gui.link import Link
 from gui.preferences import Preferences
 from gui.widgets import Role, ask
 from tracker.demo import DEMO_VIDEO
+from tracker.project.exports.dispatch import Export
 from tracker.project.opening import SeveralClipsError, open_project, project_on, read_truth_for
 from tracker.project.project import Project
 from tracker.project.storage import (
     SUFFIX,
+    ChangedFileError,
+    ChangedFootageError,
     MissingSourceError,
     is_project,
     load_project,
     save_project,
 )
 from tracker.session import exporting
-from tracker.session.exporting import Export, Progress
+from tracker.session.exporting import Progress
 from tracker.session.recorder import RECORDING_SUFFIXES
 from tracker.session.recovery import describe
 from tracker.session.worker import explained
@@ -192,8 +195,10 @@ class Files:
         return False
 
     def _load(self, spec: Path | str | int) -> Project:
-        def load(footage: Path | None) -> Project:
-            return load_project(Path(str(spec)), footage) if footage else open_project(spec)
+        def load(footage: Path | None, keep_results: bool | None) -> Project:
+            if footage is None and keep_results is None:
+                return open_project(spec)
+            return load_project(Path(str(spec)), footage, keep_results)
 
         try:
             return self._locating(load)
@@ -206,17 +211,24 @@ class Files:
             raise CancelledError
         return self._run("Opening", lambda _: project_on(choices[name]))
 
-    def _locating(self, load: Callable[[Path | None], Project]) -> Project:
-        """Load a project, and let the person find its video if that has moved."""
+    def _locating(
+        self, load: Callable[[Path | None, bool | None], Project], footage: Path | None = None
+    ) -> Project:
+        """Load a project, and ask what to do if its video has moved or changed."""
+        cancel = {"Cancel": Role.RejectRole}
         try:
-            return self._run("Opening", lambda _: load(None))
+            return self._run("Opening", lambda _: load(footage, None))
         except MissingSourceError as missing:
-            answers = {"Locate…": Role.AcceptRole, "Cancel": Role.RejectRole}
+            answers = {"Locate…": Role.AcceptRole, **cancel}
             detail = "For a folder of images, choose any one of them."
-            found = ask(self._window, str(missing), detail, answers) and self._choose("Locate")
-        if not found:
-            raise CancelledError
-        return self._run("Opening", lambda _: load(found))
+            if ask(self._window, str(missing), detail, answers) and (new := self._choose("Locate")):
+                return self._locating(load, new)
+        except ChangedFootageError as changed:
+            answers = {"Track Again": Role.AcceptRole, "Keep Results": Role.ActionRole, **cancel}
+            detail = "Targets and corrections stay. Keep the results only if it looks the same."
+            if answer := ask(self._window, str(changed), detail, answers):
+                return self._run("Opening", lambda _: load(footage, answer == "Keep Results"))
+        raise CancelledError
 
     def _show(self, project: Project) -> None:
         self._link.open(project)
@@ -225,12 +237,29 @@ class Files:
             self._link.session.play()
 
     def _save_to(self, path: Path) -> bool:
+        return bool(self._guarded(partial(self._write_project, path)))
+
+    def _write_project(self, path: Path, overwrite: bool = False) -> bool:
         project = self._link.session.project
-        saving = partial(self._announce, lambda _: save_project(project, path), f"Saved {path}")
-        if saved := bool(self._guarded(saving)):
-            self._preferences.remember(path)
-            self.autosave.update()
-        return saved
+        try:
+            self._announce(lambda _: save_project(project, path, overwrite), f"Saved {path}")
+        except ChangedFileError as changed:
+            answer = ask(
+                self._window,
+                str(changed),
+                "Replacing it would lose what was saved there meanwhile.",
+                {
+                    "Save As…": Role.AcceptRole,
+                    "Replace": Role.DestructiveRole,
+                    "Cancel": Role.RejectRole,
+                },
+            )
+            if answer == "Replace":
+                return self._write_project(path, overwrite=True)
+            return answer is not None and self.save_as()
+        self._preferences.remember(path)
+        self.autosave.update()
+        return True
 
     def _announce(self, work: Callable[[Progress], object], done: str) -> bool:
         self._run("Writing", work, cancellable=True)

@@ -19,6 +19,8 @@ def advice(session: Session) -> str:
     span = session.project.span_at(target.name, session.document.main_tracker, frame)
     if span is None:
         return "The target has no box on this frame. Drag one, or go to a ◆ and track from there."
+    if span.run.is_earlier(frame):
+        return "This box is from another release of sparsetrack. Edit > Track Again replaces it."
     if target.correction_at(frame):
         return "Space tracks on from this box, and B tracks backwards."
     if (estimate := span.estimate_at(frame)) and estimate.state != State.TRACKING:
@@ -30,11 +32,13 @@ def activity(session: Session) -> str:
     """What is going on behind the picture."""
     if recorder := session.recorder:
         return "Recording has failed; stop it to see why" if recorder.failed else "● Recording"
+    if outages := session.outages():
+        return outages[0]
     if session.loading:
         return f"Loading {', '.join(session.loading)}…"
     document = session.document
     enough = 2 * FRAMES_AHEAD * len(document.targets)
-    last = session.player.position if session.playing else session.project.reach
+    last = session.player.position if session.playing else session.player.length - 1
     behind = {name: session.project.backlog(name, last) for name in document.trackers}
     lagging = [f"{name} {frames:,}" for name, frames in behind.items() if frames > enough]
     return f"Frames to catch up: {', '.join(lagging)}" if lagging and not session.live else ""

@@ -120,7 +120,7 @@ class Measure(QWidget):
             for label, value in zip(pair, values, strict=True):
                 label.setText(number(value, max(decimals - order, 0)))
         axes = "y is up." if calibration else "Without a scale, y is down."
-        if session.project.time_of(frame.index, frame.time_s) is None:
+        if frame.time_s is None:
             method = "Stills have no times: set the frame rate to get velocity and acceleration."
         else:
             method = (

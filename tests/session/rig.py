@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from tracker import Estimate, InputError, State
-from tracker.project import clip, runs
+from tracker.project import clip, rerun, runs
 from tracker.session import followers
 from tracker.tracking.base import Inspection, Tracker
 from tracker.tracking.registry import make_settings
@@ -106,7 +106,8 @@ def use_square_trackers(monkeypatch):
     for name in ("sparse", "paper", "l1", "ivt", "omist", "csrt", "kcf"):
         gates[name].set()
     monkeypatch.setattr(runs, "create", create)
-    monkeypatch.setattr(followers, "create", create)
+    for module in (followers, rerun):
+        monkeypatch.setattr(module, "prepare", lambda name: None)
     return gates
 
 
@@ -150,5 +151,7 @@ class Camera(Source):
 
 def plug_in_camera(monkeypatch):
     camera, open_source = Camera(), clip.open_source
-    monkeypatch.setattr(clip, "open_source", lambda s: camera if s in (0, "0") else open_source(s))
+    monkeypatch.setattr(
+        clip, "open_source", lambda s, *more: camera if s in (0, "0") else open_source(s, *more)
+    )
     return camera

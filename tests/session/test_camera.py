@@ -102,7 +102,7 @@ def test_a_recording_is_offered_back_after_a_crash(live, camera, tmp_path, suffi
     with restored.clip.open() as source:
         assert source.count() > 450
     assert restored.document.targets[0].corrections[0].box == rig.true_box(0)
-    assert [restored.time_of(n, None) for n in (400, 610)] == pytest.approx([20, 30.5])
+    assert restored.clip.capture_times([400, 610]) == pytest.approx([20, 30.5])
     assert earlier.read_text() == "an earlier recording"
 
     with live.session.finish_recording().clip.open() as source:

@@ -10,7 +10,8 @@ from tracker import InputError
 from tracker.project import project as project_module
 from tracker.project.document import Correction, Document, Target
 from tracker.project.rerun import rerun
-from tracker.project.runs import NO_END, Run, spans_of
+from tracker.project.runs import Run
+from tracker.project.spans import NO_END, spans_of
 
 LAST = rig.FRAMES - 1
 
@@ -81,7 +82,7 @@ def test_a_correction_inside_a_backward_stretch_takes_it_over(person):
 def test_the_angle_carries_on_across_a_correction(person):
     person.correct(10, right=2)
     angles = person.project.tracks()["Target 1"].rows["angle"]
-    assert angles[8:13].tolist() == [8, 9, 9, 10, 11]
+    assert angles[8:13].tolist() == [8, 9, 10, 11, 12]
 
 
 def test_keeping_a_doubtful_box_makes_it_a_correction(person):
@@ -121,7 +122,7 @@ def test_a_new_seed_tracks_again_and_reset_goes_back(person):
     person.editor.set_setting("sparse", "gamma", 0.25)
     person.settle()
     assert person.offsets(LAST) == [2]
-    assert person.project.spans()[0].run.model.settings.gamma == 0.25
+    assert person.project.spans()[0].run.pursuit.model.settings.gamma == 0.25
     person.editor.reset_settings("sparse")
     assert person.offsets(LAST) == [0]
 

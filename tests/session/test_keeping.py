@@ -11,9 +11,9 @@ import pytest
 from tests.session import rig
 from tracker import InputError, State
 from tracker.project.calibration import Calibration
+from tracker.project.exports.dispatch import Export
 from tracker.project.storage import MissingSourceError, load_project, save_project
 from tracker.session import exporting
-from tracker.session.exporting import Export
 from tracker.session.recovery import Recovery, describe
 
 LAST = rig.FRAMES - 1
@@ -103,7 +103,7 @@ def test_a_failed_save_leaves_the_earlier_file_whole(person, saved, monkeypatch)
 @pytest.mark.parametrize(
     ("spoil", "complaint"),
     [
-        (lambda p: p.update(version=2), "newer sparsetrack"),
+        (lambda p: p.update(version=3), "newer sparsetrack"),
         (lambda p: p.pop("format"), "not a sparsetrack project"),
         (lambda p: p.update(trackers=["magic"]), "no tracker 'magic'"),
         (lambda p: p.update(smoothing=4), "odd number"),

@@ -117,7 +117,8 @@ def test_a_damaged_still_is_stepped_over(start, tmp_path):
     person = start(folder)
     person.draw(0)
     person.play_to_end()
-    assert person.offsets(3, 4, 5, 9) == [0, None, 0, 0]
+    assert person.offsets(3, 5, 9) == [0, 0, 0]
+    assert person.project.estimate_at("Target 1", "sparse", 4).state == "lost"
     assert "Frame 4 is damaged" in person.session.messages[0]
 
 

@@ -1,5 +1,8 @@
 """`sparsetrack track`: its options."""
 
+import io
+import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -93,21 +96,24 @@ def track(
     if origin and not scale:
         raise InputError("--origin needs --scale.")
 
-    from tracker.cli.track_job import Job, run_job
-    from tracker.cli.track_outputs import Outputs
+    from tracker.cli.track_job import Job, opened
+    from tracker.cli.track_run import run_project
     from tracker.project.calibration import Calibration
+    from tracker.project.exports.dispatch import Export
 
     zero = _numbers(origin, 2, "An origin is X,Y") if origin else None
-    calibration = Calibration.parse(scale, zero) if scale else None
-    table = None if output == Path("-") else output
-    outputs = Outputs(table, mot, cvat, video, tuple(errors or ()), calibration, smoothing)
+    measuring: dict[str, Any] = {"calibration": Calibration.parse(scale, zero)} if scale else {}
+    if smoothing is not None:
+        measuring["smoothing"] = smoothing
+    curves = ((Export.ERRORS, path) for path in errors or ())
+    named = [(Export.MOT, mot), (Export.CVAT, cvat), *curves, (Export.VIDEO, video)]
+    files = [(kind, path) for kind, path in named if path]
     job = Job(targets, start, end, tuple(dict.fromkeys(trackers or ())), values, seed, fps, truth)
-    if targets or truth:
-        run_job(source, job, outputs)
-    else:
-        from tracker.cli.track_project import run_project
-
-        run_project(Path(source), job, outputs)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", newline="")  # the same bytes as in a file
+    with opened(source, job) as (project, reader):
+        project.amend(replace(project.document, **measuring))
+        run_project(project, reader, None if output == Path("-") else output, files)
 
 
 def parse_targets(texts: list[str]) -> dict[str, Box]:
@@ -118,8 +124,6 @@ def parse_targets(texts: list[str]) -> dict[str, Box]:
     for number, text in enumerate(texts, 1):
         name, _, box = text.rpartition("=")
         name = name.strip() or str(number)
-        if not name.isprintable():
-            raise InputError(f"A target's name must be one line of text, unlike {name!r}.")
         if name in targets:
             raise InputError(f"Two targets are named {name!r}.")
         targets[name] = _numbers(box, 4, "A box is four numbers, X,Y,W,H")

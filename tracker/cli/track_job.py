@@ -1,27 +1,21 @@
-"""`sparsetrack track` on a source and boxes."""
+"""`sparsetrack track`: from its options to a project."""
 
-import time
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
-from dataclasses import dataclass, field, replace
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 
-import numpy as np
-from numpy.typing import NDArray
-
 from tracker.boxes import checked_box
-from tracker.charts.tables import text_cell
-from tracker.cli.progress import progress, say
-from tracker.cli.track_outputs import Outputs, Tracks
+from tracker.cli.progress import say
 from tracker.errors import InputError
-from tracker.estimate import Box, Estimate, State
-from tracker.kernels.cores import core_count
-from tracker.pipeline import Start, Step, follow
-from tracker.project.exports.table import csv_row
-from tracker.track import STATES, Track
-from tracker.tracking.registry import DEFAULT_TRACKER, create, make_settings
-from tracker.video import Frame, Source, open_source
-from tracker.video.ahead import read_ahead
+from tracker.estimate import Box
+from tracker.project.clip import Clip
+from tracker.project.document import Correction, Document, Target, Truth
+from tracker.project.project import Project
+from tracker.project.reading import ClipReader
+from tracker.project.storage import ChangedFootageError, is_project, load_project
+from tracker.tracking.registry import DEFAULT_TRACKER, make_settings
 
 
 @dataclass(frozen=True)
@@ -38,121 +32,64 @@ class Job:
     truth: Path | None = None
 
 
-def run_job(spec: str, job: Job, outputs: Outputs) -> None:
-    job = replace(job, trackers=job.trackers or (DEFAULT_TRACKER,))
-    _check(job, outputs)
-    source, truth = _open(spec, job)
-    with source:
-        outputs.check(filter(None, [job.truth]), source, has_truth=truth is not None)
-        if truth is not None and not job.targets:
-            job = _started_from(truth, job)
-        for box in job.targets.values():
-            checked_box(box, *source.size)
-        # Here, unlike in the thread that reads ahead, Ctrl-C can stop a long search.
-        first = None if source.live else source.frame(job.start or 0)
-        if outputs.calibration and first and first.time_s is None:
-            say("Still images have no times; give --fps to get velocities and accelerations.")
-        if job.fps and source.live:
-            say("--fps has no effect here: live frames keep their capture times.")
-        results = {tracker: {name: Track() for name in job.targets} for tracker in job.trackers}
-        in_order = job.end is None or job.end >= (job.start or 0)
-        with outputs.writing_table(results[job.trackers[0]], in_order) as keep:
-            _track(source, job, results, keep)
-        outputs.write_others(source, results, truth)
-
-
-def _check(job: Job, outputs: Outputs) -> None:
+@contextmanager
+def opened(spec: str, job: Job) -> Iterator[tuple[Project, ClipReader]]:
+    """A project with no results yet, and its clip, which a camera allows to be opened only once."""
+    if not (job.targets or job.truth):
+        project = _saved_project(Path(spec), job)
+        with project.reader() as reader:
+            yield project, reader
+        return
+    trackers = job.trackers or (DEFAULT_TRACKER,)
+    settings = {name: make_settings(name) for name in trackers}
+    settings[trackers[0]] = make_settings(trackers[0], **job.settings)
     if min(job.start or 0, job.end or 0) < 0:
         raise InputError("--start and --end cannot be negative: frames count from 0.")
-    if job.truth and len(job.targets) > 1:
-        raise InputError("--truth describes one target, so give one --box or none.")
-    make_settings(job.trackers[0], **job.settings)
-    for tracker in job.trackers[1:]:
-        make_settings(tracker)
-        if not (outputs.curves or outputs.video):
-            raise InputError("The CSV holds one tracker; compare several with --errors or --video.")
+    place, images, truth = _footage(spec, job)
+    with Clip(place, images).open(job.fps) as source:
+        if job.fps and source.live:
+            say("--fps has no effect here: live frames keep their capture times.")
+        targets = _targets(job, truth, source.size)
+        document = Document(targets, trackers, settings, job.seed or 0, fps=job.fps)
+        project = Project(Clip(place, images, live=source.live), source.size, document)
+        yield project, ClipReader(project.clip, project.fps, source)
 
 
-def _open(spec: str, job: Job) -> tuple[Source, NDArray[np.float64] | None]:
+def _saved_project(path: Path, job: Job) -> Project:
+    if not is_project(path):
+        raise InputError("Say what to follow with --box X,Y,W,H.")
+    if job != Job():
+        raise InputError("A project has its own frames, tracker and settings; give only outputs.")
+    try:
+        project = load_project(path)
+    except ChangedFootageError as changed:
+        say(f"{changed} Its boxes and corrections were placed on the earlier footage.")
+        project = load_project(path, keep_results=False)
+    if not project.document.targets:
+        raise InputError(f"The project {path} has no targets; draw a box in the window first.")
+    return project.afresh()
+
+
+def _footage(spec: str, job: Job) -> tuple[Path | str, slice | None, Truth | None]:
     if job.truth is None:
-        return open_source(spec, job.fps), None
+        return Path(spec) if spec and os.path.exists(spec) else spec, None, None  # noqa: PTH110
+    if len(job.targets) > 1:
+        raise InputError("--truth describes one target, so give one --box or none.")
     from tracker.evaluation.datasets import find_sequences
 
     sequence = find_sequences(spec, job.truth)[0]
-    return sequence.open(job.fps), sequence.truth
+    return sequence.footage, sequence.images, Truth(sequence.truth, job.truth)
 
 
-def _started_from(truth: NDArray[np.float64], job: Job) -> Job:
-    present = np.flatnonzero((truth[:, 2:] > 0).all(axis=1))
-    start = int(present[0]) if job.start is None else job.start
-    if start not in present:
-        raise InputError(f"{job.truth} has no box on frame {start}; give one with --box.")
-    return replace(job, start=start, targets={"1": tuple(truth[start].tolist())})
-
-
-def _starts(job: Job) -> list[Start]:
-    return [
-        (create(tracker, job.seed or 0, **({} if rank else job.settings)), box)
-        for rank, tracker in enumerate(job.trackers)
-        for box in job.targets.values()
-    ]
-
-
-def _track(
-    source: Source, job: Job, results: dict[str, dict[str, Track]], keep: Callable[[str], None]
-) -> None:
-    start, starts = job.start or 0, _starts(job)
-    tracks = [track for by_target in results.values() for track in by_target.values()]
-    names = [text_cell(name) for name in job.targets]
-    if source.live:
-        # The scene would move on while the kernels load, so they load on blank frames first.
-        blank = Frame(0, None, np.zeros((*source.size[::-1], 3), np.uint8))
-        list(follow([blank, blank], starts))
-    frames = source.frames(start, job.end)
-    with (
-        progress("Tracking", _expected_frames(source, start, job.end)) as advance,
-        closing(frames if source.live else read_ahead(frames)) as frames,
-        closing(follow(frames, starts, core_count())) as steps,
-    ):
-        for count, (index, time_s, estimates) in enumerate(_every_frame(steps, job.fps)):
-            for track, estimate in zip(tracks, estimates, strict=True):
-                track.put(index, time_s, estimate)
-            rows = zip(names, estimates, strict=False)  # the first tracker's
-            keep("".join(f"{csv_row(index, time_s, *row)}\n" for row in rows))
-            advance()
-            if count <= 1:  # the first two frames load the kernels
-                began = time.perf_counter()
-    rate = f", {(count - 1) / (time.perf_counter() - began):,.0f} a second" if count > 1 else ""
-    say(f"Tracked frames {start} to {index}{rate}{_doubts(results[job.trackers[0]])}.")
-    if source.notice:
-        say(source.notice)
-
-
-def _every_frame(
-    steps: Iterable[Step], fps: float | None
-) -> Iterator[tuple[int, float | None, list[Estimate]]]:
-    """Each frame's number, time and estimates. On a damaged image, every target is lost."""
-    before = None
-    for step in steps:
-        if before:
-            first, last = before.frame.index, step.frame.index
-            for index in range(first, last, 1 if last > first else -1)[1:]:
-                lost = [replace(e, confidence=0.0, state=State.LOST) for e in before.estimates]
-                yield index, index / fps if fps else None, lost
-        yield step.frame.index, step.frame.time_s, step.estimates
-        before = step
-
-
-def _expected_frames(source: Source, start: int, end: int | None) -> int | None:
-    if source.count_hint is not None and (end is None or end >= source.count_hint > start):
-        end = max(source.count_hint - 1, start)
-    return None if end is None else abs(end - start) + 1
-
-
-def _doubts(tracks: Tracks) -> str:
-    counts = {
-        state: sum(int((t.rows["state"] == STATES.index(state)).sum()) for t in tracks.values())
-        for state in (State.OCCLUDED, State.LOST)
-    }
-    found = " and ".join(f"{count:,} {state}" for state, count in counts.items() if count)
-    return f"; rows: {found}" if found else ""
+def _targets(job: Job, truth: Truth | None, size: tuple[int, int]) -> tuple[Target, ...]:
+    boxes, start = job.targets, job.start or 0
+    if truth and not boxes:
+        start = truth.first_frame if job.start is None else start
+        if (box := truth.box_at(start)) is None:
+            raise InputError(f"{job.truth} has no box on frame {start}; give one with --box.")
+        boxes = {"1": box}
+    back_to, end = (start, None) if job.end is None else sorted((start, job.end))
+    return tuple(
+        Target(name, (Correction(start, checked_box(box, *size), back_to),), end, truth)
+        for name, box in boxes.items()
+    )

@@ -1,16 +1,20 @@
 """Where a project's frames come from."""
 
+import hashlib
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from tracker.video import open_source
 from tracker.video.folders import frames_folder
 from tracker.video.images import ImageSequence, list_images
 from tracker.video.source import Source
+
+SAMPLES, SAMPLE_BYTES = 16, 1 << 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +23,7 @@ class Clip:
     images: slice | None = None  # the part of a folder that a benchmark uses
     times: NDArray[np.float64] | None = None  # a recording's capture times, frame by frame
     live: bool = False
+    fingerprint: str | None = None  # of the footage, when the project was opened
 
     @property
     def path(self) -> Path | None:
@@ -33,14 +38,30 @@ class Clip:
         parent = self.path.parent  # a benchmark's frames are in a folder such as Girl/img
         return parent.name if frames_folder(parent) == self.path else self.path.name
 
-    def capture_times(self, frames: NDArray[np.intp]) -> NDArray[np.float64]:
+    def capture_times(self, frames: ArrayLike) -> NDArray[np.float64]:
         """After a crash, a recording's last few frames have none, and go on at the mean rate."""
         assert self.times is not None
         last = len(self.times) - 1
         known = np.minimum(frames, last)
-        return self.times[known] + (frames - known) * self.times[last] / max(last, 1)
+        return self.times[known] + np.subtract(frames, known) * self.times[last] / max(last, 1)
 
-    def open(self) -> Source:
+    def open(self, fps: float | None = None) -> Source:
         if self.path is not None and self.images is not None:
-            return ImageSequence(list_images(self.path)[self.images])
-        return open_source(self.spec)
+            return ImageSequence(list_images(self.path)[self.images], fps)
+        return open_source(self.spec, fps)
+
+
+def fingerprint_of(source: Source) -> str | None:
+    """A digest of the files' sizes and of samples across them. Copying does not change it."""
+    files, digest = source.files, hashlib.sha256()
+    sampled = {n * (len(files) - 1) // (SAMPLES - 1) for n in range(SAMPLES)}
+    for place, path in enumerate(files):
+        with suppress(OSError):  # reading the frame will report it
+            size = path.stat().st_size
+            digest.update(b"%d," % size)
+            if place in sampled:
+                with path.open("rb") as file:
+                    for start in range(0, size, max(size // SAMPLES, SAMPLE_BYTES)):
+                        file.seek(start)
+                        digest.update(file.read(SAMPLE_BYTES))
+    return digest.hexdigest()[:32] if files else None

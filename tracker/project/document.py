@@ -2,6 +2,7 @@
 
 import bisect
 import itertools
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -19,6 +20,8 @@ from tracker.tracking.registry import DEFAULT_TRACKER, TRACKER_NAMES, make_setti
 from tracker.tracking.settings import Settings
 
 MAX_NAME_LENGTH = 200
+# Control characters, line breaks, and the stand-ins for a file name's undecodable bytes.
+NOT_IN_NAMES = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,11 @@ class Truth:
     boxes: NDArray[np.float64]  # row n is frame n, NaN where the target is absent
     path: Path | None = None  # where it was read from, which no export may replace
 
+    @property
+    def first_frame(self) -> int:
+        """The first that has a box, if any does."""
+        return int(np.isnan(self.boxes).any(axis=1).argmin()) if len(self.boxes) else 0
+
     def box_at(self, frame: int) -> Box | None:
         if frame >= len(self.boxes) or np.isnan(self.boxes[frame]).any():
             return None
@@ -53,7 +61,11 @@ class Target:
     truth: Truth | None = None
 
     def __post_init__(self) -> None:
-        if not (self.name.strip() and self.name.isprintable()) or len(self.name) > MAX_NAME_LENGTH:
+        if (
+            not self.name.strip()
+            or NOT_IN_NAMES.search(self.name)
+            or len(self.name) > MAX_NAME_LENGTH
+        ):
             raise InputError(f"A target's name is one line of 1 to {MAX_NAME_LENGTH} characters.")
         bounds = [-1]
         for correction in self.corrections:
@@ -108,6 +120,7 @@ class Document:
     calibration: Calibration | None = None
     smoothing: int = DEFAULT_WINDOW
     fps: float | None = None  # the rate of filming, where the clip's own times are absent or wrong
+    attempt: int = 0  # raised to set saved results aside, and track again
 
     def __post_init__(self) -> None:
         if len({target.name for target in self.targets}) < len(self.targets):
@@ -116,6 +129,8 @@ class Document:
             raise InputError(f"A project holds at most {MAX_TARGETS:,} targets.")
         if not self.trackers:
             raise InputError("At least one tracker must stay ticked.")
+        if self.seed < 0:
+            raise InputError(f"The seed must be a whole number, 0 or more, not {self.seed}.")
         check_window(self.smoothing)
 
     @property
@@ -141,6 +156,6 @@ class Document:
     def with_trackers(self, names: Iterable[str]) -> Self:
         return replace(self, trackers=tuple(sorted(set(names), key=TRACKER_NAMES.index)))
 
-    def with_settings(self, tracker: str, **values: float) -> Self:
+    def with_settings(self, tracker: str, /, **values: float) -> Self:
         settings = make_settings(tracker, **{**vars(self.settings_of(tracker)), **values})
         return replace(self, settings={**self.settings, tracker: settings})

@@ -6,8 +6,15 @@ from pathlib import Path
 from tracker.boxes import checked_box
 from tracker.errors import InputError
 from tracker.evaluation.datasets import Sequence, find_sequences, read_truth
-from tracker.project.clip import Clip
-from tracker.project.document import Correction, Document, Target, Truth
+from tracker.project.clip import Clip, fingerprint_of
+from tracker.project.document import (
+    MAX_NAME_LENGTH,
+    NOT_IN_NAMES,
+    Correction,
+    Document,
+    Target,
+    Truth,
+)
 from tracker.project.project import Project
 from tracker.project.storage import is_project, load_project
 
@@ -68,13 +75,15 @@ def read_truth_for(clip: Clip, path: Path) -> Truth:
 
 
 def target_of(name: str, truth: Truth, size: tuple[int, int]) -> Target:
-    """A target that starts from the first box of its truth."""
-    for frame in range(len(truth.boxes)):
-        if box := truth.box_at(frame):
-            return Target(name, (Correction(frame, checked_box(box, *size), frame),), truth=truth)
-    raise InputError("The ground truth holds no box to start from.")
+    """A target that starts from the first box of its truth. `name` may be a file's."""
+    name = NOT_IN_NAMES.sub("\ufffd", name).strip()[:MAX_NAME_LENGTH] or "Target 1"
+    frame = truth.first_frame
+    if (box := truth.box_at(frame)) is None:
+        raise InputError("The ground truth holds no box to start from.")
+    return Target(name, (Correction(frame, checked_box(box, *size), frame),), truth=truth)
 
 
 def _blank(clip: Clip) -> Project:
     with clip.open() as source:
-        return Project(replace(clip, live=source.live), source.size, Document())
+        clip = replace(clip, live=source.live, fingerprint=fingerprint_of(source))
+        return Project(clip, source.size, Document())

@@ -1,7 +1,8 @@
 """A clip, the document about it with its history, and the results so far."""
 
+import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -11,15 +12,15 @@ from tracker.boxes import centres
 from tracker.estimate import Estimate, State
 from tracker.project.clip import Clip
 from tracker.project.document import Document
-from tracker.project.runs import NO_END, Recipe, Run, Span, spans_of
-from tracker.track import ROW, STATES, UNTRACKED, Track
+from tracker.project.reading import ClipReader
+from tracker.project.runs import Recipe, Run
+from tracker.project.spans import NO_END, Span, spans_of, turns
+from tracker.track import ROW, STATES, UNTRACKED, Track, blank_rows
 from tracker.video.folders import frames_folder, list_images
 
 UNDO_STEPS = 500
 # Runs that are out of use are kept for undo, within these bounds. A dropped one is tracked again.
 SPARE_RUNS, SPARE_ROWS = 200, 2_000_000
-
-Plan = dict[str, dict[str, list[Span]]]  # by tracker, then by target name
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Change:
 
 
 class Project:
-    """One thread at a time may edit. Any may read: `document` and `plan` are replaced whole."""
+    """One thread at a time may edit. Any may read: the document and spans are replaced whole."""
 
     def __init__(
         self,
@@ -42,6 +43,8 @@ class Project:
         self.clip, self.size, self.path = clip, size, path
         self.notice: str | None = None  # a sentence about how it opened
         self.reach = 0  # the furthest frame that has been played or shown; trackers follow it
+        self.frame_count: int | None = None  # once the clip's real end has been seen
+        self.file_digest: str | None = None  # of `path`, when it was last read or written
         self.undo_stack: list[Change] = []
         self.redo_stack: list[Change] = []
         self._runs = {run.recipe: run for run in runs}
@@ -52,6 +55,17 @@ class Project:
     def name(self) -> str:
         """For titles and file names; never a stream's address, which may hold a password."""
         return self.path.stem if self.path else self.clip.name
+
+    def reader(self) -> ClipReader:
+        return ClipReader(self.clip, self.fps)
+
+    def afresh(self) -> "Project":
+        """The same work with only the main tracker, and no results."""
+        document = replace(self.document, trackers=self.document.trackers[:1])
+        return Project(self.clip, self.size, document, path=self.path)
+
+    def found_end(self, frame_count: int) -> None:
+        self.frame_count, self.reach = frame_count, min(self.reach, frame_count - 1)
 
     def edit(self, label: str, document: Document) -> None:
         if document != self.document:
@@ -66,11 +80,13 @@ class Project:
         def run_for(recipe: Recipe) -> Run:
             return used.setdefault(recipe, self._runs.get(recipe) or Run(recipe))
 
-        self.plan: Plan = {
-            tracker: {t.name: spans_of(document, t, tracker, run_for) for t in document.targets}
+        # A camera's frames keep their capture times.
+        tracked = replace(document, fps=None) if self.clip.live else document
+        self._spans: dict[str, dict[str, list[Span]]] = {  # by tracker, then by target
+            tracker: {t.name: spans_of(tracked, t, tracker, run_for) for t in document.targets}
             for tracker in document.trackers
         }
-        self.document = document
+        self.document, self.fps = document, tracked.fps
         spare = [run for recipe, run in self._runs.items() if recipe not in used][:SPARE_RUNS]
         fits = np.cumsum([run.done for run in spare]) <= SPARE_ROWS
         self._runs = used | {run.recipe: run for run in spare[: fits.sum()]}
@@ -95,7 +111,7 @@ class Project:
     def spans(self, tracker: str | None = None, target: str | None = None) -> list[Span]:
         return [
             span
-            for tracker_name, targets in self.plan.items()
+            for tracker_name, targets in self._spans.items()
             if tracker in (None, tracker_name)
             for target_name, spans in targets.items()
             if target in (None, target_name)
@@ -103,7 +119,7 @@ class Project:
         ]
 
     def span_at(self, target: str, tracker: str, frame: int) -> Span | None:
-        spans = self.plan.get(tracker, {}).get(target, [])
+        spans = self._spans.get(tracker, {}).get(target, [])
         return next((span for span in spans if span.covers(frame)), None)
 
     def estimate_at(self, target: str, tracker: str, frame: int) -> Estimate | None:
@@ -119,34 +135,38 @@ class Project:
         goals = ((span, span.goal(min(self.reach, last))) for span in self.spans(tracker))
         return sum(abs(goal - s.run.next_frame) + 1 for s, goal in goals if s.owes(goal))
 
+    def frames_tracked(self) -> int:
+        """From the first frame that has results to the last."""
+        spans = [span for span in self.spans() if span.run.done]
+        return max(s.furthest for s in spans) + 1 - min(s.first for s in spans) if spans else 0
+
     def track(self, target: str, tracker: str) -> Track:
-        """A copy of the results, joined across corrections, in which row n is frame n."""
+        """A copy of the results, joined across corrections."""
         spans = self.spans(tracker, target)
-        pieces = [(span, *span.rows()) for span in spans]
-        length = max((first + len(rows) for _, first, rows in pieces if len(rows)), default=0)
-        track = Track(np.empty(length, ROW))
-        track.erase(0)
-        angle, start, turned = 0.0, None, 0.0
-        for span, first, rows in pieces:
-            placed = track.rows[first : first + len(rows)]
+        pieces = [span.rows(span.first, span.last) for span in spans]
+        start = min((first for first, rows in pieces if len(rows)), default=0)
+        stop = max((first + len(rows) for first, rows in pieces if len(rows)), default=0)
+        track = Track(blank_rows(stop - start), start)
+        for (first, rows), turned in zip(pieces, turns(spans), strict=False):
+            placed = track.between(first, first + len(rows))
             placed[:] = rows
-            angles = placed["angle"][placed["state"] != UNTRACKED]
-            if len(angles):
-                # A run counts its angle from its own correction; the track counts from the first.
-                if start not in (None, span.run.recipe.frame):
-                    turned = angle - angles[0]
-                start, angle = span.run.recipe.frame, angles[-1] + turned
-                placed["angle"] += turned
-        self._retime(track)
+            placed["angle"] += turned
         return track
+
+    def speed(self, tracker: str) -> float:
+        """Frames a second of processor time, for one target, without decoding."""
+        runs = {span.run for span in self.spans(tracker)}
+        updates = sum(np.count_nonzero(run.track.held["state"][1:] != UNTRACKED) for run in runs)
+        seconds = sum(run.seconds for run in runs)
+        return float(updates / seconds) if seconds > 0 else math.nan
 
     def trail(self, target: str, tracker: str, frame: int, frames: int) -> NDArray[np.float64]:
         """Centres on the frames that lead up to `frame`, NaN where the target was lost."""
         parts = [np.empty(0, ROW)]
-        for span in self.plan.get(tracker, {}).get(target, []):
+        for span in self._spans.get(tracker, {}).get(target, []):
             first, last = max(span.first, frame - frames), min(span.last, frame)
             if first <= last:
-                parts.append(Span(span.run, first, last).rows()[1])
+                parts.append(span.rows(first, last)[1])
         rows = np.concatenate(parts)
         rows = rows[rows["state"] != UNTRACKED]
         lost = rows["state"] == STATES.index(State.LOST)
@@ -159,23 +179,11 @@ class Project:
         stills = list_images(frames_folder(footage)) if footage and footage.is_dir() else []
         return [path for path in (footage, *truths, *stills) if path]
 
-    def tracks(self) -> dict[str, Track]:
-        """The main tracker's results by target name, as the exports take them."""
+    def tracks(self, tracker: str | None = None) -> dict[str, Track]:
+        """A tracker's results by target name, as the exports take them; by default the main's."""
         document = self.document
-        return {t.name: self.track(t.name, document.main_tracker) for t in document.targets}
-
-    def time_of(self, frame: int, own_time_s: float | None) -> float | None:
-        if self.document.fps:
-            return frame / self.document.fps
-        if self.clip.times is None:
-            return own_time_s
-        return float(self.clip.capture_times(np.array(frame)))
-
-    def _retime(self, track: Track) -> None:
-        rows, fps = track.rows, self.document.fps
-        if fps or self.clip.times is not None:
-            known = np.flatnonzero(rows["state"] != UNTRACKED)
-            rows["time_s"][known] = known / fps if fps else self.clip.capture_times(known)
+        name = tracker or document.main_tracker
+        return {target.name: self.track(target.name, name) for target in document.targets}
 
     def _travel(self, source: list[Change], sink: list[Change]) -> None:
         if source:

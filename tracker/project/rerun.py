@@ -1,57 +1,119 @@
-"""Tracking a whole project again, with no window."""
+"""Tracking a whole project from its corrections, with no window."""
 
-from collections.abc import Callable
+import time
+from collections import deque
+from collections.abc import Generator, Iterator
 from contextlib import closing
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
+from tracker.estimate import Estimate
+from tracker.kernels.cores import core_count
+from tracker.pipeline import Engine, UnreadableFrame
 from tracker.project.project import Project
-from tracker.project.runs import NO_END, Span
+from tracker.project.reading import ClipReader
+from tracker.project.runs import advance
+from tracker.project.spans import NO_END, Span, turns
 from tracker.track import Track
-from tracker.video.ahead import read_ahead
-from tracker.video.source import Source
+from tracker.tracking.registry import prepare
+from tracker.video.source import Frame
+
+FORGET_EVERY = 256
 
 
-def rerun(
-    project: Project,
-    advance: Callable[[], object] | None = None,
-    into: dict[str, Track] | None = None,
-) -> dict[str, Track]:
-    """Track every target afresh with the main tracker, from its corrections to its end.
+@dataclass
+class Sweep:
+    """Frames that are read in one go, and the spans on them in the order that they start."""
 
-    `advance` is called after each frame. The tracks are put `into` a dictionary even if the run
-    is interrupted. Of `project`, only the notice changes.
+    first: int
+    last: int
+    spans: list[Span]
+
+
+def rerun(project: Project) -> dict[str, Track]:
+    """Track every target afresh with the main tracker. Of `project`, only the notice changes."""
+    fresh = project.afresh()
+    with fresh.reader() as reader:
+        deque(track_all(fresh, reader), maxlen=0)
+        project.notice = reader.source.notice
+    return fresh.tracks()
+
+
+def track_all(
+    project: Project, reader: ClipReader, keep_results: bool = True
+) -> Generator[tuple[Frame | UnreadableFrame, dict[str, Estimate]], None, None]:
+    """Fill a project that has no results. Yields each frame with the main tracker's estimates.
+
+    The frames that are tracked forwards come first, in order. Without `keep_results`, memory
+    does not grow with the clip, and the project is left with only scraps of its results.
     """
-    document = replace(project.document, trackers=project.document.trackers[:1])
-    fresh, tracks = Project(project.clip, project.size, document), {} if into is None else into
-    forwards = [span for span in fresh.spans() if span.run.recipe.direction > 0]
-    backwards = [span for span in fresh.spans() if span.run.recipe.direction < 0]
-    with project.clip.open() as source:
-        try:
-            if forwards:
-                first, last = min(s.first for s in forwards), max(s.last for s in forwards)
-                _feed(source, forwards, first, None if last == NO_END else last, advance)
-            for span in backwards:
-                _feed(source, [span], span.run.recipe.frame, span.first, advance)
-        finally:
-            tracks.update(fresh.tracks())
-            project.notice = source.notice
-    return tracks
+    main, targets = project.document.main_tracker, project.document.targets
+    turning = {}  # lazy, as a turn is known only once the run before it has ended
+    for target in targets:
+        spans = project.spans(main, target.name)
+        turning[target.name] = zip(spans, turns(spans), strict=True)
+    turned: dict[Span, float] = {}
+    for name in project.document.trackers:
+        prepare(name)
+    with Engine(core_count(), time.thread_time) as engine:
+        for sweep in _sweeps(project):
+            with closing(_follow(project, engine, reader, sweep)) as frames:
+                for frame, spans in frames:
+                    estimates = {}
+                    for span in spans:
+                        if span.run.recipe.tracker == main and span.covers(frame.index):
+                            while span not in turned:
+                                turned.update([next(turning[span.target])])
+                            estimates[span.target] = _estimate(span, frame.index, turned[span])
+                    yield frame, estimates
+                    if not keep_results and frame.index % FORGET_EVERY == 0:
+                        for span in spans:
+                            span.run.forget()
 
 
-def _feed(
-    source: Source,
-    spans: list[Span],
-    start: int,
-    end: int | None,
-    advance: Callable[[], object] | None,
-) -> None:
-    with closing(read_ahead(source.frames(start, end))) as frames:
+def frames_to_track(project: Project, count: int | None) -> int | None:
+    """For a progress bar; None if that depends on a `count` of frames that is not known."""
+    end = NO_END if count is None else count - 1
+    ends = [(sweep.first, min(sweep.last, end)) for sweep in _sweeps(project)]
+    total = sum(abs(last - first) + 1 for first, last in ends)
+    return total if all(last != NO_END for _, last in ends) else None
+
+
+def _sweeps(project: Project) -> Iterator[Sweep]:
+    for direction in (1, -1):
+        spans = [span for span in project.spans() if span.run.recipe.direction == direction]
+        found: list[Sweep] = []
+        for span in sorted(spans, key=lambda span: span.run.recipe.frame * direction):
+            start = span.run.recipe.frame
+            if not found or (start - found[-1].last) * direction > 1:
+                found.append(Sweep(start, span.until, []))
+            found[-1].last = (max if direction > 0 else min)(found[-1].last, span.until)
+            found[-1].spans.append(span)
+        yield from found
+
+
+def _follow(
+    project: Project, engine: Engine, reader: ClipReader, sweep: Sweep
+) -> Generator[tuple[Frame | UnreadableFrame, list[Span]], None, None]:
+    """Each frame once it is tracked, with the spans whose runs saw it, in the targets' order."""
+    order = {target.name: place for place, target in enumerate(project.document.targets)}
+    frames = reader.frames(sweep.first, None if sweep.last == NO_END else sweep.last)
+    waiting, active = deque(sweep.spans), []
+    with closing(frames):
         for frame in frames:
-            wanting = (
-                s for s in spans if s.covers(frame.index) or s.run.recipe.frame == frame.index
-            )
-            # Targets that start from the same box share a run.
-            for run in dict.fromkeys(span.run for span in wanting):
-                run.keep(run.step(frame))
-            if advance:
-                advance()
+            while waiting and waiting[0].run.recipe.frame == frame.index:
+                active.append(waiting.popleft())
+            active.sort(key=lambda span: order[span.target])
+            runs = dict.fromkeys(span.run for span in active)  # targets with one box share a run
+            advance(engine, frame, runs)
+            if error := next((run.error for run in runs if run.error), None):
+                raise error
+            yield frame, active
+            active = [span for span in active if span.until != frame.index]
+            for run in runs.keys() - {span.run for span in active}:
+                run.rest()
+
+
+def _estimate(span: Span, frame: int, turned: float) -> Estimate:
+    estimate = span.estimate_at(frame)
+    assert estimate is not None
+    return replace(estimate, angle=estimate.angle + turned) if turned else estimate

@@ -4,24 +4,22 @@ A tracker gives the same boxes for the same recipe, so results are never edited:
 a new setting only changes which runs are used, and undo finds the earlier ones still there.
 """
 
-import sys
-import time
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
-from tracker.estimate import Box, Estimate
-from tracker.pipeline import Step, follow
-from tracker.project.document import Document, Target
-from tracker.track import Track
-from tracker.tracking.base import Tracker
+from tracker.estimate import Box, Estimate, State
+from tracker.pipeline import Engine, Pursuit, UnreadableFrame
+from tracker.track import STATES, Track
 from tracker.tracking.registry import create
 from tracker.tracking.settings import Settings
 from tracker.video.source import Frame
 
-NO_END = sys.maxsize
+THIS_RELEASE = ""
+FIRST_RELEASE = "0.1.0"  # whose files do not say what made their rows
+SAME_BOX_PX = 0.01
 
 
 @dataclass(frozen=True)
@@ -32,6 +30,8 @@ class Recipe:
     frame: int
     box: Box
     direction: int  # 1 is forwards, -1 backwards
+    fps: float | None = None  # trackers use the frames' times
+    attempt: int = 0
 
     def offset_of(self, frame: int) -> int:
         return (frame - self.frame) * self.direction
@@ -40,98 +40,97 @@ class Recipe:
 class Run:
     """One tracker going one way from one box. One thread feeds it; any may read `track`.
 
-    Row n of `track` is the nth frame from the start. A run that was loaded from a file has rows
-    but no tracker, so to go further it is first fed the frames that it has already seen.
+    Row n of `track` is the nth frame from the start. `releases` says who made the rows from each
+    of its keys on. A run without its tracker goes further by first repeating the frames that it
+    has seen. Where that cannot give the same rows, it starts from the last box that it was sure of.
     """
 
-    def __init__(self, recipe: Recipe, track: Track | None = None, seconds: float = 0.0) -> None:
+    def __init__(
+        self,
+        recipe: Recipe,
+        track: Track | None = None,
+        seconds: float = 0.0,
+        releases: Mapping[int, str] | None = None,
+    ) -> None:
         self.recipe = recipe
         self.track = track or Track()
         self.seconds = seconds  # of processor time, on the rows after the first
-        self.done = len(self.track.rows)  # frames settled, counting any that were skipped
-        self.next_frame = recipe.frame
-        self.failure: str | None = None
-        self.model: Tracker | None = None
-        self._steps: Iterator[Step]
-        self._frame: Frame | None = None
+        self.releases = releases or {}
+        self.done = self.track.stop  # frames settled, counting any that a camera's tracker skipped
+        self.error: Exception | None = None
+        latest = max(self.releases, default=0)
+        self._make_from(latest if self.releases.get(latest) == THIS_RELEASE else self.done)
 
-    def step(self, frame: Frame) -> Step:
-        """Track `frame`; `keep` then makes the result known."""
-        if self.model is None:
-            recipe = self.recipe
-            self.model = create(recipe.tracker, recipe.seed, **vars(recipe.settings))
-            self._steps = follow(iter(self._hand_over, None), [(self.model, recipe.box)])
-        self._frame, began = frame, time.thread_time()
-        step = next(self._steps)
-        # The clock on the wall would also count this thread's waits for the other trackers.
-        return replace(step, seconds=[time.thread_time() - began])
+    def rest(self) -> None:
+        """Let go of the tracker, which holds far more memory than the rows."""
+        self.pursuit: Pursuit | None = None
+        self.next_frame = self.start.frame
 
-    def keep(self, step: Step) -> None:
-        offset = self.recipe.offset_of(step.frame.index)
+    def forget(self) -> None:
+        """Drop all but the newest row, when the others have been written out."""
+        self.track = Track(self.track.held[-1:].copy(), max(self.track.stop - 1, 0))
+
+    def is_earlier(self, frame: int) -> bool:
+        """Whether another release made this frame's row."""
+        offset = self.recipe.offset_of(frame)
+        first = max((row for row in self.releases if row <= offset), default=0)
+        return offset < self.done and self.releases.get(first, THIS_RELEASE) != THIS_RELEASE
+
+    def can_repeat(self, frame: int) -> bool:
+        """Whether tracking from `start` gives this frame's row."""
+        return self.recipe.offset_of(frame) >= self._first_own
+
+    def _make_from(self, row: int) -> None:
+        recipe, self._first_own = self.recipe, row
+        states = self.track.between(0, row)["state"]
+        offset = int(np.flatnonzero(states == STATES.index(State.TRACKING)).max(initial=0))
+        sure = self.track.get(offset) or Estimate(recipe.box)
+        self.start = replace(recipe, frame=recipe.frame + offset * recipe.direction, box=sure.box)
+        self._start_angle = sure.angle
+        self.rest()
+
+    def _pursuit(self) -> Pursuit:
+        if self.pursuit is None:
+            start = self.start
+            model = create(start.tracker, start.seed, **vars(start.settings))
+            self.pursuit = Pursuit(model, start.box)
+        return self.pursuit
+
+    def _keep(self, frame: Frame | UnreadableFrame, estimate: Estimate, seconds: float) -> None:
+        offset = self.recipe.offset_of(frame.index)
+        self.next_frame = frame.index + self.recipe.direction
         if offset >= self.done:
-            self.track.put(offset, step.frame.time_s, step.estimates[0])
-            self.seconds += step.seconds[0] if offset else 0
-        self.skip(step.frame.index)
-
-    def skip(self, frame: int) -> None:
-        """Move on past `frame`."""
-        self.done = max(self.done, self.recipe.offset_of(frame) + 1)
-        self.next_frame = frame + self.recipe.direction
-
-    def _hand_over(self) -> Frame | None:
-        frame, self._frame = self._frame, None
-        return frame
-
-
-@dataclass(frozen=True)
-class Span:
-    """The frames, `first` to `last` inclusive, on which a run speaks for a target."""
-
-    run: Run
-    first: int
-    last: int
-
-    def covers(self, frame: int) -> bool:
-        return self.first <= frame <= self.last
-
-    @property
-    def furthest(self) -> int:
-        """The highest frame that the run has been through."""
-        recipe = self.run.recipe
-        return min(self.last, recipe.frame + max(recipe.direction * (self.run.done - 1), 0))
-
-    def estimate_at(self, frame: int) -> Estimate | None:
-        return self.run.track.get(self.run.recipe.offset_of(frame))
-
-    def rows(self) -> tuple[int, NDArray[np.void]]:
-        """The rows so far in frame order, after the number of the first one's frame."""
-        recipe = self.run.recipe
-        low, high = sorted((recipe.offset_of(self.first), recipe.offset_of(self.last)))
-        rows = self.run.track.rows[low : min(high, self.run.done) + 1]
-        if recipe.direction < 0:
-            return self.last + 1 - len(rows), rows[::-1]
-        return self.first, rows
-
-    def owes(self, frame: int) -> bool:
-        """Whether the run has yet to reach `frame`."""
-        return self.run.failure is None and self.run.recipe.offset_of(frame) >= self.run.done
-
-    def goal(self, reach: int) -> int:
-        """The frame that the run should get to, when the clip has been seen up to `reach`."""
-        recipe = self.run.recipe
-        return self.first if recipe.direction < 0 else max(min(self.last, reach), recipe.frame)
+            if self._first_own not in self.releases:
+                self.releases = {**self.releases, self._first_own: THIS_RELEASE}
+            if self._start_angle:
+                estimate = replace(estimate, angle=estimate.angle + self._start_angle)
+            self.track.put(offset, frame.time_s, estimate)
+            self.seconds += seconds if offset else 0
+            self.done = offset + 1
+        elif offset >= self._first_own:
+            # Another processor or decoder can take the same code down another path.
+            saved = self.track.get(offset)
+            if saved and math.dist(saved.box, estimate.box) > SAME_BOX_PX:
+                self._make_from(self.done)
 
 
-def spans_of(
-    document: Document, target: Target, tracker: str, run_for: Callable[[Recipe], Run]
-) -> list[Span]:
-    """The target's frames, shared out in order among the runs from its corrections."""
-    settings, end = document.settings_of(tracker), NO_END if target.end is None else target.end
-    lasts = [*(each.back_to - 1 for each in target.corrections[1:]), NO_END]
-    spans = []
-    for start, last in zip(target.corrections, lasts, strict=True):
-        for direction, low, high in ((-1, start.back_to, start.frame - 1), (1, start.frame, last)):
-            if low <= min(high, end):
-                recipe = Recipe(tracker, settings, document.seed, start.frame, start.box, direction)
-                spans.append(Span(run_for(recipe), low, min(high, end)))
-    return spans
+def advance(
+    engine: Engine,
+    frame: Frame | UnreadableFrame,
+    runs: Iterable[Run],
+    watch: Callable[[Run], None] | None = None,
+) -> None:
+    """Take `runs` through `frame`. `watch` sees each before its row is known to other threads."""
+    pursuits = {}
+    for run in runs:
+        try:
+            pursuits[run] = run._pursuit()
+        except Exception as error:
+            run.error = error
+    step = engine.step(frame, list(pursuits.values()))
+    for run, estimate, seconds in zip(pursuits, step.estimates, step.seconds, strict=True):
+        run.error = pursuits[run].error
+        if run.error is None:
+            if watch:
+                watch(run)
+            run._keep(frame, estimate, seconds)

@@ -1,8 +1,12 @@
-"""The project file, version 1, field for field. docs/project-file.md describes it."""
+"""The project file, field for field. docs/project-file.md describes it.
+
+A new field needs only a default, which must mean what its absence meant before.
+"""
 
 from base64 import b64decode, b64encode
 from typing import Annotated, Final, Literal
 
+import numpy as np
 from pydantic import (
     BaseModel,
     BeforeValidator,
@@ -17,12 +21,16 @@ from tracker.limits import MAX_PROJECT_FRAMES
 from tracker.project.calibration import Point
 
 FORMAT: Final = "sparsetrack project"
-VERSION = 1
+VERSION = 2
 
 FrameNumber = Annotated[int, Field(ge=0, lt=MAX_PROJECT_FRAMES)]
 BoxField = tuple[float, float, PositiveFloat, PositiveFloat]
 SettingValues = dict[str, int | float]
 BLOCK_BYTES = 3 << 16
+# Written out here because the file's layout must outlive any change to Track.
+ROW = np.dtype(
+    [("time_s", "<f8"), ("box", "<f8", 4), ("angle", "<f8"), ("confidence", "<f8"), ("state", "i1")]
+)
 
 
 def pack(data: bytes) -> list[str]:
@@ -88,6 +96,9 @@ class RunRecord(Record):
     frame: FrameNumber
     box: BoxField
     direction: Literal[1, -1]
+    fps: PositiveFloat | None = None
+    releases: dict[FrameNumber, str] = {}  # by the first row that each one made
+    footage: str | None = None
     seconds: float
     rows: Packed
 
@@ -103,4 +114,5 @@ class ProjectRecord(Header):
     fps: PositiveFloat | None = None
     reach: FrameNumber = 0
     copy_of: str | None = None  # in a recovery file, where the project is normally saved
+    copy_of_digest: str | None = None  # and what that file held
     results: list[RunRecord] = []

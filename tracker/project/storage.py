@@ -1,9 +1,10 @@
 """Saving and loading a project."""
 
+import hashlib
 import json
 import os
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
@@ -15,43 +16,52 @@ from tracker.files import check_outputs, replacing
 from tracker.limits import MAX_PROJECT_BYTES
 from tracker.project import schema
 from tracker.project.calibration import Calibration
-from tracker.project.clip import Clip
+from tracker.project.clip import Clip, fingerprint_of
 from tracker.project.document import Correction, Document, Target, Truth
+from tracker.project.migration import migrate
 from tracker.project.project import Project
-from tracker.project.runs import Recipe, Run
-from tracker.track import ROW as NATIVE_ROW
-from tracker.track import STATES, UNTRACKED, Track
+from tracker.project.reading import ClipReader
+from tracker.project.runs import THIS_RELEASE, Recipe, Run
+from tracker.release import release
+from tracker.track import ROW, STATES, UNTRACKED, Track
 from tracker.tracking.registry import make_settings
 
 SUFFIX = ".sparsetrack"
-# Written out here because the file's layout must outlive any change to Track.
-ROW = np.dtype(
-    [("time_s", "<f8"), ("box", "<f8", 4), ("angle", "<f8"), ("confidence", "<f8"), ("state", "i1")]
-)
 
 
 class MissingSourceError(InputError):
     """The project is sound but its video is not where it was; `load_project` can be told where."""
 
 
+class ChangedFootageError(InputError):
+    """The results were made on other footage; `load_project` can be told what to do with them."""
+
+
+class ChangedFileError(InputError):
+    """Something else has written the project's file; `save_project` can be told to replace it."""
+
+
 def is_project(path: Path) -> bool:
     return path.suffix.lower() in (SUFFIX, ".json")
 
 
-def save_project(project: Project, path: Path) -> None:
+def save_project(project: Project, path: Path, overwrite: bool = False) -> None:
     """Write the project to `path`, which becomes its home."""
     check_outputs([path], project.inputs())
+    at_home = project.path and path.is_file() and path.resolve() == project.path.resolve()
+    if at_home and not overwrite and _digest(path) != project.file_digest:
+        raise ChangedFileError(f"{path} has changed on disk since it was opened here.")
     state = project.state()
-    write_copy(project, path)
-    project.path, project.saved = path, state
+    digest = write_copy(project, path)
+    project.path, project.file_digest, project.saved = path, digest, state
 
 
-def write_copy(project: Project, path: Path, copy_of: Path | None = None) -> None:
-    """Write the project as it stands. Trackers may carry on meanwhile."""
+def write_copy(project: Project, path: Path, copy_of: Path | None = None) -> str:
+    """Write the project as it stands, and return its digest. Trackers may carry on meanwhile."""
     footage, document = project.clip.path, project.document
     if footage is None:
         raise InputError("A project needs its video as a file: record or download it first.")
-    calibration = document.calibration
+    calibration, runs = document.calibration, dict.fromkeys(span.run for span in project.spans())
     record = schema.ProjectRecord(
         format=schema.FORMAT,
         version=schema.VERSION,
@@ -69,7 +79,8 @@ def write_copy(project: Project, path: Path, copy_of: Path | None = None) -> Non
         fps=document.fps,
         reach=project.reach,
         copy_of=str(copy_of.resolve()) if copy_of else None,
-        results=[_run_record(run) for run in dict.fromkeys(s.run for s in project.spans())],
+        copy_of_digest=project.file_digest if copy_of else None,
+        results=[_run_record(run, project.clip) for run in runs],
     )
     content = record.model_dump(exclude_none=True)
     with replacing(path) as draft, draft.open("w", encoding="ascii") as file:
@@ -77,12 +88,20 @@ def write_copy(project: Project, path: Path, copy_of: Path | None = None) -> Non
         json.dump(content, file, indent=1, default=schema.pack)
         file.flush()
         os.fsync(file.fileno())  # or a power cut after the rename could leave an empty file
+        return _digest(draft)
 
 
-def load_project(path: Path, footage: Path | None = None) -> Project:
-    """Read a project. `footage` says where its video has gone, if it was not moved with it."""
+def load_project(
+    path: Path, footage: Path | None = None, keep_results: bool | None = None
+) -> Project:
+    """Read a project. `footage` says where its video has gone, if it was not moved with it.
+
+    `keep_results` decides what becomes of results that were made on other footage.
+    """
+    digest = _digest(path) if path.is_file() and not _too_large(path) else None
     record = read_record(path)
     try:
+        migrate(record)
         document, runs = _document(record), [_run(each) for each in record.results]
         stored = record.source.times
         times = np.frombuffer(stored, "<f8") if stored else None
@@ -92,23 +111,37 @@ def load_project(path: Path, footage: Path | None = None) -> Project:
     if footage and footage.is_file() and record.source.folder:
         footage = footage.parent
     clip = Clip(footage or _find_footage(path, record.source), images, times)
-    with clip.open() as source:
-        if source.size != record.source.size:
+    with ClipReader(clip) as reader:
+        (width, height), size = reader.source.size, record.source.size
+        if (width, height) != size:
             raise InputError(
-                f"{clip.spec} is {source.size[0]}×{source.size[1]}, but {path.name} was made on "
-                f"a clip of {record.source.size[0]}×{record.source.size[1]}."
+                f"{clip.spec} is {width}×{height}, but {path.name} was made on "
+                f"a clip of {size[0]}×{size[1]}."
             )
-    project = Project(clip, record.source.size, document, runs, path)
-    project.reach = record.reach
-    if footage or record.copy_of:
-        project.path, project.saved = Path(record.copy_of or path), None
+        clip = replace(clip, fingerprint=fingerprint_of(reader.source))
+        changed = any(r.rows and r.footage not in (None, clip.fingerprint) for r in record.results)
+        if changed and keep_results is None:
+            raise ChangedFootageError(f"{clip.spec} has changed since {path.name} was tracked.")
+        runs = runs if keep_results or not changed else []
+        project = Project(clip, size, document, runs, path)
+        project.reach, project.file_digest = record.reach, digest
+        # A header may promise more frames than there are, and finished work would seem unfinished.
+        if runs and reader.read(record.reach + 1) is None:
+            project.found_end(reader.source.count())
+    if footage or changed:
+        project.saved = None
+    if any(set(run.releases.values()) - {THIS_RELEASE} for run in runs):
+        project.notice = (
+            "Some results are from another release of sparsetrack. They stay as they were saved; "
+            "Edit > Track Again replaces them."
+        )
     return project
 
 
 def read_record(path: Path) -> schema.ProjectRecord:
     if not path.is_file():
         raise InputError(f"There is no project file {path}.")
-    if path.stat().st_size > MAX_PROJECT_BYTES:
+    if _too_large(path):
         raise InputError(f"{path} is over {MAX_PROJECT_BYTES >> 20:,} MiB, a project's limit.")
     try:
         # Any hook written in Python lets the window's thread run between objects.
@@ -124,6 +157,15 @@ def read_record(path: Path) -> schema.ProjectRecord:
         problem = error.errors(include_input=False)[0]
         place = ".".join(map(str, problem["loc"]))
         raise InputError(f"{path} is damaged at {place}: {problem['msg']}.") from None
+
+
+def _too_large(path: Path) -> bool:
+    return path.stat().st_size > MAX_PROJECT_BYTES
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _find_footage(path: Path, source: schema.SourceRecord) -> Path:
@@ -159,10 +201,13 @@ def _target_record(target: Target) -> schema.TargetRecord:
     )
 
 
-def _run_record(run: Run) -> schema.RunRecord:
+def _run_record(run: Run, clip: Clip) -> schema.RunRecord:
     recipe = {**vars(run.recipe), "settings": vars(run.recipe.settings)}
-    rows = run.track.rows.astype(ROW, copy=False).tobytes()
-    return schema.RunRecord(**recipe, seconds=run.seconds, rows=rows)
+    rows = run.track.rows.astype(schema.ROW, copy=False).tobytes()
+    releases = {row: name or release() for row, name in run.releases.items()}
+    return schema.RunRecord(
+        **recipe, releases=releases, footage=clip.fingerprint, seconds=run.seconds, rows=rows
+    )
 
 
 def _document(record: schema.ProjectRecord) -> Document:
@@ -192,13 +237,24 @@ def _target(record: schema.TargetRecord, size: tuple[int, int]) -> Target:
 
 
 def _run(record: schema.RunRecord) -> Run:
-    rows = np.frombuffer(record.rows, ROW).astype(NATIVE_ROW)
+    rows = np.frombuffer(record.rows, schema.ROW).astype(ROW)
     tracked = rows["state"] != UNTRACKED
     known = (rows["state"] >= 0) & (rows["state"] < len(STATES))
     if (tracked & ~(known & np.isfinite(rows["box"]).all(axis=1))).any():
         raise InputError("its results hold a state or a box that no tracker gives")
     settings = make_settings(record.tracker, **record.settings)
     recipe = Recipe(
-        record.tracker, settings, record.seed, record.frame, record.box, record.direction
+        record.tracker,
+        settings,
+        record.seed,
+        record.frame,
+        record.box,
+        record.direction,
+        record.fps,
     )
-    return Run(recipe, Track(rows), record.seconds)
+    releases = {
+        row: THIS_RELEASE if name == release() else name
+        for row, name in record.releases.items()
+        if row < len(rows)
+    }
+    return Run(recipe, Track(rows), record.seconds, releases)

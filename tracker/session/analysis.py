@@ -65,7 +65,7 @@ def analyse(project: Project, target: Target) -> Analysis:
     else:
         comparison = _without_truth(tracks, errors, document.main_tracker)
     scores = {
-        name: Score(*_spread(errors.get(name)), _spread(shared.get(name))[0], _fps(project, name))
+        name: Score(*_spread(errors.get(name)), _spread(shared.get(name))[0], project.speed(name))
         for name in tracks
     }
     motion = measure(main, document.calibration, document.smoothing)
@@ -163,10 +163,3 @@ def _by_axis(points: Floats, colour: str) -> list[Line]:
 def _spread(values: Floats | None) -> tuple[float, float]:
     known = np.empty(0) if values is None else values[np.isfinite(values)]
     return (float(known.mean()), float(known.std())) if len(known) else (math.nan, math.nan)
-
-
-def _fps(project: Project, tracker: str) -> float:
-    runs = {span.run for span in project.spans(tracker)}
-    updates = sum(np.count_nonzero(run.track.rows["state"][1:] != UNTRACKED) for run in runs)
-    seconds = sum(run.seconds for run in runs)
-    return float(updates / seconds) if seconds > 0 else math.nan

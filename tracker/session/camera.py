@@ -45,7 +45,7 @@ class LivePlayer(Player):
         if not self._ahead:
             self._capture()
             return BUSY
-        frame, project = self._ahead[0], self._bench.project
+        frame, project = self._ahead[0], self._shared.project
         main, *baselines = project.document.trackers
         # Its first frame may wait for kernels to load, which must not freeze a live picture.
         starting = any(s.covers(frame.index) and s.run.done < 2 for s in project.spans(main))
@@ -76,7 +76,7 @@ class LivePlayer(Player):
         with self._lock:
             if self.recorder:
                 self.recorder.add(frame)
-        self.length, self._grace_ends = frame.index + 1, 0.0
-        self._bench.shelf.put(frame)
-        self._offer(frame)
+        self.frames_known, self._grace_ends = frame.index + 1, 0.0
+        self._shared.cache.put(frame)
+        self._offer(frame.index)
         self._ahead.append(frame)

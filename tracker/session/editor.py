@@ -80,6 +80,10 @@ class Editor:
     def set_seed(self, seed: int) -> None:
         self._retrack("Change Seed", replace(self._document, seed=seed))
 
+    def track_again(self) -> None:
+        """Replace all results, such as those of an earlier release."""
+        self._retrack("Track Again", replace(self._document, attempt=self._document.attempt + 1))
+
     def reset_settings(self, tracker: str) -> None:
         settings = {k: v for k, v in self._document.settings.items() if k != tracker}
         self._retrack("Reset Settings", replace(self._document, settings=settings, seed=0))

@@ -1,36 +1,21 @@
 """The exports of an open project. They wait for the trackers, so pause and use a worker."""
 
+import itertools
 import time
 from collections.abc import Callable
-from enum import Enum
+from contextlib import nullcontext
 from pathlib import Path
 
 from tracker.errors import InputError
-from tracker.files import check_outputs
 from tracker.limits import MAX_PROJECT_FRAMES
-from tracker.project import exports
-from tracker.project.document import Document
+from tracker.project.exports.dispatch import Export, check_exports, write_export
 from tracker.session.session import Session
+from tracker.session.worker import explained
 
 # Told what is being done and the share that is finished. It may raise, to cancel.
 Progress = Callable[[str, float], None]
 
 POLL_S = 0.02
-
-
-class Export(Enum):
-    CSV = "Track as CSV", (".csv",)
-    MOT = "Track as MOT", (".txt",)
-    CVAT = "Track as CVAT XML", (".xml",)
-    ERRORS = "Error Curves", (".png", ".svg", ".pdf", ".csv")
-    VIDEO = "Video with Boxes", (".mp4", ".avi", ".webm")
-
-    def __init__(self, label: str, suffixes: tuple[str, ...]) -> None:
-        self.label, self.suffixes = label, suffixes
-
-    def tracker_needed(self, document: Document) -> str | None:
-        """None stands for all that are ticked."""
-        return None if self in (Export.ERRORS, Export.VIDEO) else document.main_tracker
 
 
 def is_tracked_to_end(session: Session) -> bool:
@@ -44,43 +29,19 @@ def export(session: Session, kind: Export, path: Path, whole: bool, progress: Pr
     project, document, target = session.project, session.document, session.target
     if target is None:
         raise InputError("There is nothing to export yet: drag a box around a target.")
-    check_outputs([path], [*project.inputs(), *filter(None, [project.path])])
+    check_exports(project, [(kind, path)], target)
     if not session.live:
-        (_track_to_end if whole else _wait)(session, kind.tracker_needed(document), progress)
-    progress(f"Writing {path.name}", 0)
-    match kind:
-        case Export.CSV:
-            exports.write_csv(path, project.tracks(), document.calibration, document.smoothing)
-        case Export.MOT:
-            exports.write_mot(path, project.tracks())
-        case Export.CVAT:
-            exports.write_cvat(path, project.tracks(), project.size, session.player.length)
-        case Export.ERRORS:
-            if target.truth is None:
-                raise InputError("Error curves need ground truth; load it from the File menu.")
-            tracks = {name: project.track(target.name, name) for name in document.trackers}
-            exports.write_error_curves(path, tracks, target.truth.boxes)
-        case Export.VIDEO:
-            _write_video(session, path, progress)
-
-
-def _write_video(session: Session, path: Path, progress: Progress) -> None:
-    if session.live:
-        raise InputError("A camera's frames are gone once shown: record it, and export that.")
-    project, document, written = session.project, session.document, 0
-    results = {
-        tracker: {target.name: project.track(target.name, tracker) for target in document.targets}
-        for tracker in document.trackers
-    }
-    tracks, colours = exports.labelled(results)
+        tracker = None if kind.compares else document.main_tracker
+        (_track_to_end if whole else _wait)(session, tracker, progress)
+    shares = (written / max(session.player.length, 1) for written in itertools.count())
 
     def advance() -> None:
-        nonlocal written
-        written += 1
-        progress(f"Writing {path.name}", written / session.player.length)
+        progress(f"Writing {path.name}", next(shares))
 
-    with project.clip.open() as source:
-        exports.write_video(path, source, tracks, colours, advance)
+    advance()
+    reads = kind in (Export.CVAT, Export.VIDEO) and not session.live
+    with project.clip.open(project.fps) if reads else nullcontext() as source:
+        write_export(project, kind, path, target, source, advance)
 
 
 def _track_to_end(session: Session, tracker: str | None, progress: Progress) -> None:
@@ -97,8 +58,12 @@ def _track_to_end(session: Session, tracker: str | None, progress: Progress) -> 
 def _wait(session: Session, tracker: str | None, progress: Progress) -> None:
     project, last = session.project, session.player.length - 1
     total = max(project.backlog(tracker, last), 1)
+    session.retry()
     while project.backlog(tracker):
+        if outages := session.outages():
+            raise InputError(f"{outages[0]} Nothing was exported.")
         progress("Tracking", 1 - project.backlog(tracker, last) / total)
         time.sleep(POLL_S)
-    if failures := [span.run.failure for span in project.spans(tracker) if span.run.failure]:
-        raise InputError(failures[0])
+    for span in project.spans(tracker):
+        if error := span.run.error:
+            raise InputError(f"{span.run.recipe.tracker} stopped. {explained(error)}")

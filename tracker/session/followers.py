@@ -2,98 +2,109 @@
 
 import time
 
-import numpy as np
-
 from tracker.errors import InputError
-from tracker.pipeline import follow
-from tracker.project.runs import Recipe, Run, Span
-from tracker.session.frame_cache import Reader
-from tracker.session.shared import NEAR_FRAMES, Bench
+from tracker.pipeline import Engine, UnreadableFrame
+from tracker.project.runs import Recipe, Run, advance
+from tracker.project.spans import NO_END, Span
+from tracker.session.frame_cache import CachedReader
+from tracker.session.shared import NEAR_FRAMES, SharedState
 from tracker.session.worker import BUSY, IDLE, Worker, explained
-from tracker.tracking.registry import create
+from tracker.tracking.registry import prepare
 from tracker.video.source import Frame
 
-WARM_UP_FRAMES = 7
+SPARE_TRACKERS = 4  # of finished runs, which undo or tracking backwards may take further
+RETRY_S = 0.5
 
 
 class Follower(Worker):
     """Brings one tracker's runs up to the furthest frame seen, those at the playhead first."""
 
-    def __init__(self, tracker: str, bench: Bench) -> None:
-        super().__init__(tracker, bench.say)
-        self._tracker, self._bench = tracker, bench
-        self._reader = Reader(bench.project.clip, bench.shelf)
+    def __init__(self, tracker: str, shared: SharedState) -> None:
+        super().__init__(tracker, shared.say)
+        self._tracker, self._shared = tracker, shared
+        self._reader = CachedReader(shared.project, shared.cache)
+        self._engine = Engine(clock=time.thread_time)  # the wall's would count other threads too
+        self._holding: dict[Run, None] = {}  # the runs that hold a tracker, the latest fed last
         self.loading = True
+        self.outage: str | None = None  # why the footage cannot be read just now
 
     def _prepare(self) -> None:
-        """Load the kernels on a made-up clip, while the person is still drawing a box."""
+        """Load the kernels while the person is still drawing a box."""
         try:
-            image = np.random.default_rng(0).integers(256, size=(96, 96, 3), dtype=np.uint8)
-            frames = (Frame(index, None, image) for index in range(WARM_UP_FRAMES))
-            with self._bench.loading:
-                list(follow(frames, [(create(self._tracker), (32, 32, 32, 32))]))
+            with self._shared.loading:
+                prepare(self._tracker)
         finally:
             self.loading = False
             self.wake()
-            self._bench.progressed()
+            self._shared.progressed()
 
     def _work(self) -> float | None:
         if not self.loading:
             return self._track()
-        if (early := self._bench.load_from - time.monotonic()) > 0:
+        if (early := self._shared.load_from - time.monotonic()) > 0:
             return early
         self._prepare()
         return BUSY
 
     def _track(self) -> float | None:
-        project, playhead = self._bench.project, self._bench.playhead
+        project, playhead = self._shared.project, self._shared.playhead
         urgency = {
             span.run: (not span.covers(playhead), span.run.next_frame)
             for span in project.spans(self._tracker)
             if self._is_wanted(span)
         }
         if not urgency:
+            self.outage = None
             return IDLE
-        _, index = min(urgency.values())
-        runs = [run for run in urgency if run.next_frame == index]
+        first = min(urgency, key=urgency.__getitem__)
+        index, fps = first.next_frame, first.recipe.fps
+        runs = [run for run in urgency if (run.next_frame, run.recipe.fps) == (index, fps)]
         try:
-            frame = self._reader.read(index)
-            if frame is None and index >= (count := self._reader.source.count()):
-                project.reach = min(project.reach, count - 1)
-                runs = [run for run in runs if run.model is None]
-        except (InputError, OSError) as error:  # the file has gone since it was opened
-            self._say(str(error))
-            for run in runs:
-                run.failure = str(error)
-            return BUSY
-        for run in runs:
-            self._feed(run, index, frame)
-        self._bench.progressed()
+            frame = self._reader.read(index, fps)
+        except (InputError, OSError) as error:  # the footage has gone, and may come back
+            if self.outage is None:
+                self._say(str(error))
+            self.outage = str(error)
+            return RETRY_S
+        self.outage = None
+        if frame is None:  # past the end, where no run can start
+            frame, runs = UnreadableFrame(index, None), [run for run in runs if not run.pursuit]
+        self._feed(frame, runs)
         return BUSY
 
     def _is_wanted(self, span: Span) -> bool:
         """While playing, only what the picture needs: running ahead would mean decoding twice."""
-        playhead, lead = self._bench.playhead, self._bench.lead
+        playhead, lead = self._shared.playhead, self._shared.lead
         if lead is None:
-            return span.owes(span.goal(self._bench.project.reach))
-        first, last = max(min(playhead, lead), span.first), min(max(playhead, lead), span.last)
+            return span.owes(span.goal(self._shared.project.reach))
+        first = max(min(playhead, lead), span.first)
+        last = min(max(playhead, lead), max(span.last, span.until))
         return first <= last and (span.owes(first) or span.owes(last))
 
-    def _feed(self, run: Run, index: int, frame: Frame | None) -> None:
-        try:
-            if frame is not None:
-                step = run.step(frame)
-                near = abs(index - self._bench.playhead) < NEAR_FRAMES
-                if near and self._bench.inspected_run(index) is run:
-                    self._bench.inspections.collect(run, index)
-                run.keep(step)
-            elif run.model is None:
-                raise InputError(f"Frame {index}, where it starts, cannot be read.")
-            else:
-                run.skip(index)
-        except Exception as error:  # one tracker's failure must not stop the picture
-            run.failure = f"{self._tracker} stopped. {explained(error)}"
-            self._say(run.failure)
+    def _feed(self, frame: Frame | UnreadableFrame, runs: list[Run]) -> None:
+        shared, starting = self._shared, any(run.pursuit is None for run in runs)
+        near = abs(frame.index - shared.playhead) < NEAR_FRAMES
+        inspected = shared.inspected_run(frame.index) if near else None
+
+        def watch(run: Run) -> None:
+            if run is inspected:
+                shared.inspections.collect(run, frame.index)
+
+        advance(self._engine, frame, runs, watch)
+        for run in runs:
+            self._holding[run] = self._holding.pop(run, None)
+            if run.error:  # one tracker's failure must not stop the picture
+                self._say(f"{self._tracker} stopped. {explained(run.error)}")
+        if starting:
+            self._rest_finished()
+        shared.progressed()
+
+    def _rest_finished(self) -> None:
+        spans = self._shared.project.spans(self._tracker)
+        unfinished = {span.run for span in spans if span.owes(span.goal(NO_END))}
+        for run in [run for run in self._holding if run not in unfinished][:-SPARE_TRACKERS]:
+            run.rest()
+            del self._holding[run]
 
     def _finish(self) -> None:
         self._reader.close()
@@ -103,29 +114,29 @@ class LiveFollower(Follower):
     """Takes a camera's newest frame each time, and so skips those that it is too slow for."""
 
     def _track(self) -> float | None:
-        shelf = self._bench.shelf
-        if (newest := shelf.newest) is None:
+        cache = self._shared.cache
+        if (newest := cache.newest) is None:
             return IDLE
-        spans = self._bench.project.spans(self._tracker)
+        spans = self._shared.project.spans(self._tracker)
         runs = dict.fromkeys(
-            s.run for s in spans if s.covers(newest.index) and s.owes(newest.index)
+            s.run for s in spans if s.first <= newest.index <= s.until and s.owes(newest.index)
         )
+        due: dict[int, list[Run]] = {}
         for run in runs:
-            index = newest.index if run.model else run.recipe.frame
-            self._feed(run, index, newest if index == newest.index else shelf.get(index))
-        if not runs:
-            return IDLE
-        self._bench.progressed()
-        return BUSY
+            due.setdefault(newest.index if run.pursuit else run.next_frame, []).append(run)
+        for index, same in due.items():
+            frame = newest if index == newest.index else cache.get(index)
+            self._feed(frame or UnreadableFrame(index, None), same)
+        return BUSY if due else IDLE
 
 
 class Replayer(Worker):
     """Tracks up to the playhead again, to inspect a frame that was tracked unwatched."""
 
-    def __init__(self, bench: Bench) -> None:
-        super().__init__("inspector", bench.say)
-        self._bench = bench
-        self._reader = Reader(bench.project.clip, bench.shelf)
+    def __init__(self, shared: SharedState) -> None:
+        super().__init__("inspector", shared.say)
+        self._shared = shared
+        self._reader = CachedReader(shared.project, shared.cache)
         self._run: Run | None = None
 
     def _work(self) -> float | None:
@@ -138,24 +149,26 @@ class Replayer(Worker):
             run = self._run = Run(recipe)
         index = run.next_frame
         near = abs(goal - index) < NEAR_FRAMES
-        if not near and self._bench.lead is not None:
+        if not near and self._shared.lead is not None:
             return IDLE  # a long replay would take the picture's processor time
-        if frame := self._reader.read(index):
-            run.step(frame)
+        if run.error or (frame := self._reader.read(index, recipe.fps)) is None:
+            return IDLE
+        advance(Engine(), frame, [run])
+        run.forget()
         if near:
-            self._bench.inspections.collect(run, index)
-            self._bench.progressed()
-        run.skip(index)
+            self._shared.inspections.collect(run, index)
+            self._shared.progressed()
         return BUSY
 
     def _wanted(self) -> tuple[Recipe, int] | None:
         """The playhead, and then the frame that playing will show next."""
-        playhead = self._bench.playhead
-        if run := self._bench.inspected_run(playhead):
+        playhead = self._shared.playhead
+        if run := self._shared.inspected_run(playhead):
             for frame in (playhead, playhead + run.recipe.direction):
                 tracked = run.track.get(run.recipe.offset_of(frame))
-                if tracked and (run.recipe, frame) not in self._bench.inspections.kept:
-                    return run.recipe, frame
+                seen = (run.start, frame) in self._shared.inspections.kept
+                if tracked and run.can_repeat(frame) and not seen:
+                    return run.start, frame
         return None
 
     def _finish(self) -> None:

@@ -1,58 +1,56 @@
 """Frames that the player has decoded, shared so that the trackers need not decode them again."""
 
-from tracker.errors import InputError
-from tracker.project.clip import Clip
+from tracker.pipeline import UnreadableFrame
+from tracker.project.project import Project
+from tracker.project.reading import ClipReader
 from tracker.video.source import Frame, Source
 
-SHELF_BYTES = 128 * 1024 * 1024
+CACHE_BYTES = 128 * 1024 * 1024
 FEWEST_FRAMES, MOST_FRAMES = 6, 256  # at the least, the player's lead and the last two shown
 
 
-class Shelf:
+class FrameCache:
     """The player's thread puts frames here; any thread may take them."""
 
     def __init__(self) -> None:
-        self._frames: dict[int, Frame] = {}
+        self._frames: dict[tuple[int, float | None], Frame] = {}  # by number and frame rate
         self.pinned: dict[int, Frame] = {}  # a camera's frames that tracking starts from
         self.newest: Frame | None = None
 
-    def put(self, frame: Frame) -> None:
-        self._frames.pop(frame.index, None)
-        self._frames[frame.index] = self.newest = frame
-        room = min(max(SHELF_BYTES // frame.image.nbytes, FEWEST_FRAMES), MOST_FRAMES)
+    def put(self, frame: Frame, fps: float | None = None) -> None:
+        self._frames.pop((frame.index, fps), None)
+        self._frames[frame.index, fps] = self.newest = frame
+        room = min(max(CACHE_BYTES // frame.image.nbytes, FEWEST_FRAMES), MOST_FRAMES)
         if len(self._frames) > room:
             del self._frames[next(iter(self._frames))]
 
     def clear(self) -> None:
         self._frames, self.pinned = {}, {}
 
-    def get(self, index: int) -> Frame | None:
-        return self._frames.get(index) or self.pinned.get(index)
+    def get(self, index: int, fps: float | None = None) -> Frame | None:
+        return self._frames.get((index, fps)) or self.pinned.get(index)
 
 
-class Reader:
-    """One thread's way to any frame of a file: from the shelf, or else from a source of its own."""
+class CachedReader:
+    """One thread's way to any frame: from the cache, or else from a source of its own."""
 
-    def __init__(self, clip: Clip, shelf: Shelf) -> None:
-        self._clip, self._shelf = clip, shelf
-        self._source: Source | None = None
+    def __init__(self, project: Project, cache: FrameCache) -> None:
+        self._project, self._cache, self._own = project, cache, project.reader()
 
     @property
     def source(self) -> Source:
-        if self._source is None:
-            self._source = self._clip.open()
-        return self._source
+        return self._own.source
 
-    def read(self, index: int) -> Frame | None:
-        """None for a frame that is damaged or past the end; `source.count()` tells which."""
-        if frame := self._shelf.get(index):
-            return frame
-        source = self.source
-        try:
-            return source.frame(index)
-        except InputError:
-            return None
+    def read(self, index: int, fps: float | None) -> Frame | UnreadableFrame | None:
+        """None past the end, which the project is then told of."""
+        if cached := self._cache.get(index, fps):
+            return cached
+        if fps != self._own.fps:
+            self._own.close()
+            self._own = ClipReader(self._project.clip, fps)
+        if (frame := self._own.read(index)) is None:
+            self._project.found_end(self.source.count())
+        return frame
 
     def close(self) -> None:
-        if self._source is not None:
-            self._source.close()
+        self._own.close()

@@ -6,9 +6,11 @@ import time
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
-from tracker.session.frame_cache import Reader, Shelf
-from tracker.session.shared import Bench
+from tracker.errors import InputError
+from tracker.session.frame_cache import CachedReader, FrameCache
+from tracker.session.shared import SharedState
 from tracker.session.worker import BUSY, IDLE, Worker
 from tracker.video.source import Frame
 
@@ -34,15 +36,15 @@ class Player(Worker):
     """
 
     def __init__(
-        self, bench: Bench, offer: Callable[[Frame], None], stopped: Callable[[], None]
+        self, shared: SharedState, offer: Callable[[int], None], stopped: Callable[[], None]
     ) -> None:
-        super().__init__("player", bench.say)
+        super().__init__("player", shared.say)
         self.frame: Frame | None = None
-        self.length = 0  # as far as is known
+        self.frames_known = 0  # from the header, or else as far as the clip has been read
         self.speed = 1.0
         self.looping = False
-        self._bench, self._offer, self._stopped = bench, offer, stopped
-        self._reader = Reader(bench.project.clip, bench.shelf)
+        self._shared, self._offer, self._stopped = shared, offer, stopped
+        self._reader = CachedReader(shared.project, shared.cache)
         self._lock = threading.Lock()
         self._request = Request(0)
         self._serving: Request | None = None
@@ -51,13 +53,18 @@ class Player(Worker):
         self._clock: tuple[float, float] | None = None  # when the last frame was due, and its time
 
     @property
+    def length(self) -> int:
+        """As far as is known."""
+        return self._shared.project.frame_count or self.frames_known
+
+    @property
     def direction(self) -> int:
         return self._request.direction
 
     @property
     def position(self) -> int:
         """The frame on show, or the one on its way."""
-        return self._bench.playhead
+        return self._shared.playhead
 
     def play(self, direction: int = 1, earliest: int = 0) -> None:
         at_end = direction > 0 and 0 < self.length <= self.position + 1
@@ -69,14 +76,18 @@ class Player(Worker):
     def seek(self, frame: int) -> None:
         self._ask(max(0, min(frame, self.length - 1) if self.length else frame))
 
+    def read_again(self) -> None:
+        """The frames' times have changed."""
+        self._ask(None, self.direction, self._request.earliest)
+
     def _ask(self, frame: int | None, direction: int = 0, earliest: int = 0) -> None:
         with self._lock:
             self._adopt(Request(self.position if frame is None else frame, direction, earliest))
         self.wake()
 
     def _adopt(self, request: Request) -> None:
-        self._bench.playhead = request.frame
-        self._bench.lead = request.frame if request.direction else None
+        self._shared.playhead = request.frame
+        self._shared.lead = request.frame if request.direction else None
         self._request = request
 
     def _work(self) -> float | None:
@@ -89,7 +100,10 @@ class Player(Worker):
             self._show(self._ahead.popleft(), request)
         elif self._next is not None and len(self._ahead) < FRAMES_AHEAD:
             index, self._next = self._next, None
-            self._decode(index, request)
+            try:
+                self._decode(index, request)
+            except InputError as error:  # the footage has gone; what is decoded is still shown
+                self._say(str(error))
         elif not self._ahead and request.direction:
             self._end(request)
         else:
@@ -97,26 +111,26 @@ class Player(Worker):
         return BUSY
 
     def _decode(self, index: int, request: Request) -> None:
-        source = self._reader.source
-        frame = self._reader.read(index)
-        if frame is None and index >= source.count():
-            self.length = source.count()
+        fps = self._shared.project.fps
+        frame, source = self._reader.read(index, fps), self._reader.source
+        if frame is None:
             if index == request.frame and self.length:  # the header claimed more than there is
                 self.seek(index)
             if source.notice:
                 self._say(source.notice)
             return
-        self.length = max(source.count_hint or 0, self.length, index + 1)
+        self.frames_known = max(source.count_hint or 0, self.frames_known, index + 1)
         if self.length == index + 1:  # headers may claim too few frames, or none
-            self.length += self._reader.read(index + 1) is not None
-        if frame is None:
+            self.frames_known += self._reader.read(index + 1, fps) is not None
+        if not isinstance(frame, Frame):
             self._say(f"Frame {index} is damaged and cannot be shown.")
+            self._offer(index)
         else:
-            self._bench.shelf.put(frame)
+            self._shared.cache.put(frame, fps)
             with self._lock:
                 if request is self._request and request.direction:
-                    self._bench.lead = index
-            self._offer(frame)
+                    self._shared.lead = index
+            self._offer(index)
             self._ahead.append(frame)
         if request.direction and index + request.direction >= request.earliest:
             self._next = index + request.direction
@@ -124,7 +138,7 @@ class Player(Worker):
     def _wait_for(self, frame: Frame, request: Request) -> float | None:
         if frame.index == request.frame:
             return BUSY
-        project = self._bench.project
+        project = self._shared.project
         if not project.has_reached(frame.index, project.document.main_tracker):
             return IDLE
         return max(self._due(frame) - time.perf_counter(), BUSY)
@@ -136,17 +150,23 @@ class Player(Worker):
         return due + abs(self._clip_time(frame) - clip_time) / self.speed
 
     def _clip_time(self, frame: Frame) -> float:
-        if frame.time_s is not None:
-            return frame.time_s
-        return frame.index / (self._bench.project.document.fps or RATE_OF_STILLS)
+        """A video plays at its own pace, whatever the rate of filming."""
+        if self._shared.project.fps and self._own_rate:
+            return frame.index / self._own_rate
+        return frame.index / RATE_OF_STILLS if frame.time_s is None else frame.time_s
+
+    @cached_property
+    def _own_rate(self) -> float | None:
+        with self._shared.project.clip.open() as source:
+            return source.fps_hint
 
     def _show(self, frame: Frame, request: Request) -> None:
         now, due = time.perf_counter(), self._due(frame)
         self._clock = (now if now - due > LATE_S else due), self._clip_time(frame)
         with self._lock:
             if request is self._request:
-                self.frame, self._bench.playhead = frame, frame.index
-        self._bench.progressed()
+                self.frame, self._shared.playhead = frame, frame.index
+        self._shared.progressed()
 
     def _end(self, request: Request) -> None:
         with self._lock:
@@ -159,28 +179,26 @@ class Player(Worker):
     def _finish(self) -> None:
         self._reader.close()
         self._ahead.clear()
-        self._bench.shelf.clear()
+        self._shared.cache.clear()
 
 
 class Counter(Worker):
     """Finds the length of a file whose header does not give it, a stretch at a time."""
 
-    def __init__(self, bench: Bench, player: Player) -> None:
-        super().__init__("counter", bench.say)
-        self._bench, self._player = bench, player
-        self._reader = Reader(bench.project.clip, Shelf())
+    def __init__(self, shared: SharedState, player: Player) -> None:
+        super().__init__("counter", shared.say)
+        self._shared, self._player = shared, player
+        self._reader = CachedReader(shared.project, FrameCache())
         self._found = 0
 
     def _work(self) -> float | None:
-        if self._reader.source.count_hint:
+        project, ahead = self._shared.project, self._found + COUNTING_STRIDE
+        if self._reader.source.count_hint or not self._reader.read(ahead, project.fps):
             self.stop()
-        elif self._reader.read(self._found + COUNTING_STRIDE):
-            self._found += COUNTING_STRIDE
         else:
-            self._found = self._reader.source.count()
-            self.stop()
-        self._player.length = max(self._player.length, self._found)
-        self._bench.progressed()
+            self._found = ahead
+            self._player.frames_known = max(self._player.frames_known, ahead)
+        self._shared.progressed()
         return BUSY
 
     def _finish(self) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 
 from tracker.errors import InputError
 from tracker.files import check_outputs, new_partial
-from tracker.project.clip import Clip
+from tracker.project.clip import Clip, fingerprint_of
 from tracker.project.document import Correction, Target
 from tracker.project.project import Project
 from tracker.video.source import Frame
@@ -55,7 +55,10 @@ class Recorder:
             raise InputError(
                 f"The recording could not be written in full; what fitted is in {self._partial}."
             ) from None
-        return self._project_on(self._partial.replace(self._path), live)
+        project = self._project_on(self._partial.replace(self._path), live)
+        with project.clip.open() as source:
+            project.clip = replace(project.clip, fingerprint=fingerprint_of(source))
+        return project
 
     def so_far(self, live: Project) -> Project | None:
         """The same on the unfinished file, to be offered back after a crash."""

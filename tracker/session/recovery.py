@@ -36,12 +36,16 @@ class Recovery:
         copies = (path for path in self.path.parent.glob(f"[!.]*{SUFFIX}") if path != self.path)
         return sorted(copies, key=lambda path: -path.stat().st_mtime)
 
-    def restore(self, copy: Path, footage: Path | None = None) -> Project:
-        """Take over another window's copy, as a project with unsaved changes."""
-        project = load_project(copy, footage)
-        project.saved = None
-        if project.path == copy:
-            project.path = None
+    def restore(
+        self, copy: Path, footage: Path | None = None, keep_results: bool | None = None
+    ) -> Project:
+        """Take over another window's copy, as a project with unsaved changes.
+
+        Only here does `copy_of` count, so that a file from elsewhere cannot redirect a save.
+        """
+        project, record = load_project(copy, footage, keep_results), read_record(copy)
+        project.path = Path(record.copy_of) if record.copy_of else None
+        project.file_digest, project.saved = record.copy_of_digest, None
         self.keep(project)
         copy.unlink()
         return project

@@ -19,7 +19,7 @@ from tracker.session.camera import LivePlayer
 from tracker.session.followers import Follower, LiveFollower, Replayer
 from tracker.session.player import Counter, Player
 from tracker.session.recorder import Recorder
-from tracker.session.shared import Bench
+from tracker.session.shared import SharedState
 from tracker.session.worker import Worker
 from tracker.track import Track
 from tracker.tracking.base import Inspection
@@ -45,21 +45,23 @@ class Session:
         self._selected: str | None = None
         self._backing: _Backing | None = None
         self._editing = threading.RLock()  # the player's thread edits too, when tracking backwards
-        self._bench = Bench(project, self.say, self._progressed)
+        self._shared = SharedState(project, self.say, self._progressed)
         self._followers: dict[str, Follower] = {}
-        self._replayer = Replayer(self._bench)
+        self._replayer = Replayer(self._shared)
         self._inspecting = False
-        self.player = (LivePlayer if self.live else Player)(self._bench, self._offer, self._stopped)
+        self.player = (LivePlayer if self.live else Player)(
+            self._shared, self._offer, self._stopped
+        )
         self._analyst = Analyst(project, lambda: self.target, self.say, changed)
         self._helpers: list[Worker] = [self.player, self._analyst]
         if not self.live:
-            self._helpers += [self._replayer, Counter(self._bench, self.player)]
+            self._helpers += [self._replayer, Counter(self._shared, self.player)]
         if project.document.targets:
             self.player.seek(min(t.corrections[0].back_to for t in project.document.targets))
 
     def start(self, head_start_s: float = 0.0) -> None:
         """The trackers begin to load after `head_start_s`, in which a window can lay itself out."""
-        self._bench.load_from = time.monotonic() + head_start_s
+        self._shared.load_from = time.monotonic() + head_start_s
         for worker in self._helpers:
             worker.start()
         self._edited()
@@ -98,6 +100,16 @@ class Session:
         followers = self._followers
         return [n for n in self.document.trackers if n not in followers or followers[n].loading]
 
+    def outages(self) -> list[str]:
+        """Why trackers cannot read the footage just now."""
+        return [each.outage for each in self._followers.values() if each.outage]
+
+    def retry(self) -> None:
+        """Have the trackers look for the footage again at once."""
+        for follower in self._followers.values():
+            follower.outage = None
+            follower.wake()
+
     def select(self, name: str) -> None:
         self._selected = name
         self._edited()
@@ -135,7 +147,8 @@ class Session:
         self.seek(frame)
 
     def track_up_to(self, frame: int) -> None:
-        self.project.reach = max(self.project.reach, frame)
+        project = self.project
+        project.reach = max(project.reach, min(frame, (project.frame_count or frame + 1) - 1))
         self._wake_followers()
 
     def track_backwards(self) -> None:
@@ -171,19 +184,19 @@ class Session:
     def pin(self, frame: Frame) -> None:
         """Keep a camera's frame, because tracking is to start from it."""
         if self.live:
-            self._bench.shelf.pinned[frame.index] = frame
+            self._shared.cache.pinned[frame.index] = frame
 
     def set_inspecting(self, inspecting: bool) -> None:
         self._inspecting = inspecting
         self._edited()
 
     def inspection(self, frame: int) -> Inspection | None:
-        run = self._bench.inspected_run(frame)
-        return self._bench.inspections.kept.get((run.recipe, frame)) if run else None
+        run = self._shared.inspected_run(frame)
+        return self._shared.inspections.kept.get((run.start, frame)) if run else None
 
     def awaits_inspection(self, frame: int) -> bool:
-        run = self._bench.inspected_run(frame)
-        return run is not None and (run.recipe, frame) not in self._bench.inspections.kept
+        run = self._shared.inspected_run(frame)
+        return run is not None and (run.start, frame) not in self._shared.inspections.kept
 
     @property
     def recorder(self) -> Recorder | None:
@@ -215,15 +228,18 @@ class Session:
         with self._editing:
             if not self.document.targets:
                 self.project.reach = self.player.position
+            fps = self.project.fps
             change()
+        if fps != self.project.fps:
+            self.player.read_again()
         self._edited()
 
     def _edited(self) -> None:
         target = self.target
-        self._bench.inspections.target = target.name if target and self._inspecting else None
+        self._shared.inspections.target = target.name if target and self._inspecting else None
         for tracker in self.document.trackers:
             if tracker not in self._followers:
-                follower = (LiveFollower if self.live else Follower)(tracker, self._bench)
+                follower = (LiveFollower if self.live else Follower)(tracker, self._shared)
                 follower.start()
                 self._followers = {**self._followers, tracker: follower}
         self._wake_followers()
@@ -241,10 +257,10 @@ class Session:
             self._replayer.wake()
         self._changed()
 
-    def _offer(self, frame: Frame) -> None:
+    def _offer(self, frame: int) -> None:
         if self.player.direction < 0:
-            self._back_to(frame.index)
-        self.track_up_to(frame.index)
+            self._back_to(frame)
+        self.track_up_to(frame)
 
     def _stopped(self) -> None:
         with self._editing:

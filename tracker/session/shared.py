@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from tracker.project.project import Project
 from tracker.project.runs import Recipe, Run
-from tracker.session.frame_cache import Shelf
+from tracker.session.frame_cache import FrameCache
 from tracker.tracking.base import Inspection
 
 INSPECTED_FRAMES, INSPECTED_PARTICLES = 600, 1_000_000
@@ -22,20 +22,20 @@ class Inspections:
         self._lock = threading.Lock()
 
     def collect(self, run: Run, frame: int) -> None:
-        inspection = run.model.inspect() if run.model else None
+        inspection = run.pursuit.model.inspect() if run.pursuit else None
         particles = len(inspection.particles) if inspection else 1
         with self._lock:
-            self.kept[run.recipe, frame] = inspection
+            self.kept[run.start, frame] = inspection
             while len(self.kept) > min(INSPECTED_FRAMES, INSPECTED_PARTICLES // particles):
                 del self.kept[next(iter(self.kept))]
 
 
 @dataclass
-class Bench:
+class SharedState:
     project: Project
     say: Callable[[str], None]
     progressed: Callable[[], None]
-    shelf: Shelf = field(default_factory=Shelf)
+    cache: FrameCache = field(default_factory=FrameCache)
     inspections: Inspections = field(default_factory=Inspections)
     loading: threading.Lock = field(default_factory=threading.Lock)  # so the main tracker is first
     load_from: float = 0.0  # on the monotonic clock
@@ -45,4 +45,4 @@ class Bench:
     def inspected_run(self, frame: int) -> Run | None:
         target, project = self.inspections.target, self.project
         span = project.span_at(target, project.document.main_tracker, frame) if target else None
-        return span.run if span else None
+        return span.run if span and span.run.can_repeat(frame) else None

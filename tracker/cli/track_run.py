@@ -1,0 +1,70 @@
+"""Tracking a project on the command line, and writing what comes of it."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from pathlib import Path
+
+from tracker.charts.tables import text_cell
+from tracker.cli.progress import progress, say
+from tracker.errors import InputError
+from tracker.estimate import State
+from tracker.project.exports.dispatch import Export, check_exports, write_export
+from tracker.project.exports.partial import is_final_as_tracked, writing_csv
+from tracker.project.exports.table import csv_row
+from tracker.project.project import Project
+from tracker.project.reading import ClipReader
+from tracker.project.rerun import frames_to_track, track_all
+
+Files = Sequence[tuple[Export, Path]]
+
+
+def run_project(project: Project, reader: ClipReader, table: Path | None, files: Files) -> None:
+    """Write the CSV to `table`, or with None to standard output, and then the other `files`."""
+    document, source = project.document, reader.source
+    check_exports(project, [(Export.CSV, table), *files] if table else files, document.targets[0])
+    if document.trackers[1:] and not any(kind.compares for kind, _ in files):
+        raise InputError("The CSV holds one tracker; compare several with --errors or --video.")
+    first = document.targets[0].corrections[0].frame
+    frame = reader.read(first) if document.calibration and not source.live else None
+    if frame and frame.time_s is None:
+        say("Still images have no times; give --fps to get velocities and accelerations.")
+    with writing_csv(project, table) as write:
+        keep = bool(files) or not is_final_as_tracked(project)
+        say(track_with_progress(project, reader, write, keep))
+    if source.notice:
+        say(source.notice)
+    write_files(project, reader, files)
+
+
+def track_with_progress(
+    project: Project,
+    reader: ClipReader,
+    write: Callable[[str], object] = lambda _rows: None,
+    keep_results: bool = True,
+) -> str:
+    """Give each frame's CSV rows to `write`, and return a summary."""
+    cells = {target.name: text_cell(target.name) for target in project.document.targets}
+    states: Counter[State] = Counter()
+    with (
+        progress("Tracking", frames_to_track(project, reader.source.count_hint)) as advance,
+        closing(track_all(project, reader, keep_results)) as frames,
+    ):
+        for count, (frame, estimates) in enumerate(frames):
+            if not count:
+                began, low, high = time.perf_counter(), frame.index, frame.index
+            low, high = min(low, frame.index), max(high, frame.index)
+            rows = (csv_row(frame.index, frame.time_s, cells[n], e) for n, e in estimates.items())
+            write("".join(f"{row}\n" for row in rows))
+            states.update(estimate.state for estimate in estimates.values())
+            advance()
+    rate = f", {count / (time.perf_counter() - began):,.0f} a second" if count > 1 else ""
+    doubts = " and ".join(f"{states[s]:,} {s}" for s in (State.OCCLUDED, State.LOST) if states[s])
+    return f"Tracked frames {low} to {high}{rate}{doubts and f'; rows: {doubts}'}."
+
+
+def write_files(project: Project, reader: ClipReader, files: Files) -> None:
+    for kind, path in files:
+        with progress(f"Writing {path.name}", project.frames_tracked()) as advance:
+            write_export(project, kind, path, project.document.targets[0], reader.source, advance)

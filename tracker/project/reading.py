@@ -1,0 +1,81 @@
+"""A project's frames as its trackers get them: timed, and with none missing unannounced."""
+
+import itertools
+from collections.abc import Generator
+from contextlib import closing
+from dataclasses import replace
+from typing import Self
+
+from tracker.errors import InputError
+from tracker.pipeline import UnreadableFrame
+from tracker.project.clip import Clip
+from tracker.video.ahead import read_ahead
+from tracker.video.source import Frame, Source
+
+
+class ClipReader:
+    """One thread's way to the frames. `fps` replaces the clip's own times."""
+
+    def __init__(self, clip: Clip, fps: float | None = None, source: Source | None = None) -> None:
+        self._clip, self.fps, self._source = clip, fps, source
+
+    @property
+    def source(self) -> Source:
+        if self._source is None:
+            self._source = self._clip.open(self.fps)
+        return self._source
+
+    def read(self, index: int) -> Frame | UnreadableFrame | None:
+        """None past the end. Footage that has gone is an error, not a run of damaged frames."""
+        source = self.source
+        try:
+            return self._timed(source.frame(index))
+        except InputError:
+            for path in (self._clip.path, *source.files[index : index + 1]):
+                if path and not path.exists():
+                    self.close()
+                    raise InputError(f"{path} is no longer there.") from None
+            if index >= source.count():
+                return None
+        return UnreadableFrame(index, index / self.fps if self.fps else self._captured(index))
+
+    def frames(
+        self, first: int, last: int | None
+    ) -> Generator[Frame | UnreadableFrame, None, None]:
+        """Every frame from `first` to `last`, either way. A thread decodes a file ahead."""
+        direction = -1 if last is not None and last < first else 1
+        due, frames = first, self.source.frames(first, last)
+        if not self._clip.live:
+            self.source.frame(first)  # here, unlike in a thread, Ctrl-C can stop a long seek
+            frames = read_ahead(frames)
+        # The source is busy reading ahead, so another looks into what it leaves out.
+        with closing(frames), ClipReader(self._clip, self.fps) as other:
+            for frame in frames:
+                if frame.index != due and not self._clip.live:
+                    yield from filter(None, map(other.read, range(due, frame.index, direction)))
+                yield self._timed(frame)
+                due = frame.index + direction
+        rest = itertools.count(due) if last is None else range(due, last + direction, direction)
+        for index in rest:
+            if (left_out := self.read(index)) is None:
+                return
+            yield left_out
+
+    def close(self) -> None:
+        """A later read opens the clip again."""
+        source, self._source = self._source, None
+        if source:
+            source.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _timed(self, frame: Frame) -> Frame:
+        captured = None if self.fps else self._captured(frame.index)
+        return frame if captured is None else replace(frame, time_s=captured)
+
+    def _captured(self, index: int) -> float | None:
+        return None if self._clip.times is None else float(self._clip.capture_times(index))
