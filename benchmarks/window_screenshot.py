@@ -38,18 +38,18 @@ def main() -> None:
         os.environ["SPARSETRACK_HOME"] = home
         application = QApplication([])
         window = Window()
-        window.set_appearance(options.appearance)
+        window.commands.set_appearance(options.appearance)
         window.resize(1280, 720)
         window.show()
         window.files.open_demo()
-        session = window.link.session
+        session = window.current.session
         wait_until(lambda: not session.playing and not session.project.backlog())
         session.seek(options.frame)
         wait_until(lambda: not session.awaits_inspection(options.frame))
         options.output.parent.mkdir(parents=True, exist_ok=True)
         window.grab().save(str(options.output))
         window.close()
-        window.link.join()
+        window.current.join()
         application.quit()
 
 

@@ -123,7 +123,7 @@ def measure_playing(watch: Watch, folder: Path) -> None:
             "-preset", "veryfast", "-b:v", "12M", video)  # fmt: skip
     np.savetxt(video.with_suffix(".txt"), 3 * read_boxes(DEMO_TRUTH), delimiter=",")
     watch.window.files.open(video)
-    session = watch.window.link.session
+    session = watch.window.current.session
     watch.until(lambda: not session.loading and not session.project.backlog())
     print(f"1080p H.264 at 30 frames a second, with {', '.join(session.document.trackers)}:")
     watch.painted.clear()
@@ -143,7 +143,7 @@ def measure_long(watch: Watch, folder: Path) -> None:
     print(f"{LONG_FRAMES:,} frames of results for each of three trackers:")
     with watch.timing("open"):
         window.files.open(path)
-        session, editor = window.link.session, window.link.editor
+        session, editor = window.current.session, window.current.editor
         watch.until(lambda: len(session.analysis.states) and not session.loading)
         watch.rest(0.5)
     with watch.timing("play"):
@@ -214,7 +214,7 @@ def main() -> None:
             if name in parts:
                 measure(watch, Path(scratch))
         window.close()
-        window.link.join()
+        window.current.join()
         application.quit()
 
 

@@ -3,18 +3,19 @@
 from collections.abc import Callable, Iterable
 from functools import partial
 from importlib.metadata import version
-from typing import TYPE_CHECKING
 
+from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QMenu, QMessageBox
+from PySide6.QtWidgets import QApplication, QMainWindow, QMenu, QMessageBox
 
+from gui.current import CurrentSession
+from gui.files import Files
 from gui.picture.view import Tool
-from gui.theme import APPEARANCES, icon
+from gui.preferences import Preferences
+from gui.theme import APPEARANCES, apply_appearance, icon
+from gui.views import Views
 from tracker.project.exports.dispatch import Export
 from tracker.session.player import FASTEST
-
-if TYPE_CHECKING:
-    from gui.window import Window
 
 Key = QKeySequence.StandardKey
 Test = Callable[[], object]
@@ -32,9 +33,19 @@ box, then press Space to track on or B to track backwards.</td></tr>
 </table>"""
 
 
-class Actions:
-    def __init__(self, window: "Window") -> None:
-        self._window, self._link = window, window.link
+class Actions(QObject):
+    def __init__(
+        self,
+        window: QMainWindow,
+        current: CurrentSession,
+        files: Files,
+        preferences: Preferences,
+        views: Views,
+    ) -> None:
+        super().__init__(window)
+        self._window, self._current, self._files, self._views = window, current, files, views
+        self._preferences = preferences
+        self.appearance: str = preferences.get("appearance", "System")
         self._tests: dict[QAction, Test] = {}
         self._playing: bool | None = None
         self._file_menu(self._start_menu("&File"))
@@ -43,8 +54,15 @@ class Actions:
         self._measure_menu(self._start_menu("&Measure"))
         self._view_menu(self._start_menu("&View"))
         self._help_menu(self._start_menu("&Help"))
-        self._link.changed.connect(self.refresh)
+        self._current.changed.connect(self.refresh)
+        QApplication.styleHints().colorSchemeChanged.connect(self._follow_system)
         self.refresh()
+
+    def set_appearance(self, appearance: str) -> None:
+        self.appearance = appearance
+        self._preferences.set("appearance", appearance)
+        apply_appearance(appearance)
+        self.restyle()
 
     def restyle(self) -> None:
         self._playing = None
@@ -54,10 +72,10 @@ class Actions:
 
     def refresh(self) -> None:
         for action, test in self._tests.items():
-            action.setEnabled(self._link.is_open and bool(test()))
-        if not self._link.is_open:
+            action.setEnabled(self._current.is_open and bool(test()))
+        if not self._current.is_open:
             return
-        session = self._link.session
+        session = self._current.session
         undone, redone = session.project.undo_stack, session.project.redo_stack
         self.undo.setText(f"&Undo {undone[-1].label}" if undone else "&Undo")
         self.redo.setText(f"&Redo {redone[-1].label}" if redone else "&Redo")
@@ -70,7 +88,7 @@ class Actions:
             self.play.setIcon(icon("pause" if session.playing else "play"))
 
     def _file_menu(self, menu: QMenu) -> None:
-        files, link, add = self._window.files, self._link, partial(self._add, menu)
+        files, current, add = self._files, self._current, partial(self._add, menu)
         self.openers = [
             add("&Open Video or Project…", Key.Open, files.choose_file, None, "Open Video…"),
             add("Open &Folder…", "Ctrl+Shift+O", files.choose_folder, None, "Open Folder…"),
@@ -83,7 +101,9 @@ class Actions:
         menu.addSeparator()
         add("&Save Project", Key.Save, files.save, self._on_file)
         add("Save Project &As…", "Ctrl+Shift+S", files.save_as, self._on_file)
-        self.record = add("&Record…", "Ctrl+R", files.toggle_recording, lambda: link.session.live)
+        self.record = add(
+            "&Record…", "Ctrl+R", files.toggle_recording, lambda: current.session.live
+        )
         exports = menu.addMenu("&Export")
         tests = {Export.ERRORS: self._has_truth, Export.VIDEO: self._has_target_on_file}
         for kind in Export:
@@ -93,55 +113,58 @@ class Actions:
         add("&Quit", "Ctrl+Q", self._window.close, None)
 
     def _edit_menu(self, menu: QMenu) -> None:
-        window, link, add = self._window, self._link, partial(self._add, menu)
+        views, current, add = self._views, self._current, partial(self._add, menu)
         self.undo = add(
-            "&Undo", Key.Undo, lambda: link.session.undo(), lambda: link.session.project.undo_stack
+            "&Undo",
+            Key.Undo,
+            lambda: current.session.undo(),
+            lambda: current.session.project.undo_stack,
         )
         self.redo = add(
             "&Redo",
             "Ctrl+Shift+Z",
-            lambda: link.session.redo(),
-            lambda: link.session.project.redo_stack,
+            lambda: current.session.redo(),
+            lambda: current.session.project.redo_stack,
         )
         self.redo.setShortcuts([QKeySequence("Ctrl+Shift+Z"), QKeySequence("Ctrl+Y")])
         menu.addSeparator()
         self.add_target = add(
-            "&New Target", "N", partial(window.picture.use, Tool.NEW_TARGET), short="New"
+            "&New Target", "N", partial(views.picture.use, Tool.NEW_TARGET), short="New"
         )
-        add("Rena&me Target", "F2", window.targets.rename, self._has_target)
+        add("Rena&me Target", "F2", views.targets.rename, self._has_target)
         self.remove_target = add(
             "Remove &Target",
             "Shift+Del",
-            lambda: link.editor.remove_target(),
+            lambda: current.editor.remove_target(),
             self._has_target,
             "Remove",
         )
         menu.addSeparator()
-        add("&Keep This Box", "K", lambda: link.editor.keep_box(), self._has_target)
+        add("&Keep This Box", "K", lambda: current.editor.keep_box(), self._has_target)
         add(
             "Remove This &Correction",
             "Del",
-            lambda: link.editor.remove_correction(self._frame()),
+            lambda: current.editor.remove_correction(self._frame()),
             self._has_target,
         )
         add(
             "&End Target on This Frame",
             "E",
-            lambda: link.editor.end_target(self._frame()),
+            lambda: current.editor.end_target(self._frame()),
             self._has_target,
         )
         add(
             "&Let Target Run to the End",
             "Shift+E",
-            lambda: link.editor.end_target(None),
+            lambda: current.editor.end_target(None),
             self._has_end,
         )
-        add("Track &Again", "", lambda: link.editor.track_again(), self._has_target_on_file)
+        add("Track &Again", "", lambda: current.editor.track_again(), self._has_target_on_file)
         menu.addSeparator()
-        add("Cancel &Drawing", "Esc", window.escape)
+        add("Cancel &Drawing", "Esc", views.escape)
 
     def _play_menu(self, menu: QMenu) -> None:
-        link, add, on_file = self._link, partial(self._add, menu), self._on_file
+        current, add, on_file = self._current, partial(self._add, menu), self._on_file
         self.play = add("&Play", "Space", self._toggle_playing)
         self.backwards = add(
             "Track &Backwards", "B", self._toggle_backwards, self._has_target_on_file
@@ -151,19 +174,24 @@ class Actions:
         self.previous = add("P&revious Frame", "Left", partial(self._step, -1), on_file)
         add("Ten Frames On", "Shift+Right", partial(self._step, 10), on_file)
         add("Ten Frames Back", "Shift+Left", partial(self._step, -10), on_file)
-        add("&First Frame", "Home", lambda: link.session.seek(0), on_file)
-        add("Las&t Frame", "End", lambda: link.session.seek(link.session.player.length), on_file)
+        add("&First Frame", "Home", lambda: current.session.seek(0), on_file)
+        add(
+            "Las&t Frame",
+            "End",
+            lambda: current.session.seek(current.session.player.length),
+            on_file,
+        )
         menu.addSeparator()
         add(
             "Next &Doubtful Frame",
             "D",
-            lambda: link.session.seek_doubtful(1),
+            lambda: current.session.seek_doubtful(1),
             self._has_target_on_file,
         )
         add(
             "Previous Doubtful Frame",
             "Shift+D",
-            lambda: link.session.seek_doubtful(-1),
+            lambda: current.session.seek_doubtful(-1),
             self._has_target_on_file,
         )
         menu.addSeparator()
@@ -176,34 +204,34 @@ class Actions:
         self.loop = self._switch(menu, "&Loop", "L", False, lambda _: None)
 
     def _measure_menu(self, menu: QMenu) -> None:
-        link, measure, add = self._link, self._window.start_measuring, partial(self._add, menu)
+        current, measure, add = self._current, self._views.start_measuring, partial(self._add, menu)
         self.measuring = [
             add("Set &Scale", "S", partial(measure, Tool.SCALE)),
             add("Move &Origin", "O", partial(measure, Tool.ORIGIN), self._has_scale),
             add(
                 "&Clear Scale",
                 "",
-                lambda: link.editor.set_calibration(None),
+                lambda: current.editor.set_calibration(None),
                 self._has_scale,
                 "Clear",
             ),
         ]
 
     def _view_menu(self, menu: QMenu) -> None:
-        window, picture, add = self._window, self._window.picture, partial(self._add, menu)
+        views, picture, add = self._views, self._views.picture, partial(self._add, menu)
         zoom_in = add("Zoom &In", "Ctrl++", partial(picture.zoom_by, 1.5))
         zoom_in.setShortcuts([QKeySequence("Ctrl++"), QKeySequence("Ctrl+=")])
         add("Zoom &Out", "Ctrl+-", partial(picture.zoom_by, 1 / 1.5))
-        add("&Fit to Window", "Ctrl+0", window.fit)
+        add("&Fit to Window", "Ctrl+0", views.fit)
         menu.addSeparator()
         self._switch(menu, "&Trails", "T", True, picture.show_trails)
         self._switch(menu, "P&articles", "P", True, picture.show_particles)
-        self._switch(menu, "&Plots", "F8", True, window.plots.setVisible)
-        self._switch(menu, "&Side Panel", "F9", True, window.side.setVisible)
-        add("F&ull Screen", "F11", window.toggle_full_screen, None)
+        self._switch(menu, "&Plots", "F8", True, views.plots.setVisible)
+        self._switch(menu, "&Side Panel", "F9", True, views.side.setVisible)
+        add("F&ull Screen", "F11", views.toggle_full_screen, None)
         menu.addSeparator()
         self._choices(
-            menu.addMenu("Appea&rance"), APPEARANCES, window.appearance, window.set_appearance
+            menu.addMenu("Appea&rance"), APPEARANCES, self.appearance, self.set_appearance
         )
 
     def _help_menu(self, menu: QMenu) -> None:
@@ -237,7 +265,7 @@ class Actions:
         keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
         action.setToolTip(f"{action.toolTip()}  ({keys})" if keys else "")
         action.setIconText(short)
-        action.triggered.connect(lambda: self._link.attempt(command))
+        action.triggered.connect(lambda: self._current.attempt(command))
         menu.addAction(action)
         if test:
             self._tests[action] = test
@@ -261,42 +289,46 @@ class Actions:
             action.setChecked(name == chosen)
         return group.actions()
 
+    def _follow_system(self) -> None:
+        if self.appearance == "System":
+            self.set_appearance("System")
+
     def _list_recent(self) -> None:
         self.recent.clear()
-        for path in self._window.preferences.recent:
+        for path in self._preferences.recent:
             action = self.recent.addAction(str(path).replace("&", "&&"))
-            action.triggered.connect(lambda _=False, path=path: self._window.files.open(path))
+            action.triggered.connect(lambda _=False, path=path: self._files.open(path))
         if self.recent.isEmpty():
             self.recent.addAction("Nothing yet").setEnabled(False)
 
     def _toggle_playing(self) -> None:
-        session = self._link.session
+        session = self._current.session
         (session.pause if session.playing else session.play)()
 
     def _toggle_backwards(self) -> None:
-        session = self._link.session
+        session = self._current.session
         (session.pause if session.player.direction < 0 else session.track_backwards)()
 
     def _step(self, frames: int) -> None:
-        self._link.session.step(frames)
+        self._current.session.step(frames)
 
     def _frame(self) -> int:
-        return self._link.session.player.position
+        return self._current.session.player.position
 
     def _on_file(self) -> bool:
-        return not self._link.session.live
+        return not self._current.session.live
 
     def _has_target(self) -> bool:
-        return self._link.session.target is not None
+        return self._current.session.target is not None
 
     def _has_target_on_file(self) -> bool:
         return self._has_target() and self._on_file()
 
     def _has_truth(self) -> bool:
-        return bool((target := self._link.session.target) and target.truth)
+        return bool((target := self._current.session.target) and target.truth)
 
     def _has_end(self) -> bool:
-        return bool((target := self._link.session.target) and target.end is not None)
+        return bool((target := self._current.session.target) and target.end is not None)
 
     def _has_scale(self) -> bool:
-        return self._link.session.document.calibration is not None
+        return self._current.session.document.calibration is not None

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QLockFile, QObject, QTimer
 
-from gui.link import Link
+from gui.current import CurrentSession
 from tracker.project.project import Project
 from tracker.session.recovery import Recovery
 from tracker.session.worker import explained
@@ -17,10 +17,10 @@ RECORDING_INTERVAL_MS = 1_000  # nor can capture times
 
 
 class Autosave(QObject):
-    def __init__(self, parent: QObject, link: Link, folder: Path) -> None:
+    def __init__(self, parent: QObject, current: CurrentSession, folder: Path) -> None:
         super().__init__(parent)
         self.recovery = Recovery(folder)
-        self._link = link
+        self._current = current
         self._pool = ThreadPoolExecutor(1, "autosave")
         self._waiting: Future[None] | None = None
         self._complained = False
@@ -30,13 +30,13 @@ class Autosave(QObject):
         self._lock.tryLock(0)
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self.update)
-        link.edited.connect(self._on_edited)
+        current.edited.connect(self._on_edited)
 
     def update(self) -> None:
-        if self._link.is_open:
+        if self._current.is_open:
             if self._waiting:
                 self._waiting.cancel()
-            session = self._link.session
+            session = self._current.session
             self._waiting = self._pool.submit(self._keep, session.work_in_hand())
             self._timer.start(RECORDING_INTERVAL_MS if session.recorder else RESULTS_INTERVAL_MS)
 
@@ -64,7 +64,9 @@ class Autosave(QObject):
         except Exception as error:
             if not self._complained:
                 self._complained = True
-                self._link.session.say(f"No copy can be kept against a crash. {explained(error)}")
+                self._current.session.say(
+                    f"No copy can be kept against a crash. {explained(error)}"
+                )
 
 
 def _lock_of(copy: Path) -> QLockFile:

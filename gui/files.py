@@ -9,8 +9,8 @@ from typing import TypeVar
 from PySide6.QtWidgets import QFileDialog, QInputDialog, QWidget
 
 from gui.autosave import Autosave
+from gui.current import CurrentSession
 from gui.jobs import run_job
-from gui.link import Link
 from gui.preferences import Preferences
 from gui.widgets import Role, ask
 from tracker.demo import DEMO_VIDEO
@@ -40,9 +40,9 @@ EXPORT_ENDINGS = {Export.MOT: "mot", Export.ERRORS: "errors", Export.VIDEO: "box
 
 
 class Files:
-    def __init__(self, window: QWidget, link: Link, preferences: Preferences) -> None:
-        self._window, self._link, self._preferences = window, link, preferences
-        self.autosave = Autosave(window, link, preferences.home / "recovery")
+    def __init__(self, window: QWidget, current: CurrentSession, preferences: Preferences) -> None:
+        self._window, self._current, self._preferences = window, current, preferences
+        self.autosave = Autosave(window, current, preferences.home / "recovery")
         self.busy = False
 
     def begin(self, source: str | None) -> None:
@@ -56,7 +56,7 @@ class Files:
 
     def open_demo(self) -> None:
         if self.open(DEMO_VIDEO):
-            self._link.session.play()
+            self._current.session.play()
 
     def choose_file(self) -> None:
         if path := self._choose("Open a Video or Project"):
@@ -79,8 +79,8 @@ class Files:
 
     def drop(self, paths: list[Path]) -> None:
         """Several images stand for their folder, and a text file is the open clip's truth."""
-        suffix, link = paths[0].suffix.lower(), self._link
-        if suffix in TRUTH_SUFFIXES and link.is_open and not link.session.live:
+        suffix, current = paths[0].suffix.lower(), self._current
+        if suffix in TRUTH_SUFFIXES and current.is_open and not current.session.live:
             self.load_truth(paths[0])
         else:
             self.open(paths[0].parent if paths[1:] and suffix in IMAGE_SUFFIXES else paths[0])
@@ -88,9 +88,9 @@ class Files:
     def open(self, spec: Path | str | int) -> bool:
         if not self.may_close():
             return False
-        if self._link.is_open and self._link.session.live and not Path(str(spec)).exists():
-            self._link.close()  # a camera cannot be opened twice
-            self._run("Closing the camera", lambda _: self._link.join())
+        if self._current.is_open and self._current.session.live and not Path(str(spec)).exists():
+            self._current.close()  # a camera cannot be opened twice
+            self._run("Closing the camera", lambda _: self._current.join())
         project = self._guarded(partial(self._load, spec))
         if project:
             self._show(project)
@@ -99,14 +99,14 @@ class Files:
         return project is not None
 
     def load_truth(self, path: Path) -> None:
-        clip = self._link.session.project.clip
+        clip = self._current.session.project.clip
         if truth := self._guarded(
             lambda: self._run("Reading", lambda _: read_truth_for(clip, path))
         ):
-            self._link.attempt(self._link.editor.set_truth, truth)
+            self._current.attempt(self._current.editor.set_truth, truth)
 
     def save(self) -> bool:
-        path = self._link.session.project.path
+        path = self._current.session.project.path
         return self._save_to(path) if path else self.save_as()
 
     def save_as(self) -> bool:
@@ -119,7 +119,7 @@ class Files:
         return path is not None and self._save_to(path)
 
     def export(self, kind: Export) -> None:
-        session, whole = self._link.session, False
+        session, whole = self._current.session, False
         if not session.live:
             session.pause()
         if not exporting.is_tracked_to_end(session):
@@ -143,22 +143,22 @@ class Files:
             self._guarded(lambda: self._announce(work, f"Exported {path}"))
 
     def toggle_recording(self) -> None:
-        session = self._link.session
+        session = self._current.session
         if session.recorder:
             finish = partial(self._run, "Finishing", lambda _: session.finish_recording())
             if project := self._guarded(finish):
                 self._show(project)
         elif path := self._choose_output("Record To", "", RECORDING_SUFFIXES):
-            self._link.attempt(session.record, path)
+            self._current.attempt(session.record, path)
             self.autosave.update()
 
     def may_close(self) -> bool:
         """Ask about anything that would be lost. False if the person would rather stay."""
-        if self._link.is_open and self._link.session.recorder:
+        if self._current.is_open and self._current.session.recorder:
             self.toggle_recording()
-        if not (self._link.is_open and self._link.session.project.unsaved):
+        if not (self._current.is_open and self._current.session.project.unsaved):
             return True
-        session, cancel = self._link.session, {"Cancel": Role.RejectRole}
+        session, cancel = self._current.session, {"Cancel": Role.RejectRole}
         if session.project.clip.path is None:
             detail = "Its tracks will be lost unless they have been exported."
             answers = {"Close": Role.DestructiveRole, **cancel}
@@ -231,16 +231,16 @@ class Files:
         raise CancelledError
 
     def _show(self, project: Project) -> None:
-        self._link.open(project)
+        self._current.open(project)
         self.autosave.update()
         if project.clip.live:
-            self._link.session.play()
+            self._current.session.play()
 
     def _save_to(self, path: Path) -> bool:
         return bool(self._guarded(partial(self._write_project, path)))
 
     def _write_project(self, path: Path, overwrite: bool = False) -> bool:
-        project = self._link.session.project
+        project = self._current.session.project
         try:
             self._announce(lambda _: save_project(project, path, overwrite), f"Saved {path}")
         except ChangedFileError as changed:
@@ -263,7 +263,7 @@ class Files:
 
     def _announce(self, work: Callable[[Progress], object], done: str) -> bool:
         self._run("Writing", work, cancellable=True)
-        self._link.done.emit(done)
+        self._current.done.emit(done)
         return True
 
     def _run(
@@ -285,11 +285,11 @@ class Files:
             ask(self._window, explained(error), "", {"OK": Role.RejectRole})
             return None
         finally:
-            self._link.refresh()
+            self._current.refresh()
 
     def _folder(self) -> Path:
         """Where file dialogs start: beside the work in hand, or else the last that was opened."""
-        project = self._link.session.project if self._link.is_open else None
+        project = self._current.session.project if self._current.is_open else None
         places = [project.path, project.clip.path] if project else []
         places += self._preferences.recent
         return next((p.parent for p in places if p and p != DEMO_VIDEO), Path.cwd())
@@ -305,7 +305,7 @@ class Files:
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
         dialog.setDefaultSuffix(suffixes[0])
         dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(filters[chosen]))
-        dialog.selectFile(self._link.session.project.name + ending + suffixes[0])
+        dialog.selectFile(self._current.session.project.name + ending + suffixes[0])
         path = Path(dialog.selectedFiles()[0]) if dialog.exec() else None
         dialog.deleteLater()
         return path

@@ -73,6 +73,6 @@ def _run_window(source: str | None) -> None:
     gc.freeze()  # all this lives to the end, and searching it for garbage would stall the window
     QTimer.singleShot(0, lambda: window.files.begin(source))
     status = application.exec()
-    if not window.link.join(CLOSING_S):
+    if not window.current.join(CLOSING_S):
         os._exit(status)  # a kernel is still compiling; all that matters has been written
     sys.exit(status)

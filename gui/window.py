@@ -5,34 +5,30 @@ from pathlib import Path
 from PySide6.QtCore import QByteArray, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import (
-    QApplication,
     QFrame,
     QMainWindow,
     QScrollArea,
     QSplitter,
     QStackedWidget,
-    QTabWidget,
     QVBoxLayout,
     QWidget,
 )
 
 from gui.actions import Actions
+from gui.current import CurrentSession
 from gui.files import Files
-from gui.link import Link
 from gui.panels.inspector import Inspector
 from gui.panels.measure import Measure
 from gui.panels.settings_form import SettingsForm
-from gui.panels.targets import Targets
 from gui.panels.timeline import KEY
 from gui.panels.trackers import Trackers
 from gui.panels.transport import Transport
 from gui.panels.welcome import Welcome
-from gui.picture.view import Picture, Tool
-from gui.plots.live import Plots
 from gui.preferences import Preferences
 from gui.status import activity, advice
 from gui.theme import apply_appearance, logo
-from gui.widgets import Toast, button_for, note
+from gui.views import MEASURE_TAB, Views
+from gui.widgets import button_for, note
 
 DONE_MS = 6000
 FIRST_SIZE = QSize(1360, 820)
@@ -42,26 +38,25 @@ class Window(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
         self.preferences = Preferences(self)
-        self.appearance: str = self.preferences.get("appearance", "System")
-        apply_appearance(self.appearance)
-        self.link = link = Link(self)
-        self.files = Files(self, link, self.preferences)
-        self.picture, self.plots = Picture(link), Plots(link)
-        self.targets, self.trackers = Targets(link), Trackers(link)
+        apply_appearance(self.preferences.get("appearance", "System"))
+        self.current = current = CurrentSession(self)
+        self.files = Files(self, current, self.preferences)
+        views = Views(current)
+        self.picture, self.plots, self.targets = views.picture, views.plots, views.targets
+        self.side, self.tabs, self.toast = views.side, views.tabs, views.toast
+        self.trackers = Trackers(current)
         self.inspector, self.settings, self.measure = (
-            Inspector(link),
-            SettingsForm(link),
-            Measure(link),
+            Inspector(current),
+            SettingsForm(current),
+            Measure(current),
         )
-        self.side, self.tabs = QWidget(), QTabWidget()
-        self.commands = Actions(self)
-        self.transport = Transport(link, self.commands)
+        self.commands = Actions(self, current, self.files, self.preferences, views)
+        self.transport = Transport(current, self.commands)
         self.welcome = Welcome(self.commands.openers)
         self._pages = QStackedWidget()
         self._pages.addWidget(self.welcome)
         self._pages.addWidget(self._workspace())
         self.setCentralWidget(self._pages)
-        self.toast = Toast(self.picture)
         self.advice, self.activity, self._key = note(), note(), note(KEY)
         self._fill_status_bar()
         self.commands.restyle()
@@ -71,35 +66,11 @@ class Window(QMainWindow):
         if not self.restoreGeometry(self.preferences.get("geometry", QByteArray())):
             self.resize(self.screen().availableSize().boundedTo(FIRST_SIZE))
         self.picture.ruler_drawn.connect(self.measure.ask_length)
-        link.message.connect(self.toast.say)
-        link.done.connect(lambda text: self.statusBar().showMessage(text, DONE_MS))
-        link.opened.connect(self._on_opened)
-        link.closed.connect(self._on_closed)
-        link.changed.connect(self._refresh)
-        QApplication.styleHints().colorSchemeChanged.connect(self._follow_system)
-
-    def set_appearance(self, appearance: str) -> None:
-        self.appearance = appearance
-        self.preferences.set("appearance", appearance)
-        apply_appearance(appearance)
-        self.commands.restyle()
-
-    def start_measuring(self, tool: Tool) -> None:
-        self.tabs.setCurrentIndex(2)
-        self.picture.use(tool)
-
-    def fit(self) -> None:
-        self.picture.zoom_by(0)
-        self.plots.zoom_by(0, 0)
-
-    def toggle_full_screen(self) -> None:
-        self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen)
-
-    def escape(self) -> None:
-        if self.picture.tool is Tool.BOX and self.isFullScreen():
-            self.toggle_full_screen()
-        self.picture.use(Tool.BOX)
-        self.toast.hide()
+        current.message.connect(self.toast.say)
+        current.done.connect(lambda text: self.statusBar().showMessage(text, DONE_MS))
+        current.opened.connect(self._on_opened)
+        current.closed.connect(self._on_closed)
+        current.changed.connect(self._refresh)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
@@ -115,7 +86,7 @@ class Window(QMainWindow):
             event.ignore()
             return
         self.preferences.set("geometry", self.saveGeometry())
-        self.link.close()
+        self.current.close()
         self.files.autosave.close()
 
     def _workspace(self) -> QWidget:
@@ -143,7 +114,9 @@ class Window(QMainWindow):
             scroller.setWidget(page)
             self.tabs.addTab(scroller, title)
         self.tabs.tabBar().setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.tabs.currentChanged.connect(lambda tab: self.plots.tabs.setCurrentIndex(tab == 2))
+        self.tabs.currentChanged.connect(
+            lambda tab: self.plots.tabs.setCurrentIndex(tab == MEASURE_TAB)
+        )
         self.side.setMinimumWidth(self.fontMetrics().horizontalAdvance("0") * 42)
         layout = QVBoxLayout(self.side)
         layout.setSpacing(10)
@@ -164,10 +137,6 @@ class Window(QMainWindow):
         self.statusBar().addPermanentWidget(self.activity)
         self.statusBar().addPermanentWidget(self._key)
 
-    def _follow_system(self) -> None:
-        if self.appearance == "System":
-            self.set_appearance("System")
-
     def _on_opened(self) -> None:
         self._pages.setCurrentIndex(1)
         self._key.show()
@@ -184,7 +153,7 @@ class Window(QMainWindow):
         self.activity.clear()
 
     def _refresh(self) -> None:
-        session = self.link.session
+        session = self.current.session
         self.setWindowTitle(f"{session.project.name.replace('[*]', '[*][*]')}[*] – sparsetrack")
         self.setWindowModified(session.project.unsaved)
         self.advice.setText(advice(session))

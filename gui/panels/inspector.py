@@ -7,7 +7,7 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QHideEvent, QPainter, QPaintEvent, QPalette, QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from gui.link import Link
+from gui.current import CurrentSession
 from gui.widgets import image_of
 from tracker.charts.palette import colour_of
 from tracker.tracking.base import Inspection
@@ -27,15 +27,15 @@ EXPLANATION = (
 class Inspector(QWidget):
     """Nothing is collected while it is hidden."""
 
-    def __init__(self, link: Link) -> None:
+    def __init__(self, current: CurrentSession) -> None:
         super().__init__()
         self.inspection: Inspection | None = None
-        self._link = link
+        self._current = current
         self._excuse = ""
         self.setMinimumHeight(240)
         self.setToolTip(EXPLANATION)
-        link.opened.connect(self._follow_visibility)
-        link.changed.connect(self._refresh)
+        current.opened.connect(self._follow_visibility)
+        current.changed.connect(self._refresh)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._follow_visibility()
@@ -87,7 +87,7 @@ class Inspector(QWidget):
             area.height() / max(-(-count // per_row), 1), _tallness(inspection) * width + line
         )
         largest = float(np.abs(inspection.coefficients).max(initial=1e-9))
-        colour = QColor(colour_of(self._link.session.document.main_tracker))
+        colour = QColor(colour_of(self._current.session.document.main_tracker))
         pairs = zip(inspection.templates, inspection.coefficients, strict=True)
         for place, (template, coefficient) in enumerate(pairs):
             row, column = divmod(place, per_row)
@@ -102,11 +102,11 @@ class Inspector(QWidget):
             painter.drawText(QRectF(cell.x(), drawn.bottom() + 5, width, line - 5), CENTRED, text)
 
     def _follow_visibility(self) -> None:
-        if self._link.is_open:
-            self._link.session.set_inspecting(self.isVisible())
+        if self._current.is_open:
+            self._current.session.set_inspecting(self.isVisible())
 
     def _refresh(self) -> None:
-        session = self._link.session
+        session = self._current.session
         if not self.isVisible() or (frame := session.player.frame) is None:
             return
         inspection, main = session.inspection(frame.index), session.document.main_tracker

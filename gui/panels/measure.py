@@ -13,7 +13,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from gui.link import Link
+from gui.current import CurrentSession
 from gui.picture.overlay import length_text
 from gui.widgets import NumberField, heading, note, number, plain_label
 from tracker.errors import InputError
@@ -25,9 +25,9 @@ MOST_FPS = 10_000_000
 
 
 class Measure(QWidget):
-    def __init__(self, link: Link) -> None:
+    def __init__(self, current: CurrentSession) -> None:
         super().__init__()
-        self._link = link
+        self._current = current
         self.buttons = QHBoxLayout()
         self._about = note()
         self.length = QLineEdit(placeholderText="not set")
@@ -36,13 +36,13 @@ class Measure(QWidget):
         self.smoothing = NumberField(3, MAX_WINDOW, step=2)
         self.smoothing.setSuffix(" frames")
         self.smoothing.valueChanged.connect(
-            lambda frames: link.attempt(link.editor.set_smoothing, int(frames))
+            lambda frames: current.attempt(current.editor.set_smoothing, int(frames))
         )
         self.fps = NumberField(0, MOST_FPS, decimals=3)
         self.fps.setSpecialValueText("the clip's own times")
         self.fps.setToolTip("Frames filmed each second. Set it for stills and for slow motion.")
         self.fps.valueChanged.connect(
-            lambda fps: link.attempt(link.editor.set_frame_rate, fps or None)
+            lambda fps: current.attempt(current.editor.set_frame_rate, fps or None)
         )
         form = QFormLayout(verticalSpacing=4)
         form.addRow("Length", self.length)
@@ -56,8 +56,8 @@ class Measure(QWidget):
         layout.addLayout(self._readout())
         layout.addWidget(self._about)
         layout.addStretch()
-        link.edited.connect(self._show_document)
-        link.changed.connect(self._show_motion)
+        current.edited.connect(self._show_document)
+        current.changed.connect(self._show_motion)
 
     def ask_length(self, first: Point, second: Point) -> None:
         """Finish the scale that has just been drawn."""
@@ -68,7 +68,7 @@ class Measure(QWidget):
             if not accepted:
                 return
             try:
-                self._link.editor.set_scale(first, second, parse_length(text))
+                self._current.editor.set_scale(first, second, parse_length(text))
                 return
             except InputError as error:
                 prompt = f"{question}\n{error}"
@@ -90,25 +90,27 @@ class Measure(QWidget):
         return grid
 
     def _on_length(self) -> None:
-        link, text = self._link, self.length.text()
-        if (old := link.session.document.calibration) and self.length.isModified():
+        current, text = self._current, self.length.text()
+        if (old := current.session.document.calibration) and self.length.isModified():
             self.length.setModified(False)
-            link.attempt(lambda: link.editor.set_scale(old.first, old.second, parse_length(text)))
+            current.attempt(
+                lambda: current.editor.set_scale(old.first, old.second, parse_length(text))
+            )
         self.length.clearFocus()
 
     def _show_document(self) -> None:
-        document = self._link.session.document
+        document = self._current.session.document
         calibration = document.calibration
         self.length.setEnabled(calibration is not None)
         self.length.setText(length_text(calibration.length_m) if calibration else "")
         self.smoothing.show_value(document.smoothing)
-        self.fps.setEnabled(not self._link.session.live)
+        self.fps.setEnabled(not self._current.session.live)
         self.fps.show_value(document.fps or 0)
         for label, (name, per) in zip(self._names, QUANTITIES.items(), strict=True):
             label.setText(f"{name} ({'m' if calibration else 'px'}{per})")
 
     def _show_motion(self) -> None:
-        session = self._link.session
+        session = self._current.session
         if not self.isVisible() or (frame := session.player.frame) is None:
             return
         motion, calibration = session.analysis.motion, session.document.calibration

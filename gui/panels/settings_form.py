@@ -7,7 +7,7 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QFormLayout, QHBoxLayout, QPushButton, QVBoxLayout, QWidget
 
-from gui.link import Link
+from gui.current import CurrentSession
 from gui.widgets import NumberField, note
 from tracker.tracking.registry import settings_class
 
@@ -16,9 +16,9 @@ MOST_SEED = 2**31 - 1
 
 
 class SettingsForm(QWidget):
-    def __init__(self, link: Link) -> None:
+    def __init__(self, current: CurrentSession) -> None:
         super().__init__()
-        self._link = link
+        self._current = current
         self._built_for = ""
         self.fields: dict[str, NumberField] = {}
         self.tracker = QComboBox()
@@ -29,10 +29,12 @@ class SettingsForm(QWidget):
         self.reset.setToolTip("Go back to this tracker's defaults and seed 0")
         self.reset.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.reset.clicked.connect(
-            lambda: link.attempt(link.editor.reset_settings, self._built_for)
+            lambda: current.attempt(current.editor.reset_settings, self._built_for)
         )
         self.seed = NumberField(0, MOST_SEED)
-        self.seed.valueChanged.connect(lambda seed: link.attempt(link.editor.set_seed, int(seed)))
+        self.seed.valueChanged.connect(
+            lambda seed: current.attempt(current.editor.set_seed, int(seed))
+        )
         self._form = QFormLayout(verticalSpacing=3)
         self._form.addRow("Seed", self.seed)
         self._form.addRow(note("The same seed gives the same boxes. All trackers share it."))
@@ -43,10 +45,10 @@ class SettingsForm(QWidget):
         layout.addLayout(top)
         layout.addLayout(self._form)
         layout.addStretch()
-        link.edited.connect(self._refresh)
+        current.edited.connect(self._refresh)
 
     def _refresh(self) -> None:
-        document, chosen = self._link.session.document, self.tracker.currentText()
+        document, chosen = self._current.session.document, self.tracker.currentText()
         listed = tuple(self.tracker.itemText(row) for row in range(self.tracker.count()))
         if listed != document.trackers:
             self.tracker.clear()
@@ -74,7 +76,7 @@ class SettingsForm(QWidget):
 
     def _on_changed(self, spec: Field, value: float) -> None:
         value = int(value) if spec.type is int else value
-        self._link.attempt(self._link.editor.set_setting, self._built_for, spec.name, value)
+        self._current.attempt(self._current.editor.set_setting, self._built_for, spec.name, value)
 
 
 def _field_for(spec: Field) -> NumberField:

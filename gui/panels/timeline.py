@@ -5,7 +5,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPalette, QPen
 from PySide6.QtWidgets import QWidget
 
-from gui.link import Link
+from gui.current import CurrentSession
 from tracker.estimate import State
 from tracker.track import STATES, UNTRACKED
 
@@ -18,37 +18,37 @@ MARGIN, BAND_TOP, BAND_HEIGHT = 8, 10, 12
 
 
 class Timeline(QWidget):
-    def __init__(self, link: Link) -> None:
+    def __init__(self, current: CurrentSession) -> None:
         super().__init__()
-        self._link = link
+        self._current = current
         self._shown: object = None
         self.setFixedHeight(28)
         self.setAccessibleName("Timeline")
         self.setCursor(Qt.CursorShape.PointingHandCursor)
-        link.changed.connect(self._refresh)
+        current.changed.connect(self._refresh)
 
     def x_of(self, frame: float) -> float:
         """The middle of the frame's stretch of the band."""
-        length = max(self._link.session.player.length, 1)
+        length = max(self._current.session.player.length, 1)
         return MARGIN + (frame + 0.5) / length * (self.width() - 2 * MARGIN)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         """A click on a correction's mark goes to exactly its frame."""
-        target, point = self._link.session.target, event.position()
+        target, point = self._current.session.target, event.position()
         marks = [each.frame for each in target.corrections] if target else []
         nearest = min(marks, key=lambda frame: abs(self.x_of(frame) - point.x()), default=None)
         if nearest is not None and point.y() < BAND_TOP and abs(self.x_of(nearest) - point.x()) < 6:
-            self._link.attempt(self._link.session.seek, nearest)
+            self._current.attempt(self._current.session.seek, nearest)
         else:
             self.mouseMoveEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        session = self._link.session
+        session = self._current.session
         share = (event.position().x() - MARGIN) / (self.width() - 2 * MARGIN)
-        self._link.attempt(session.seek, int(share * session.player.length))
+        self._current.attempt(session.seek, int(share * session.player.length))
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        session, palette = self._link.session, self.palette()
+        session, palette = self._current.session, self.palette()
         ink = palette.color(QPalette.ColorRole.WindowText)
         with QPainter(self) as painter:
             self._paint_band(painter)
@@ -69,7 +69,7 @@ class Timeline(QWidget):
 
     def _paint_band(self, painter: QPainter) -> None:
         """Each column shows its worst frame, so one lost frame in 100,000 is still seen."""
-        session, columns = self._link.session, self.width() - 2 * MARGIN
+        session, columns = self._current.session, self.width() - 2 * MARGIN
         states = session.analysis.states
         edges = np.arange(columns) * max(session.player.length, 1) // columns
         edges = edges[edges < len(states)]
@@ -83,7 +83,7 @@ class Timeline(QWidget):
         painter.drawImage(QRectF(MARGIN, BAND_TOP, columns, BAND_HEIGHT), image)
 
     def _refresh(self) -> None:
-        session = self._link.session
+        session = self._current.session
         player = session.player
         shown = round(2 * self.x_of(player.position)), player.length, session.analysis
         if shown != self._shown:

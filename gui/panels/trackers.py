@@ -11,7 +11,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from gui.link import Link
+from gui.current import CurrentSession
 from gui.theme import swatch
 from gui.widgets import heading, note, number
 from tracker.charts.palette import colour_of
@@ -28,9 +28,9 @@ COLUMNS = {
 
 
 class Trackers(QWidget):
-    def __init__(self, link: Link) -> None:
+    def __init__(self, current: CurrentSession) -> None:
         super().__init__()
-        self._link = link
+        self._current = current
         self._shown: Analysis | None = None
         self.basis = note()
         self.basis.setWordWrap(False)
@@ -67,15 +67,15 @@ class Trackers(QWidget):
         layout.setSpacing(4)
         layout.addLayout(title)
         layout.addWidget(table)
-        link.edited.connect(self._show_ticks)
-        link.changed.connect(self._show_scores)
+        current.edited.connect(self._show_ticks)
+        current.changed.connect(self._show_scores)
 
     def _on_ticked(self, row: QTreeWidgetItem) -> None:
         ticked = row.checkState(0) == Qt.CheckState.Checked
-        self._link.attempt(self._link.editor.tick, row.text(0), ticked)
+        self._current.attempt(self._current.editor.tick, row.text(0), ticked)
 
     def _show_ticks(self) -> None:
-        document, target = self._link.session.document, self._link.session.target
+        document, target = self._current.session.document, self._current.session.target
         with QSignalBlocker(self.table):
             for name, row in self.rows.items():
                 ticked = name in document.trackers
@@ -90,7 +90,7 @@ class Trackers(QWidget):
             self.basis.setText(f"distance from {document.main_tracker}, px" if compared else "")
 
     def _show_scores(self) -> None:
-        if (analysis := self._link.session.analysis) is self._shown:
+        if (analysis := self._current.session.analysis) is self._shown:
             return
         self._shown = analysis
         with QSignalBlocker(self.table):

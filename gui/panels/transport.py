@@ -4,23 +4,25 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractSpinBox, QComboBox, QHBoxLayout, QWidget
 
 from gui.actions import SPEEDS, Actions
-from gui.link import Link
+from gui.current import CurrentSession
 from gui.panels.timeline import Timeline
 from gui.widgets import NumberField, button_for, number, plain_label
 from tracker.limits import MAX_PROJECT_FRAMES
 
 
 class Transport(QWidget):
-    def __init__(self, link: Link, actions: Actions) -> None:
+    def __init__(self, current: CurrentSession, actions: Actions) -> None:
         super().__init__()
-        self._link = link
-        self.timeline = Timeline(link)
+        self._current = current
+        self.timeline = Timeline(current)
         self.frame_number = NumberField(0, MAX_PROJECT_FRAMES)
         self.frame_number.setButtonSymbols(QAbstractSpinBox.ButtonSymbols.NoButtons)
         self.frame_number.setAlignment(Qt.AlignmentFlag.AlignRight)
         self.frame_number.setFixedWidth(self.fontMetrics().horizontalAdvance("0000000") + 4)
         self.frame_number.setToolTip("The frame on show, counted from 0. Type one to go there.")
-        self.frame_number.valueChanged.connect(lambda n: link.attempt(link.session.seek, int(n)))
+        self.frame_number.valueChanged.connect(
+            lambda n: current.attempt(current.session.seek, int(n))
+        )
         self._clock = plain_label()
         self.speed = QComboBox()
         self.speed.setToolTip("Playing speed")
@@ -40,17 +42,17 @@ class Transport(QWidget):
         for widget in (self.frame_number, self._clock, self.speed, self._record):
             layout.addSpacing(4)
             layout.addWidget(widget)
-        link.opened.connect(self._on_opened)
-        link.changed.connect(self._refresh)
+        current.opened.connect(self._on_opened)
+        current.changed.connect(self._refresh)
 
     def _on_opened(self) -> None:
-        live = self._link.session.live
+        live = self._current.session.live
         self._record.setVisible(live)
         self.speed.setVisible(not live)
         self.frame_number.setReadOnly(live)
 
     def _refresh(self) -> None:
-        session = self._link.session
+        session = self._current.session
         player, frame = session.player, session.player.frame
         if not self.frame_number.hasFocus():
             self.frame_number.show_value(player.position)

@@ -10,7 +10,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, QSizeF, Qt, Signal
 from PySide6.QtGui import QImage, QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
-from gui.link import Link
+from gui.current import CurrentSession
 from gui.picture.drags import GRIP, BoxDrag, Drag, PointDrag, RulerDrag, edges_at
 from gui.picture.overlay import Overlay
 from gui.picture.viewport import Viewport
@@ -40,14 +40,14 @@ class Picture(QWidget):
 
     ruler_drawn = Signal(tuple, tuple)
 
-    def __init__(self, link: Link) -> None:
+    def __init__(self, current: CurrentSession) -> None:
         super().__init__()
         self.frame: Frame | None = None
         self.sightings: list[Sighting] = []
         self.viewport = Viewport()
         self.tool = Tool.BOX
         self._trails = self._particles = True
-        self._link = link
+        self._current = current
         self._inspection: Inspection | None = None
         self._drag: Drag | None = None
         self._panning_from: QPointF | None = None
@@ -58,8 +58,8 @@ class Picture(QWidget):
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
         self.setAccessibleName("Picture")
-        link.opened.connect(self._on_opened)
-        link.changed.connect(self._refresh)
+        current.opened.connect(self._on_opened)
+        current.changed.connect(self._refresh)
 
     def use(self, tool: Tool) -> None:
         """Choose what the next drag does, and drop any that has begun."""
@@ -99,7 +99,7 @@ class Picture(QWidget):
             self._panning_from = event.position()
             self.setCursor(Qt.CursorShape.ClosedHandCursor)
         elif self.frame is not None and self._drag is None:
-            session = self._link.session
+            session = self._current.session
             session.seek(self.frame.index)  # holds a file on the frame in view; a camera runs on
             self._drag, target = self._drag_from(event.position())
             if target:
@@ -123,26 +123,26 @@ class Picture(QWidget):
         elif drag := self._drag:
             drag.now = self.viewport.to_picture(event.position())
             if self.tool is Tool.ORIGIN or self._has_moved(drag):
-                self._link.attempt(drag.finish)
-                self._link.refresh()  # so that the old box is not seen again for a moment
+                self._current.attempt(drag.finish)
+                self._current.refresh()  # so that the old box is not seen again for a moment
                 self.use(Tool.BOX)
             elif self.tool is not Tool.SCALE:  # the ruler waits for a second click
                 self.use(self.tool)
 
     def _on_opened(self) -> None:
         self.frame, self.sightings, self._shown = None, [], None
-        self.viewport = Viewport(QSizeF(*self._link.session.project.size), QSizeF(self.size()))
+        self.viewport = Viewport(QSizeF(*self._current.session.project.size), QSizeF(self.size()))
         self.use(Tool.BOX)
 
     def _refresh(self) -> None:
-        session = self._link.session
+        session = self._current.session
         if (frame := session.player.frame) is None:
             return
         self.frame, self.sightings = frame, sightings(session.project, frame.index)
         self._inspection = session.inspection(frame.index)
         parts = frame, session.document, session.target, self._inspection
         shown = *map(id, parts), [each.estimate for each in self.sightings]
-        shown += session.playing, session.loading, self._link.compiling
+        shown += session.playing, session.loading, self._current.compiling
         if shown != self._shown:
             self._shown = shown
             self.update()
@@ -152,7 +152,7 @@ class Picture(QWidget):
 
     def _drag_from(self, point: QPointF) -> tuple[Drag, str | None]:
         """What a drag from this screen point would do, and the target that it would select."""
-        session, editor = self._link.session, self._link.editor
+        session, editor = self._current.session, self._current.editor
         start, calibration = self.viewport.to_picture(point), session.document.calibration
         if self.tool is Tool.SCALE:
             return RulerDrag(start, self.ruler_drawn.emit), None
@@ -171,18 +171,18 @@ class Picture(QWidget):
 
     def _point_at(self, point: QPointF) -> str | None:
         for name in ("origin", "first", "second"):
-            place: Point | None = getattr(self._link.session.document.calibration, name)
+            place: Point | None = getattr(self._current.session.document.calibration, name)
             if place and QLineF(self.viewport.to_screen(QPointF(*place)), point).length() <= GRIP:
                 return name
         return None
 
     def _commit(self, new_target: bool, box: Box) -> None:
         assert self.frame is not None
-        editor = self._link.editor
+        editor = self._current.editor
         (editor.add_target if new_target else editor.place_box)(self.frame, box)
 
     def _main_sightings(self) -> list[Sighting]:
-        main = self._link.session.document.main_tracker
+        main = self._current.session.document.main_tracker
         return [each for each in self.sightings if each.tracker == main]
 
     def _paint_frame(self, painter: QPainter, frame: Frame) -> None:
@@ -197,7 +197,7 @@ class Picture(QWidget):
         scale, method = viewport.scale * ratio, cv2.INTER_LINEAR
         if scale >= BLOCKY_SCALE:
             method = cv2.INTER_NEAREST_EXACT
-        elif scale < 0.7 and not self._link.session.playing:
+        elif scale < 0.7 and not self._current.session.playing:
             method = cv2.INTER_AREA
         scaled = cv2.resize(part, size, interpolation=method)
         conversion = cv2.COLOR_BGR2BGRA if scaled.ndim == 3 else cv2.COLOR_GRAY2BGRA
@@ -207,7 +207,7 @@ class Picture(QWidget):
         painter.drawImage(area.topLeft(), image)
 
     def _paint_overlay(self, overlay: Overlay) -> None:
-        session = self._link.session
+        session = self._current.session
         document, target = session.document, session.target
         if document.calibration:
             overlay.calibration(document.calibration)
@@ -229,6 +229,6 @@ class Picture(QWidget):
             overlay.legend([*document.trackers, *([TRUTH] if target.truth else [])])
         hint = self.tool.value or ("" if target else Tool.NEW_TARGET.value)
         if not hint and document.main_tracker in session.loading:
-            hint = COMPILING if self._link.compiling else "Loading the tracker…"
+            hint = COMPILING if self._current.compiling else "Loading the tracker…"
         if hint and not self._drag:
             overlay.hint(hint)

@@ -8,7 +8,7 @@ from PySide6.QtCore import QEvent, QPointF, Qt, QTimer
 from PySide6.QtGui import QMouseEvent, QPalette, QWheelEvent
 from PySide6.QtWidgets import QHBoxLayout, QTabBar, QVBoxLayout, QWidget
 
-from gui.link import Link
+from gui.current import CurrentSession
 from gui.widgets import heading, note
 from tracker.charts.curves import Chart
 from tracker.session.analysis import thinned
@@ -88,9 +88,9 @@ class Canvas(pg.PlotWidget):
 
 
 class Plots(QWidget):
-    def __init__(self, link: Link) -> None:
+    def __init__(self, current: CurrentSession) -> None:
         super().__init__()
-        self._link = link
+        self._current = current
         self._zoomed: tuple[int, int] | None = None
         self._turn = self._owed = 0
         self._pause = QTimer(self, singleShot=True, interval=TURN_MS)
@@ -113,18 +113,18 @@ class Plots(QWidget):
             layout.addWidget(widget, stretch=1)
         self.setMinimumHeight(150)
         self._restyle()
-        link.opened.connect(lambda: self.zoom_by(0, 0))
-        link.changed.connect(self._refresh)
+        current.opened.connect(lambda: self.zoom_by(0, 0))
+        current.changed.connect(self._refresh)
 
     def seek(self, frame: float) -> None:
-        self._link.attempt(self._link.session.seek, round(frame))
+        self._current.attempt(self._current.session.seek, round(frame))
 
     def zoom_by(self, factor: float, about: float) -> None:
         """Zoom in time about a frame; a factor of 0 shows them all."""
         first, last = self._frames_in_view()
         width = max((last - first) / factor, FEWEST_FRAMES) if factor else math.inf
         self._zoomed = None
-        if width < (room := self._link.session.player.length - 1):
+        if width < (room := self._current.session.player.length - 1):
             start = min(max(about - (about - first) * width / (last - first), 0), room - width)
             self._zoomed = round(start), round(start + width)
         self._refresh()
@@ -155,7 +155,7 @@ class Plots(QWidget):
         self._refresh()
 
     def _frames_in_view(self) -> tuple[int, int]:
-        session = self._link.session
+        session = self._current.session
         length, position = session.player.length, session.player.position
         if self._zoomed is None:
             # A camera's axis grows in steps, so that its numbers stay still long enough to read.
@@ -168,9 +168,9 @@ class Plots(QWidget):
 
     def _refresh(self) -> None:
         """While playing, the plots take turns, so that no frame waits for all of them."""
-        if not self._link.is_open:
+        if not self._current.is_open:
             return
-        session = self._link.session
+        session = self._current.session
         self._owed = PLOTS
         if not session.playing:
             while self._owed:
@@ -179,12 +179,12 @@ class Plots(QWidget):
             self._take_turn()
 
     def _take_turn(self) -> None:
-        if not (self._owed and self._link.is_open):
+        if not (self._owed and self._current.is_open):
             return
         self._owed -= 1
         self._turn = number = (self._turn + 1) % PLOTS
         self._pause.start()
-        session, frames = self._link.session, self._frames_in_view()
+        session, frames = self._current.session, self._frames_in_view()
         analysis, canvas = session.analysis, self.canvases[number]
         charts = analysis.kinematics if self.tabs.currentIndex() else analysis.comparison
         self._empty.setVisible(not charts)

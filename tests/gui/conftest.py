@@ -31,7 +31,7 @@ class Person:
 
     @property
     def session(self):
-        return self.window.link.session
+        return self.window.current.session
 
     def wait(self, condition):
         self._qtbot.waitUntil(lambda: bool(condition()), timeout=rig.PATIENCE_S * 1000)
@@ -44,7 +44,7 @@ class Person:
             lambda: session.player.frame and session.player.frame.index == session.player.position
         )
         self.wait(lambda: not session.project.backlog())
-        self.window.link.refresh()
+        self.window.current.refresh()
 
     def open(self, path):
         self.menu("Open Video or Project…", path)
@@ -52,7 +52,7 @@ class Person:
 
     def menu(self, text, *answers):
         self.answers += answers
-        self.window.link.refresh()
+        self.window.current.refresh()
         actions = self.window.findChildren(QAction)
         (action,) = (each for each in actions if each.text().replace("&", "") == text)
         assert action.isEnabled()
@@ -61,7 +61,7 @@ class Person:
 
     def press(self, keys, *answers):
         self.answers += answers
-        self.window.link.refresh()
+        self.window.current.refresh()
         self.window.activateWindow()
         self.wait(self.window.isActiveWindow)
         QTest.keySequence(self.window, QKeySequence(keys))
@@ -78,7 +78,7 @@ class Person:
 
     def play_to_end(self):
         self.press("5")
-        self.window.link.refresh()
+        self.window.current.refresh()
         self.press("Space")
         self.settle()
 
@@ -107,9 +107,9 @@ class Person:
 
     def leave(self):
         self._watcher.stop()
-        self.window.link.close()
+        self.window.current.close()
         self.window.close()
-        assert self.window.link.join(rig.PATIENCE_S)
+        assert self.window.current.join(rig.PATIENCE_S)
         self.window.deleteLater()
 
     def _answer(self):

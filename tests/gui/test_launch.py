@@ -82,7 +82,7 @@ from PySide6.QtWidgets import QApplication
 def begin(files, source, begin=Files.begin):
     begin(files, source)
     (window,) = (each for each in QApplication.topLevelWidgets() if isinstance(each, Window))
-    print(window.link.session.project.name, window.link.session.playing, flush=True)
+    print(window.current.session.project.name, window.current.session.playing, flush=True)
     QTimer.singleShot(100, window.close)
 
 Files.begin = begin

@@ -71,7 +71,7 @@ def test_the_box_drawn_always_belongs_to_the_frame_shown(person):
             rows, columns = np.nonzero(frame.image[:, :, 0] > 140)
             seen[frame.index] = person.box(), (columns.min(), rows.min(), rig.SIDE, rig.SIDE)
 
-    person.window.link.changed.connect(look)
+    person.window.current.changed.connect(look)
     person.press("Space")
     person.settle()
     assert len(seen) > 1
@@ -194,7 +194,7 @@ def test_the_dark_look_reaches_the_plots_and_is_remembered(person, arrive):
     person.menu("Dark")
     plots = person.window.plots
     person.wait(lambda: plots.canvases[0].backgroundBrush().color().lightness() < 60)
-    assert arrive().window.appearance == "Dark"
+    assert arrive().window.commands.appearance == "Dark"
     person.menu("Light")
     person.wait(lambda: plots.canvases[0].backgroundBrush().color().lightness() > 200)
 

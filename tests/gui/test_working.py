@@ -174,7 +174,7 @@ def test_closing_while_running_asks_first_and_stops_every_thread(person, tmp_pat
     person.answers += ["Save", tmp_path / "trial 1.5"]
     assert person.window.close()
     assert (tmp_path / "trial 1.5.sparsetrack").exists()
-    assert person.window.link.join(rig.PATIENCE_S)
+    assert person.window.current.join(rig.PATIENCE_S)
     assert not list((own_home / "recovery").iterdir())
 
 

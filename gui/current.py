@@ -1,4 +1,4 @@
-"""The one bridge between the open session, with its threads, and the views."""
+"""The session that is open now, and the signals by which its threads reach the views."""
 
 import logging
 import time
@@ -16,7 +16,7 @@ SHORTEST_FRAME_S = 1 / 60
 FIRST_PAINT_S = 0.12
 
 
-class Link(QObject):
+class CurrentSession(QObject):
     """`session` and `editor` exist once `is_open`; the views are hidden until then."""
 
     opened = Signal()
