@@ -4,11 +4,19 @@ import itertools
 import os
 import secrets
 import shutil
+import sys
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 from tracker.errors import InputError
+
+if sys.platform != "win32":
+    import fcntl
+
+_SETTLED_S = 0.5
 
 
 def is_special(path: Path) -> bool:
@@ -25,8 +33,14 @@ def replacing(path: Path) -> Iterator[Path]:
     place = path.resolve()  # a link stays a link
     # The suffix is kept because writers choose their format by it.
     draft = place.with_name(f".draft-{secrets.token_hex(6)}{path.suffix}")
+    _clear_stale_drafts(place.parent)
     try:
-        yield draft
+        with draft.open("xb") as held:
+            with suppress(OSError):  # where there are no locks, no draft is taken for stale
+                _lock(held.fileno())
+            yield draft
+            with suppress(OSError):
+                os.utime(draft)
         if place.is_file():
             shutil.copymode(place, draft)
         draft.replace(place)
@@ -36,6 +50,24 @@ def replacing(path: Path) -> Iterator[Path]:
         raise
     finally:
         draft.unlink(missing_ok=True)
+
+
+@cache
+def _clear_stale_drafts(folder: Path) -> None:
+    """Remove what killed programs left. Once is enough, as a folder may get thousands of files."""
+    for draft in folder.glob(f".draft-{'[0-9a-f]' * 12}*"):
+        with suppress(OSError):
+            # A draft is without its lock for a moment as it is made, and as it is renamed.
+            if time.time() - draft.stat().st_mtime > _SETTLED_S:
+                with draft.open("r+b") as file:
+                    _lock(file.fileno())
+                draft.unlink()
+
+
+def _lock(descriptor: int) -> None:
+    """Fails while another holds the lock. Windows needs none: it will not remove an open file."""
+    if sys.platform != "win32":
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
 
 def new_partial(output: Path, suffix: str) -> Path:

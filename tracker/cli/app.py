@@ -1,5 +1,6 @@
 """The list of commands, and what every one of them runs inside."""
 
+import io
 import logging
 import sys
 from typing import Annotated
@@ -9,7 +10,6 @@ import typer
 from tracker.cli.demo import demo
 from tracker.cli.denoise import denoise
 from tracker.cli.evaluate import evaluate
-from tracker.cli.failures import plain_failures, quiet_libraries
 from tracker.cli.inpaint import inpaint
 from tracker.cli.learn import learn
 from tracker.cli.progress import say
@@ -63,15 +63,16 @@ class _Messages(logging.Handler):
         say(record.getMessage())
 
 
-def main() -> None:
+def run() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name must not stop a command
     logging.basicConfig(handlers=[_Messages()])
     logging.getLogger("tracker").setLevel(logging.INFO)
     # Calling `app` itself would let typer end Ctrl-C and a closed pipe without a word.
     command = typer.main.get_command(app)
-    with quiet_libraries(), plain_failures():
-        try:
-            with command.make_context("sparsetrack", sys.argv[1:]) as context:
-                command.invoke(context)
-        except typer.Exit as ending:
-            if ending.exit_code:
-                sys.exit(ending.exit_code)
+    try:
+        with command.make_context("sparsetrack", sys.argv[1:]) as context:
+            command.invoke(context)
+    except typer.Exit as ending:
+        if ending.exit_code:
+            sys.exit(ending.exit_code)

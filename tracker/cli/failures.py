@@ -6,16 +6,19 @@ import os
 import signal
 import sys
 import threading
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, suppress
+from types import FrameType
 from typing import Any
-
-import typer
 
 from tracker.cli.progress import say
 from tracker.errors import InputError
 
 _STOPS = {"SIGINT": "Interrupted by Ctrl-C", "SIGTERM": "Terminated", "SIGHUP": "Hung up"}
+# An exception raised inside these is swallowed, or leaves their native half in pieces.
+_UNINTERRUPTIBLE = ("importlib._bootstrap", "_frozen_importlib", "llvmlite")
+_REPEAT_S, _PATIENCE_S = 0.02, 3
 
 
 @contextmanager
@@ -26,6 +29,8 @@ def plain_failures() -> Iterator[None]:
         with _stop_signals(received):
             yield
             sys.stdout.flush()
+            if received:
+                raise KeyboardInterrupt
     except (Exception, KeyboardInterrupt) as error:
         # Compiled code can turn an interruption into some other error on its way out.
         if received or isinstance(error, KeyboardInterrupt):
@@ -36,10 +41,14 @@ def plain_failures() -> Iterator[None]:
         with suppress(OSError):
             say(" ".join([message, *getattr(error, "__notes__", ())]))
         _settle_output()
+        if received and any(thread.daemon for thread in threading.enumerate()):
+            os._exit(status)  # Python's own exit would abort a thread that is inside a decoder
         sys.exit(status)
 
 
 def _explain(error: BaseException) -> tuple[str, int]:
+    import typer
+
     if isinstance(error, InputError):
         return str(error), 1
     if isinstance(error, typer.TyperException):
@@ -70,15 +79,22 @@ def _stop_signals(received: list[signal.Signals]) -> Iterator[None]:
     """Make each signal to stop raise KeyboardInterrupt, and add it to `received`."""
     repeats: list[threading.Timer] = []
 
-    def stop(number: int, _frame: object) -> None:
+    def repeat() -> None:
+        repeats.append(threading.Timer(_REPEAT_S, _signal_main_thread, received[:1]))
+        repeats[-1].start()
+
+    def stop(number: int, frame: FrameType | None) -> None:
         received.append(signal.Signals(number))
-        raise KeyboardInterrupt
+        modules = (each.f_globals.get("__name__", "") for each, _ in traceback.walk_stack(frame))
+        overdue = len(repeats) * _REPEAT_S > _PATIENCE_S
+        if overdue or not any(module.startswith(_UNINTERRUPTIBLE) for module in modules):
+            raise KeyboardInterrupt
+        repeat()
 
     def repeat_if_swallowed(event: Any) -> None:
-        # An exception raised inside a callback from C, as while numba compiles, goes nowhere.
+        # An exception raised inside a callback from C goes nowhere.
         if event.exc_type is KeyboardInterrupt and received:
-            repeats.append(threading.Timer(0.05, signal.raise_signal, received[:1]))
-            repeats[-1].start()
+            repeat()
         else:
             earlier_hook(event)
 
@@ -91,11 +107,18 @@ def _stop_signals(received: list[signal.Signals]) -> Iterator[None]:
     try:
         yield
     finally:
-        for repeat in repeats:
-            repeat.cancel()
+        for timer in repeats:
+            timer.cancel()
         sys.unraisablehook = earlier_hook
         for number, handler in earlier.items():
             signal.signal(number, handler)
+
+
+def _signal_main_thread(number: int) -> None:
+    if sys.platform == "win32":
+        signal.raise_signal(number)
+    else:  # which also ends a wait
+        signal.pthread_kill(threading.main_thread().ident or 0, number)
 
 
 @contextmanager
