@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,6 +51,12 @@ def image_patches(folder: Path, count: int, size: int, seed: int) -> NDArray[np.
     patches = random.permutation(np.concatenate(found)).astype(float)
     patches -= patches.mean(axis=1, keepdims=True)
     return unit_rows(patches[patches.any(axis=1)][:count])
+
+
+def objective(signals: NDArray, atoms: NDArray, codes: Any, lam: float) -> float:
+    codes = codes.astype(float)
+    misfit = signals - codes @ atoms.astype(float)
+    return float((0.5 * np.vdot(misfit, misfit) + lam * abs(codes).sum()) / len(signals))
 
 
 def timed(work: Callable[[], Result], repeats: int = 1) -> tuple[Result, float]:

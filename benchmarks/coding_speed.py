@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 import spams
-from coding_problems import Recovery, image_patches, timed
+from coding_problems import Recovery, image_patches, objective, timed
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
@@ -19,12 +19,6 @@ from tracker.coding import encode_combined, encode_lasso, encode_omp, learn_onli
 
 SIGNALS = 20_000
 BATCH = 512
-
-
-def objective(signals: NDArray, atoms: NDArray, codes: Any, lam: float) -> float:
-    codes = codes.astype(float)
-    misfit = signals - codes @ atoms.astype(float)
-    return float((0.5 * np.vdot(misfit, misfit) + lam * abs(codes).sum()) / len(signals))
 
 
 def compare_coders(signals: NDArray, atoms: NDArray, nonzeros: int, lam: float) -> None:

@@ -26,6 +26,10 @@ def planted_problem(seed, count, length, atom_count, nonzeros, noise=0.0):
     return codes @ atoms + noise * random.normal(size=(count, length)), atoms, codes
 
 
+def share_found(atoms, truth):
+    return (np.abs(unit(atoms) @ truth.T).max(axis=0) > 0.98).mean()
+
+
 def objective(signals, atoms, codes, lam, gamma=1.0):
     codes = codes.toarray() if hasattr(codes, "toarray") else codes
     codes = codes.astype(float)

@@ -6,7 +6,7 @@ import pytest
 from scipy.optimize import minimize
 from scipy.sparse import csr_array
 
-from tests.coding.problems import planted_problem, unit
+from tests.coding.problems import planted_problem, share_found
 from tracker import InputError
 from tracker.coding import (
     encode_combined,
@@ -22,10 +22,6 @@ LASSO = partial(encode_lasso, lam=0.2)
 COMBINED = partial(encode_combined, lam=0.1)
 LEARNERS = {"dual": learn_dual, "ksvd": learn_ksvd, "online": learn_online}
 every_learner = pytest.mark.parametrize("learn", LEARNERS.values(), ids=LEARNERS)
-
-
-def share_found(atoms, truth):
-    return (np.abs(unit(atoms) @ truth.T).max(axis=0) > 0.98).mean()
 
 
 @every_learner

@@ -51,7 +51,7 @@ def learn_ksvd(
         np.empty((0, 0), rows.dtype) if observed is None else observed.astype(rows.dtype, "C")
     )
     check_count(rounds, "rounds")
-    found = _first_atoms(rows, atoms, positive, seed)
+    found = first_atoms(rows, atoms, positive, seed)
     for remaining in reversed(range(rounds)):
         codes = coder(rows, found, **masking)
         residuals = np.ascontiguousarray(rows - codes @ found)
@@ -59,7 +59,7 @@ def learn_ksvd(
             residuals *= presence
         users = codes.tocsc()
         fit_rank_one(found, residuals, presence, users.indptr, users.indices, users.data, positive)
-        _replace_dead(found, _uses(codes), residuals, positive, twins=remaining > 0)
+        replace_dead(found, uses_of(codes), residuals, positive, twins=remaining > 0)
         if watch:
             watch(found.copy())
     return found
@@ -81,13 +81,13 @@ def learn_dual(
     """
     rows = as_rows(signals, "signals")
     check_count(rounds, "rounds")
-    found = _first_atoms(rows, atoms, positive, seed)
+    found = first_atoms(rows, atoms, positive, seed)
     for remaining in reversed(range(rounds)):
         codes = coder(rows, found)
         moments = np.zeros((len(found), len(found))), np.zeros(found.shape)
         accumulate(*moments, codes, rows)
         found = solve_dual(*moments, found, positive).astype(rows.dtype)
-        _replace_dead(found, _uses(codes), rows - codes @ found, positive, twins=remaining > 0)
+        replace_dead(found, uses_of(codes), rows - codes @ found, positive, twins=remaining > 0)
         if watch:
             watch(found.copy())
     return found
@@ -115,7 +115,7 @@ def learn_online(
     learner = None
     with serial_blas():
         for batch in batches:
-            learner = learner or _Online(_first_atoms(batch, atoms, positive, seed), positive)
+            learner = learner or OnlineState(first_atoms(batch, atoms, positive, seed), positive)
             learner.update(batch, coder)
             if watch:
                 watch(learner.atoms.copy())
@@ -124,7 +124,7 @@ def learn_online(
     return learner.atoms
 
 
-class _Online:
+class OnlineState:
     """The atoms, and all that is kept of past signals: the moments XᵀX and XᵀY."""
 
     def __init__(self, atoms: Vector, positive: bool) -> None:
@@ -142,11 +142,11 @@ class _Online:
         self._cross_moments *= kept
         accumulate(self._code_moments, self._cross_moments, codes, batch)
         descend_atoms(self.atoms, self._code_moments, self._cross_moments, self._positive, True)
-        self._uses += _uses(codes)
+        self._uses += uses_of(codes)
         self._unchecked += len(batch)
         if self._unchecked >= _SIGNALS_PER_ATOM * len(self.atoms):
             residuals = batch - codes @ self.atoms
-            dead = _replace_dead(self.atoms, self._uses, residuals, self._positive, twins=True)
+            dead = replace_dead(self.atoms, self._uses, residuals, self._positive, twins=True)
             self._code_moments[dead] = self._code_moments[:, dead] = self._cross_moments[dead] = 0
             self._uses[:] = self._unchecked = 0
 
@@ -181,7 +181,7 @@ def _rebatched(chunks: Iterator[Vector], size: int) -> Iterator[Vector]:
         yield held
 
 
-def _first_atoms(signals: Vector, atoms: int | ArrayLike, positive: bool, seed: int) -> Vector:
+def first_atoms(signals: Vector, atoms: int | ArrayLike, positive: bool, seed: int) -> Vector:
     if len(signals) == 0:
         raise InputError("There are no signals to learn from.")
     check_count(seed, "seed", least=0)
@@ -193,37 +193,37 @@ def _first_atoms(signals: Vector, atoms: int | ArrayLike, positive: bool, seed: 
         found[: len(drawn)] = signals[drawn]
     else:
         found = np.array(as_atoms(atoms, signals), order="C")
-    found = _unit(found, positive)
+    found = unit_rows(found, positive)
     empty = ~found.any(axis=1)
     noise = random.normal(size=found[empty].shape)
-    found[empty] = _unit(np.abs(noise) if positive else noise, False)
+    found[empty] = unit_rows(np.abs(noise) if positive else noise)
     return found
 
 
-def _unit(rows: Vector, positive: bool) -> Vector:
+def unit_rows(rows: Vector, positive: bool = False) -> Vector:
     rows = np.maximum(rows, 0) if positive else rows
     lengths = np.linalg.norm(rows, axis=1, keepdims=True)
     return rows / np.where(lengths > 0, lengths, 1)
 
 
-def _uses(codes: csr_array) -> NDArray[np.int64]:
+def uses_of(codes: csr_array) -> NDArray[np.int64]:
     return np.bincount(codes.indices, minlength=codes.shape[1])
 
 
-def _replace_dead(
+def replace_dead(
     atoms: Vector, uses: NDArray[np.int64], residuals: Vector, positive: bool, twins: bool
 ) -> NDArray[np.int64]:
     """Turn unused atoms, and twins if asked, towards what is fitted worst. Return their places."""
     dead = uses == 0
     if twins:
-        unit = _unit(atoms, False) * ~dead[:, None]
+        unit = unit_rows(atoms) * ~dead[:, None]
         dead |= (np.abs(np.tril(unit @ unit.T, -1)) > _TWINS).any(axis=1)
     if not dead.any():
         return np.flatnonzero(dead)
     wanted = np.maximum(residuals, 0) if positive else residuals
-    errors = np.vecdot(wanted, wanted)
+    errors = np.einsum("ij,ij->i", wanted, wanted)
     worst = np.argsort(-errors)[: dead.sum()]
     worst = worst[errors[worst] > 0]
     places = np.flatnonzero(dead)[: len(worst)]
-    atoms[places] = _unit(wanted[worst], False)
+    atoms[places] = unit_rows(wanted[worst])
     return places

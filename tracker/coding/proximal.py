@@ -82,7 +82,7 @@ class Proximal:
         old, ahead, theta = state
         new = self._descend(target, ahead)
         # Momentum that points uphill is dropped, which stops the overshoot near the optimum.
-        theta = np.where(np.vecdot(ahead - new, new - old)[:, None] > 0, 1, theta)
+        theta = np.where(np.einsum("ij,ij->i", ahead - new, new - old)[:, None] > 0, 1, theta)
         following = (1 + np.sqrt(1 + 4 * theta**2)) / 2
         return new, new + (theta - 1) / following * (new - old), following
 

@@ -72,7 +72,7 @@ def _maximise_dual(code_moments: Vector, cross_moments: Vector, atoms: Vector) -
     def dual(scaled: Vector) -> tuple[float, Vector]:
         found = atoms_at(scaled)
         value = np.vdot(target, found) + scaled @ scale
-        return value / usage.mean(), (1 - np.vecdot(found, found)) * scale / usage.mean()
+        return value / usage.mean(), (1 - (found * found).sum(axis=1)) * scale / usage.mean()
 
     pull = np.linalg.norm(target - code_moments @ atoms + usage[:, None] * atoms, axis=1)
     best = minimize(
