@@ -51,8 +51,8 @@ def test_scikit_learns_own_checks_pass(estimator):
 @pytest.mark.parametrize(
     ("coder", "algorithm"),
     [
-        (LassoCoder(ATOMS, lam=0.2), "lasso_cd"),
-        (CombinedCoder(ATOMS, lam=0.2, gamma=1), "lasso_cd"),
+        (LassoCoder(ATOMS, lam=0.2), "lasso_lars"),
+        (CombinedCoder(ATOMS, lam=0.2, gamma=1), "lasso_lars"),
         (OmpCoder(ATOMS, n_nonzero=3, order_recursive=False), "omp"),
     ],
 )
