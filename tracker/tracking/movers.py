@@ -1,0 +1,119 @@
+"""The things that move before a still camera, as boxes to start tracking from.
+
+The empty scene is the median of frames from all through the clip, and a thing is a patch that
+differs from it. One that never leaves its place is part of the scene, and one that the picture's
+edge cuts, such as the experimenter's arm, is no target: neither is found.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from tracker.estimate import Box
+from tracker.video.source import Source
+
+SAMPLES = 25
+_SIDE = 960
+_LEAST_CONTRAST = 15  # grey levels
+_LEAST_AREA = 9
+_LEAST_SHARE = 0.1  # of the greatest weight; less is a shadow or a speck
+_NEW_EDGES = 1.5
+_MARGIN = 0.08  # of a box's size, on each side
+_NEIGHBOURS = np.ones((3, 3), np.uint8)
+
+
+class _Thing(NamedTuple):
+    weight: int  # its area times its contrast
+    box: tuple[int, int, int, int]
+    darker: bool
+
+
+def find_movers(source: Source, frame: int = 0, end: int | None = None) -> list[Box]:
+    """Boxes on `frame`, with the plainest first. The scene is learned from there up to `end`."""
+    first = source.frame(frame).image
+    last = source.count() - 1 if end is None else min(end, source.count() - 1)
+    numbers = np.unique(np.linspace(frame, last, SAMPLES).round().astype(int)).tolist()
+    samples = [_shrunk(picture.image) for n in numbers for picture in source.frames(n, n)]
+    return movers_in(first, samples)
+
+
+def movers_in(image: NDArray[np.uint8], samples: Sequence[NDArray[np.uint8]]) -> list[Box]:
+    small = _shrunk(image)
+    stack = np.array([_lit_as(small, _shrunk(sample)) for sample in samples])
+    stack.sort(axis=0, kind="stable")
+    things = _things(small, stack[len(stack) // 2])
+    if len({thing.darker for thing in things}) == 1:
+        # The other extreme then shows the scene even where a thing rests for most of the clip.
+        rank = len(stack) // 10
+        things = _things(small, stack[-1 - rank if things[0].darker else rank])
+    scale = np.tile(np.divide(image.shape[1::-1], small.shape[1::-1]), 2)
+    return [_with_margin(*(scale * thing.box).tolist()) for thing in things]
+
+
+def _things(picture: NDArray[np.uint8], scene: NDArray[np.uint8]) -> list[_Thing]:
+    # A pixel may take any of its neighbours' values, since no camera is quite still.
+    darker = cv2.subtract(cv2.erode(scene, _NEIGHBOURS), picture)
+    lighter = cv2.subtract(picture, cv2.dilate(scene, _NEIGHBOURS))
+    contrast = np.atleast_3d(np.maximum(darker, lighter)).max(axis=2)
+    split, _ = cv2.threshold(contrast, 0, 255, cv2.THRESH_OTSU)
+    differs = (contrast > max(split, _LEAST_CONTRAST)).astype(np.uint8)
+    closed = cv2.morphologyEx(differs, cv2.MORPH_CLOSE, _NEIGHBOURS)
+    outlines, _ = cv2.findContours(closed, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+    edges, edges_of_scene = _edges(picture), _edges(scene)
+    found = []
+    for outline in (each.astype(np.int32) for each in outlines):
+        x, y, w, h = cv2.boundingRect(outline)
+        rim, part = (outline[:, 0, 1], outline[:, 0, 0]), np.s_[y : y + h, x : x + w]
+        # A thing brings its own outline. A change of light or an empty resting place has none.
+        if w * h < _LEAST_AREA or edges[rim].sum() < _NEW_EDGES * edges_of_scene[rim].sum():
+            continue
+        if min(x, y) == 0 or x + w == picture.shape[1] or y + h == picture.shape[0]:
+            continue
+        body = _body(outline - (x - 1, y - 1), (h + 2, w + 2))[1:-1, 1:-1]
+        left, top, width, height = cv2.boundingRect(body)
+        weight, is_darker = contrast[part][body > 0].sum(), darker[part].sum() > lighter[part].sum()
+        found.append(_Thing(int(weight), (x + left, y + top, width, height), bool(is_darker)))
+    found.sort(reverse=True)
+    return [thing for thing in found if thing.weight > _LEAST_SHARE * found[0].weight]
+
+
+def _lit_as(model: NDArray[np.uint8], sample: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """`sample` with the gain and offset that undo a change of exposure since `model`."""
+    levels, wanted = (np.percentile(each[::4, ::4], range(10, 91, 10)) for each in (sample, model))
+    gain = (wanted.std() + _LEAST_CONTRAST / 3) / (levels.std() + _LEAST_CONTRAST / 3)
+    table = np.rint((np.arange(256) - levels.mean()) * gain + wanted.mean()).clip(0, 255)
+    return table.astype(np.uint8)[sample]
+
+
+def _shrunk(image: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """With an axis for the channels, even in grey."""
+    small: NDArray = image
+    if (scale := _SIDE / max(image.shape[:2])) < 1:
+        size = [max(round(side * scale), 1) for side in image.shape[1::-1]]
+        small = cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+    return np.atleast_3d(small)
+
+
+def _edges(image: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    gradient = cv2.morphologyEx(image, cv2.MORPH_GRADIENT, _NEIGHBOURS, iterations=2)
+    return np.atleast_3d(gradient).max(axis=2)
+
+
+def _body(outline: NDArray, shape: tuple[int, int]) -> NDArray:
+    """The filled outline without its thin parts, such as a tail or legs."""
+    filled = np.zeros(shape, np.uint8)
+    cv2.drawContours(filled, [outline], 0, 1, cv2.FILLED)
+    depth = cv2.distanceTransform(filled, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+    reach = depth.max() / 3
+    away = cv2.distanceTransform(
+        (depth <= reach).astype(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE
+    )
+    return filled * (away <= reach + 1)
+
+
+def _with_margin(x: float, y: float, w: float, h: float) -> Box:
+    across, down = max(round(_MARGIN * w), 1), max(round(_MARGIN * h), 1)
+    return round(x) - across, round(y) - down, round(w) + 2 * across, round(h) + 2 * down
