@@ -31,14 +31,14 @@ def test_csv(tmp_path, tracks):
     lines = (tmp_path / "a.csv").read_text().splitlines()
     assert lines[0] == (
         "frame,time_s,target,x,y,w,h,angle_deg,confidence,state,"
-        "x_m,y_m,vx_m_s,vy_m_s,ax_m_s2,ay_m_s2"
+        "x_m,y_m,vx_m_s,vy_m_s,ax_m_s2,ay_m_s2,speed_m_s,distance_m,heading_deg,theta_deg,omega_deg_s"
     )
     rows = list(csv.reader(lines[1:]))
     assert [row[0] for row in rows] == list("1223456")
     assert (rows[0][2], rows[2][2], rows[2][1]) == ("'=1+1", NAMES[1], "")
     assert list(map(float, rows[0][3:9])) == [10, 30, 20, 16, 5, 0.5]
-    assert list(map(float, rows[0][10:])) == pytest.approx([0.2, -0.38, 1, 0, 0, 0], abs=1e-9)
-    assert rows[4][9:] == ["occluded", *[""] * 6]
+    assert list(map(float, rows[0][10:16])) == pytest.approx([0.2, -0.38, 1, 0, 0, 0], abs=1e-9)
+    assert rows[4][9:] == ["occluded", *[""] * 11]
     assert rows[5][3:10] == [*[""] * 5, "0.5000", "lost"]
 
 

@@ -19,6 +19,9 @@ class Line:
     dashes: tuple[float, ...] = ()  # lengths on and off, in line widths
     score: float | None = None  # shown beside the label
     marker: str = ""  # matplotlib's, drawn at a few points so that the line can be told in grey
+    x: NDArray[np.float64] | None = None  # its own, in place of the chart's
+    frames: NDArray[np.intp] | None = None  # of each point, where the line is a measurement
+    notes: tuple[str, ...] = ()  # shown under the label, such as a fit's parameters
 
     @property
     def legend(self) -> str:
@@ -33,11 +36,21 @@ class Chart:
     x: NDArray[np.float64]
     lines: tuple[Line, ...]
     y_range: tuple[float, float | None] | None = None  # it must hold the data; None fits them
+    same_scales: bool = False  # as for a path, where a circle must look round
+    y_down: bool = False
+
+    def x_of(self, line: Line) -> NDArray[np.float64]:
+        return self.x if line.x is None else line.x
 
     @property
     def x_column(self) -> str:
         """The x label as a CSV header: "Centre error (px)" becomes `centre_error_px`."""
-        return "_".join(re.findall(r"\w+", self.x_label.lower()))
+        return heading(self.x_label.lower())
+
+
+def heading(text: str) -> str:
+    """Words and units as one name for a CSV column: `ay m/s²` becomes `ay_m_s2`."""
+    return "_".join(re.findall(r"\w+", text.replace("°", "deg").replace("²", "2")))
 
 
 def error_chart(boxes: Mapping[str, ArrayLike], truth: ArrayLike, title: str = "") -> Chart:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tracker.charts.curves import Chart
-from tracker.charts.tables import write_table
+from tracker.charts.tables import table_of, write_table
 from tracker.errors import InputError
 from tracker.files import replacing
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 FORMATS = ("png", "svg", "pdf")
 _INCHES_PER_LETTER = 0.07
+_INCHES_PER_ROW = 0.18
 _MARKERS_ON_A_LINE = 5
 _STYLE: dict[Any, Any] = {
     "font.size": 9,
@@ -35,6 +36,7 @@ _STYLE: dict[Any, Any] = {
     "legend.fontsize": 8,
     "figure.constrained_layout.use": True,
     "savefig.dpi": 300,
+    "agg.path.chunksize": 5000,  # a long, jagged line is too much for one piece
     "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
     "svg.fonttype": "none",
     "text.parse_math": False,  # a name with dollar signs in it stays a name
@@ -63,28 +65,39 @@ def figure_file(path: Path, inches: tuple[float, float]) -> Iterator["Figure"]:
 def save_chart(chart: Chart, path: Path, inches: tuple[float, float] = (6.4, 3.0)) -> None:
     """Write a chart as .png, .svg or .pdf, or its numbers as .csv."""
     if path.suffix.lower() == ".csv":
-        header = [chart.x_column, *(line.label for line in chart.lines)]
-        write_table(path, header, np.transpose([chart.x, *(c.y for c in chart.lines)]).tolist())
+        write_table(path, *table_of(chart))
         return
-    longest = max((len(line.legend) for line in chart.lines), default=0)
+    labels = ["\n".join([line.legend, *line.notes]) for line in chart.lines]
+    label_rows = [row for label in labels for row in label.split("\n")]
+    longest = max(map(len, label_rows), default=0)
     width = inches[0] + _INCHES_PER_LETTER * max(longest - 14, 0)  # a long legend adds to it
-    with figure_file(path, (width, inches[1])) as figure:
+    height = max(
+        inches[1] * (1.6 if chart.same_scales else 1), _INCHES_PER_ROW * (len(label_rows) + 3)
+    )
+    with figure_file(path, (width, height)) as figure:
         axes = figure.subplots()
         drawn = []
         for rank, line in enumerate(chart.lines):
             style = (0, line.dashes) if line.dashes else "-"
-            depth = 3 - rank / len(chart.lines)  # the first line lies on top
-            drawn += axes.plot(chart.x, line.y, color=line.colour, linestyle=style, zorder=depth)
+            depth = 3 - rank / len(chart.lines)  # the first line lies on top, under any fit
+            drawn += axes.plot(
+                chart.x_of(line), line.y, color=line.colour, linestyle=style, zorder=depth
+            )
+            if line.notes:
+                drawn[-1].set(zorder=4, linewidth=1)
             if line.marker:
                 drawn[-1].set(marker=line.marker, markevery=_marked(chart, rank))
         axes.set(title=chart.title, xlabel=chart.x_label, ylabel=chart.y_label)
-        axes.margins(x=0)
+        if chart.same_scales:
+            axes.set_aspect("equal", "datalim")
+        else:
+            axes.margins(x=0)
+        axes.yaxis.set_inverted(chart.y_down)
         if chart.y_range:
             axes.set_ylim(*chart.y_range)
             for curve in drawn:  # one that runs along the limit keeps its full width
                 curve.set(clip_on=False, in_layout=False)
         if drawn:
-            labels = [line.legend for line in chart.lines]
             axes.legend(drawn, labels, loc="upper left", bbox_to_anchor=(1, 1))
 
 

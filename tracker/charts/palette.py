@@ -1,4 +1,4 @@
-"""How trackers are told apart: by Okabe and Ito's colour-blind-safe set, and in grey by pattern."""
+"""How trackers and targets are told apart, starting from Okabe and Ito's colour-blind-safe set."""
 
 import math
 import zlib
@@ -17,6 +17,11 @@ _COLOURS = {
 }
 # From Paul Tol's muted set, for trackers that are not ours.
 _SPARE_COLOURS = ("#882255", "#44AA99", "#999933", "#AA4499", "#117733", "#CC6677", "#332288")
+# Bright enough to show on video, and dark enough for white paper. The truth's green is left out.
+_TARGET_COLOURS = (
+    *("#D55E00", "#2E9BE6", "#CC79A7", "#C9A800", "#8C6BE0"),
+    *("#1FB5AD", "#E8456B", "#7FA82B", "#0072B2", "#A9714B"),
+)
 _DASHES: tuple[tuple[float, ...], ...] = (
     (),
     (4, 2),
@@ -39,6 +44,11 @@ class Style(NamedTuple):
 def colour_of(name: str) -> str:
     """The `#RRGGBB` colour of a tracker, or of "truth"."""
     return _COLOURS.get(name) or _SPARE_COLOURS[zlib.crc32(name.encode()) % len(_SPARE_COLOURS)]
+
+
+def target_colour(place: int) -> str:
+    """For a project's target at this place in its list."""
+    return _TARGET_COLOURS[place % len(_TARGET_COLOURS)]
 
 
 def styles_of(names: Sequence[str]) -> list[Style]:

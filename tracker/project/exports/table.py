@@ -5,17 +5,21 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tracker.charts.tables import text_cell
 from tracker.estimate import Estimate, State
 from tracker.files import replacing
 from tracker.project.calibration import Calibration
 from tracker.project.exports.rows import by_frame
-from tracker.project.motion import DEFAULT_WINDOW, measure
+from tracker.project.measures import Choices, Measurement
+from tracker.project.measures.summary import column_of
+from tracker.project.motion import DEFAULT_WINDOW
 from tracker.track import Track
 
 HEADINGS = "frame,time_s,target,x,y,w,h,angle_deg,confidence,state"
-MOTION_HEADINGS = "x_m,y_m,vx_m_s,vy_m_s,ax_m_s2,ay_m_s2"
+_OF_EACH = ("x", "y", "vx", "vy", "ax", "ay", "speed", "distance", "heading", "theta", "omega")
+_OF_MASSES = ("px", "py", "energy")
 
 
 def csv_row(frame: int, time_s: float | None, name_cell: str, estimate: Estimate) -> str:
@@ -27,21 +31,24 @@ def csv_row(frame: int, time_s: float | None, name_cell: str, estimate: Estimate
     return f"{frame},{time},{name_cell},{pose},{estimate.confidence:.4f},{estimate.state}"
 
 
+def measured_lines(measurement: Measurement) -> Iterator[str]:
+    tracks, names = list(measurement.tracks.values()), list(map(text_cell, measurement.tracks))
+    headings, measures = _measures(measurement) if measurement.choices.places_anything else ([], [])
+    yield ",".join([HEADINGS, *map(text_cell, headings)]) + "\n"
+    pattern = ",%.7g" * len(headings) + "\n"
+    for frame, target, estimate in by_frame(tracks):
+        track = tracks[target]
+        cells = tuple(measures[target][frame - track.first].tolist()) if headings else ()
+        row = csv_row(frame, track.time_at(frame), names[target], estimate)
+        yield row + (pattern % cells).replace("nan", "")
+
+
 def csv_lines(
     tracks: Mapping[str, Track],
     calibration: Calibration | None = None,
     window: int = DEFAULT_WINDOW,
 ) -> Iterator[str]:
-    names = [text_cell(name) for name in tracks]
-    times = [track.rows["time_s"] for track in tracks.values()]
-    motions = [measure(track, calibration, window) for track in tracks.values() if calibration]
-    columns = [np.hstack([m.position, m.velocity, m.acceleration]) for m in motions]
-    yield f"{HEADINGS},{MOTION_HEADINGS}\n" if calibration else f"{HEADINGS}\n"
-    for frame, target, estimate in by_frame(list(tracks.values())):
-        cells = [csv_row(frame, times[target][frame], names[target], estimate)]
-        if calibration:
-            cells += ("" if math.isnan(v) else f"{v:z.7g}" for v in columns[target][frame].tolist())
-        yield ",".join(cells) + "\n"
+    return measured_lines(Measurement(tracks, Choices(calibration, window)))
 
 
 def write_csv(
@@ -52,3 +59,28 @@ def write_csv(
 ) -> None:
     with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         file.writelines(csv_lines(tracks, calibration, window))
+
+
+def _measures(measurement: Measurement) -> tuple[list[str], list[NDArray[np.float64]]]:
+    """The headings, and each target's values on the rows that its track holds."""
+    choices = measurement.choices
+    own = [*_OF_EACH, *(_OF_MASSES if choices.masses_kg else ())]
+    own += [f"in_{zone.name}" for zone in choices.zones]
+    wanted = [("separation" if len(link) == 2 else "angle", link) for link in choices.links]
+    wanted += [(key, ()) for key in _OF_MASSES if () in measurement.subjects]
+    shared = [(measurement.series(key, *subject), subject) for key, subject in wanted]
+    headings, tables = [""] * len(own) + [column_of(*each) for each in shared], []
+    for name, track in measurement.tracks.items():
+        table, held = (
+            np.full((len(track.held), len(headings)), np.nan),
+            slice(track.first, track.stop),
+        )
+        for place, key in enumerate(own):
+            if key in measurement.quantities(name):
+                series = measurement.series(key, name)
+                headings[place], table[:, place] = series.column, series.values[held]
+        for place, (series, _) in enumerate(shared, len(own)):
+            table[:, place] = series.values[held]
+        tables.append(table + 0.0)  # never -0
+        measurement.forget()
+    return headings if tables else [], tables

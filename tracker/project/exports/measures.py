@@ -1,0 +1,103 @@
+"""What was measured, as files: plots, the heat map, the summary and the fits."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tracker.charts.figures import FORMATS, figure_file, save_chart
+from tracker.charts.tables import write_table
+from tracker.errors import InputError
+from tracker.project.measures import Measurement, Plot, chart_of, subject_name
+from tracker.project.measures.occupancy import occupancy
+from tracker.project.measures.summary import Row
+
+FIGURE_SUFFIXES = (*FORMATS, "csv")
+_HEAT_MAP_INCHES = 5.4
+_FULL_HEAT = 99.5  # a percentile of the visited cells, so that one resting place hides no others
+
+
+def check_figure_suffix(path: Path) -> None:
+    if path.suffix[1:].lower() not in FIGURE_SUFFIXES:
+        raise InputError(f"A figure is a .png, .svg, .pdf or .csv file, unlike {path.name}.")
+
+
+def write_plot(path: Path, measurement: Measurement, plot: Plot) -> None:
+    """Over the chosen range, with its fits."""
+    check_figure_suffix(path)
+    choices = measurement.choices
+    save_chart(chart_of(measurement, plot, choices.first, choices.last), path)
+
+
+def write_rows(path: Path, rows: Sequence[Row]) -> None:
+    """A summary or fits, of any number of clips. A column that a row lacks is left empty."""
+    header = list(dict.fromkeys(column for row in rows for column in row))
+    write_table(path, header, ([row.get(column) for column in header] for row in rows))
+
+
+def fit_rows(measurement: Measurement, clip: str) -> list[Row]:
+    """A row for each parameter of each chosen fit."""
+    return [
+        {
+            "clip": clip,
+            "target": subject_name(fitting.subject),
+            "quantity": fitting.quantity,
+            "against": fitting.against,
+            "model": fitting.model,
+            "first_frame": int(fit.frames[0]),
+            "last_frame": int(fit.frames[-1]),
+            "parameter": parameter.name,
+            "value": parameter.value,
+            "unit": parameter.unit,
+            "uncertainty": parameter.uncertainty,
+            "margin_95": parameter.margin,
+        }
+        for fitting in measurement.choices.fits
+        for fit in [measurement.fit(fitting)]
+        for parameter in fit.parameters
+    ]
+
+
+def write_heat_map(
+    path: Path,
+    measurement: Measurement,
+    picture: NDArray[np.uint8],
+    targets: Sequence[str] | None = None,
+) -> None:
+    """Over `picture`, with the zones. The CSV has each visited cell's centre and time."""
+    check_figure_suffix(path)
+    height, width = picture.shape[:2]
+    found = occupancy(measurement, (width, height), targets)
+    if path.suffix.lower() == ".csv":
+        centres = (np.argwhere(found.values)[:, ::-1] + 0.5) * found.cell_px
+        rows = np.column_stack([centres, found.values[found.values != 0]])
+        write_table(path, ["x_px", "y_px", f"time_{found.unit}"], rows.tolist())
+        return
+    visited = found.values[found.values > 0]
+    full = np.percentile(visited, _FULL_HEAT) if len(visited) else 1.0
+    inches = np.multiply((width, height), _HEAT_MAP_INCHES / max(width, height))
+    with figure_file(path, (inches[0] + 1, max(inches[1], 2))) as figure:
+        axes = figure.subplots()
+        grey = np.atleast_3d(picture).mean(axis=2)
+        axes.imshow(grey, "gray", vmin=-120, vmax=255, extent=(0, width, height, 0))
+        down, across = np.multiply(found.values.shape, found.cell_px)
+        heat = axes.imshow(
+            found.values,
+            "inferno_r",
+            alpha=np.sqrt(found.values / full * 4).clip(0, 0.9),
+            vmin=0,
+            vmax=full,
+            extent=(0, across, down, 0),
+            interpolation="bilinear",
+        )
+        for zone in measurement.choices.zones:
+            x, y = zone.outline.T
+            axes.fill(x, y, fill=False, edgecolor="#0072B2")
+            top = (x.min() + x.max()) / 2, y.min()
+            label = {"facecolor": "#0072B2", "linewidth": 0, "pad": 2}
+            axes.text(*top, zone.name, color="white", ha="center", bbox=label, clip_on=True)
+        axes.set(xlim=(0, width), ylim=(height, 0))
+        axes.set_axis_off()
+        label_text = f"Time in each square of {found.cell_px:.3g} px ({found.unit})"
+        figure.colorbar(heat, label=label_text, extend="max", shrink=0.8)

@@ -1,0 +1,149 @@
+"""What a person has chosen to measure, and how. It never changes, like the document."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Literal, Self, get_args
+
+from tracker.charts.palette import target_colour
+from tracker.errors import InputError
+from tracker.project.calibration import Point, Scale
+from tracker.project.measures.zones import Zone
+from tracker.project.motion import DEFAULT_WINDOW, check_window
+
+# What a series is about: one target, the line between two, the angle at the middle one of three,
+# or with no names, all the targets that have a mass.
+Subject = tuple[str, ...]
+Model = Literal["line", "parabola", "sine"]
+Overlay = Literal["paths", "velocity", "acceleration", "angles", "scale", "zones", "clock"]
+MODELS: tuple[Model, ...] = get_args(Model)
+OVERLAYS: tuple[Overlay, ...] = get_args(Overlay)
+
+
+@dataclass(frozen=True)
+class Plot:
+    quantity: str  # a series' key
+    against: str = "time"
+    subjects: tuple[Subject, ...] | None = None  # None is every one that has both quantities
+
+
+@dataclass(frozen=True)
+class Fitting:
+    """A curve to fit. It is drawn on every plot of the same quantities and subject."""
+
+    subject: Subject
+    quantity: str
+    model: Model
+    first: int = 0
+    last: int | None = None
+    against: str = "time"
+
+    def __post_init__(self) -> None:
+        _check_range(self.first, self.last)
+
+
+@dataclass(frozen=True)
+class Choices:
+    """Points are in displayed pixels; with `steady`, in those of the frame `drawn_on`."""
+
+    scale: Scale | None = None
+    smoothing: int = DEFAULT_WINDOW
+    origin: Point | str | None = None  # a point, or a target to ride on; None is the scale's own
+    axes_deg: float = 0.0  # how far the axes are turned, anticlockwise
+    steady: bool = False  # measure against the scene, not the camera
+    drawn_on: int | None = None  # None is the first frame whose view is known
+    masses_kg: Mapping[str, float] = field(default_factory=dict)
+    links: tuple[Subject, ...] = ()  # the pairs and threes to draw, list and export
+    zones: tuple[Zone, ...] = ()
+    first: int = 0  # the range of frames for the summary and the figures
+    last: int | None = None
+    plots: tuple[Plot, ...] = ()
+    fits: tuple[Fitting, ...] = ()
+    colours: Mapping[str, str] = field(default_factory=dict)  # #RRGGBB by target; else by order
+    overlays: tuple[Overlay, ...] = ()  # what is drawn on the picture, beside the boxes
+
+    def __post_init__(self) -> None:
+        check_window(self.smoothing)
+        _check_range(self.first, self.last)
+        _check_range(self.drawn_on or 0, None)
+        place = self.origin if isinstance(self.origin, tuple) else ()
+        if not all(map(math.isfinite, (self.axes_deg, *place))):
+            raise InputError("The origin and the angle of the axes must be numbers.")
+        if not all(math.isfinite(mass) and mass > 0 for mass in self.masses_kg.values()):
+            raise InputError("A mass must be above zero.")
+        if any(len(link) not in (2, 3) or len(set(link)) < len(link) for link in self.links):
+            raise InputError("A distance takes two different targets, and an angle three.")
+        if len({zone.name for zone in self.zones}) < len(self.zones):
+            raise InputError("Two zones cannot have the same name.")
+        for colour in self.colours.values():
+            if not re.fullmatch(r"#[0-9a-fA-F]{6}", colour):
+                raise InputError(f"A colour is written as #RRGGBB, unlike {colour!r}.")
+
+    @property
+    def places_anything(self) -> bool:
+        """Whether there is more to say of a frame than its boxes do."""
+        axes = self.scale or self.origin or self.axes_deg or self.steady
+        return bool(axes or self.masses_kg or self.links or self.zones)
+
+    def colour_of(self, target: str, targets: Iterable[str]) -> str:
+        """`targets` are all of the project's, in order."""
+        return self.colours.get(target) or target_colour(list(targets).index(target))
+
+    def renamed(self, names: Mapping[str, str | None]) -> Self:
+        """With targets given new names. What needs a target whose new name is None goes."""
+
+        def kept(subject: Subject) -> bool:
+            return all(names.get(name, name) for name in subject)
+
+        def new(subject: Subject) -> Subject:
+            return tuple(names.get(name) or name for name in subject)
+
+        def all_new(subjects: Iterable[Subject]) -> tuple[Subject, ...]:
+            return tuple(new(subject) for subject in subjects if kept(subject))
+
+        origin = self.origin
+        return replace(
+            self,
+            origin=names.get(origin, origin) if isinstance(origin, str) else origin,
+            masses_kg={
+                to: kg for name, kg in self.masses_kg.items() if (to := names.get(name, name))
+            },
+            colours={
+                to: rgb for name, rgb in self.colours.items() if (to := names.get(name, name))
+            },
+            links=all_new(self.links),
+            plots=tuple(
+                replace(p, subjects=p.subjects and all_new(p.subjects)) for p in self.plots
+            ),
+            fits=tuple(replace(f, subject=new(f.subject)) for f in self.fits if kept(f.subject)),
+        )
+
+    def for_targets(self, targets: Iterable[str]) -> Self:
+        """Without whatever needs a target that is not among these."""
+        return self.renamed(dict.fromkeys(self.named_targets() - set(targets)))
+
+    def named_targets(self) -> set[str]:
+        subjects = [*self.links, *(fit.subject for fit in self.fits)]
+        subjects += [subject for plot in self.plots for subject in plot.subjects or ()]
+        ridden = [self.origin] if isinstance(self.origin, str) else []
+        return {*self.masses_kg, *self.colours, *ridden}.union(*subjects)
+
+    def without_zone(self, name: str) -> Self:
+        """Also without the plots and fits of it."""
+        keys = {f"in_{name}", f"time_in_{name}"}
+        return replace(
+            self,
+            zones=tuple(zone for zone in self.zones if zone.name != name),
+            plots=tuple(p for p in self.plots if not keys & {p.quantity, p.against}),
+            fits=tuple(f for f in self.fits if not keys & {f.quantity, f.against}),
+        )
+
+
+def subject_name(subject: Subject) -> str:
+    return "–".join(subject) or "Total"
+
+
+def _check_range(first: int, last: int | None) -> None:
+    if first < 0 or (last is not None and last < first):
+        raise InputError(f"A range of frames counts up from 0 or later, unlike {first} to {last}.")
