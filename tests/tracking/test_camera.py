@@ -4,8 +4,8 @@ import pytest
 
 from tests.tracking.scenes import texture
 from tracker.homography import transformed
+from tracker.project.movers import movers_in
 from tracker.tracking.camera import CameraFollower, CameraPath
-from tracker.tracking.movers import movers_in
 
 SIZE = (320, 240)
 WALL = texture(900, 400, seed=3)
