@@ -1,6 +1,11 @@
 """The coders and online learning against SPAMS, per processor second on one thread.
 
 python benchmarks/coding_speed.py DATA/images/train
+
+Times include the input checks and the Gram matrix. 64×256 is coded with 8 non-zeros or λ = 0.15,
+and 100×400 with 10 non-zeros or λ = 0.05. The mean objectives agree with SPAMS's to 7 decimals,
+except for OMP on float32 patches, where near-ties fall differently and change the error by 0.003%.
+Learning takes batches of 512 signals of length 1, with λ = 0.15.
 """
 
 import argparse

@@ -76,6 +76,12 @@ def test_a_learner_gives_what_its_function_gives(method):
     assert model.score(SIGNALS) == pytest.approx(-(residuals**2).sum() / 200)
 
 
+def test_the_default_coder_suits_any_scale_of_data():
+    small, large = (DictionaryLearner(8).fit_transform(scale * SIGNALS) for scale in (1, 256))
+    assert 0 < np.count_nonzero(small) < small.size
+    np.testing.assert_allclose(256 * small, large, atol=1e-8)
+
+
 def test_partial_fits_are_a_stream():
     model, batches = DictionaryLearner(8, LassoCoder(lam=0.2)), np.split(SIGNALS, 4)
     for batch in batches:

@@ -18,6 +18,7 @@ from sklearn.base import (
     ClassNamePrefixFeaturesOutMixin,
     OneToOneFeatureMixin,
     TransformerMixin,
+    clone,
 )
 from sklearn.utils import Tags, check_array, check_random_state
 from sklearn.utils.metaestimators import available_if
@@ -37,6 +38,7 @@ from tracker.coding.learning import (
     learn_dual,
     learn_ksvd,
     learn_online,
+    typical_energy,
     unit_rows,
 )
 from tracker.coding.omp import encode_omp
@@ -65,14 +67,11 @@ class _Dictionary(ClassNamePrefixFeaturesOutMixin, _Transformer):
     components_: Vector
 
     def _coder(self) -> "_Coder":
-        coder = LassoCoder() if self.coder is None else self.coder
-        if not isinstance(coder, _Coder):
-            raise InputError(f"coder must be a LassoCoder, CombinedCoder or OmpCoder: {coder!r}.")
-        return coder
+        raise NotImplementedError
 
     def transform(self, X: ArrayLike) -> Vector | csr_array:
-        coder = self._coder()
-        codes = coder._function()(self._signals(X, reset=False), self.components_)
+        signals, coder = self._signals(X, reset=False), self._coder()
+        codes = coder._function()(signals, self.components_)
         return codes if coder.sparse_output else codes.toarray()
 
     def inverse_transform(self, X: ArrayLike | sparray) -> Vector:
@@ -177,6 +176,20 @@ class OmpCoder(_Coder):
 
 
 class _Learner(_Dictionary):
+    def _choose_coder(self, signals: Vector, positive: bool) -> Coder:
+        if self.coder is None:
+            self.coder_ = LassoCoder(lam=0.1 * typical_energy(signals) ** 0.5, positive=positive)
+        elif isinstance(self.coder, _Coder):
+            self.coder_ = clone(self.coder)
+        else:
+            raise InputError(
+                f"coder must be a LassoCoder, CombinedCoder or OmpCoder, not {self.coder!r}."
+            )
+        return self.coder_._function()
+
+    def _coder(self) -> _Coder:
+        return self.coder_
+
     def _seed(self) -> int:
         if isinstance(self.random_state, Integral):
             return int(self.random_state)  # so that it gives what the function's `seed` gives
@@ -185,16 +198,15 @@ class _Learner(_Dictionary):
     def score(self, X: ArrayLike, y: object = None) -> float:
         """Minus the mean squared length of what the codes leave of the signals."""
         signals = self._signals(X, reset=False)
-        residuals = (
-            signals - self._coder()._function()(signals, self.components_) @ self.components_
-        )
+        residuals = signals - self.coder_._function()(signals, self.components_) @ self.components_
         return -float((residuals**2).sum(axis=1).mean())
 
 
 class DictionaryLearner(_Learner):
     """`learn_online`, `learn_ksvd` or `learn_dual`, by `method`. The atoms are `components_`.
 
-    `coder`, by default `LassoCoder()`, serves both `fit` and `transform`. Its `atoms` are unused.
+    `coder` serves both `fit` and `transform`, and its own `atoms` are unused. The default is the
+    lasso, with `lam` a tenth of a typical signal's length.
     """
 
     def __init__(
@@ -215,10 +227,11 @@ class DictionaryLearner(_Learner):
         online = partial(learn_online, batch_size=self.batch_size)
         learners: dict[str, Any] = {"online": online, "ksvd": learn_ksvd, "dual": learn_dual}
         check_choice(self.method, "method", tuple(learners))
+        signals = self._signals(X, reset=True)
         self.components_ = learners[self.method](
-            self._signals(X, reset=True),
+            signals,
             self.atoms,
-            self._coder()._function(),
+            self._choose_coder(signals, positive=False),
             rounds=self.rounds,
             positive=self.positive,
             seed=self._seed(),
@@ -231,12 +244,13 @@ class DictionaryLearner(_Learner):
         """Learn from one more batch. After `fit`, it starts from the atoms which that found."""
         fitted = hasattr(self, "components_")
         signals = self._signals(X, reset=not fitted)
+        coder = self.coder_._function() if fitted else self._choose_coder(signals, positive=False)
         online = getattr(self, "_online", None)
         if online is None:
             start = self.components_ if fitted else self.atoms
             atoms = first_atoms(signals, start, self.positive, self._seed())
             online = OnlineState(atoms, self.positive)
-        online.update(signals.astype(online.atoms.dtype, copy=False), self._coder()._function())
+        online.update(signals.astype(online.atoms.dtype, copy=False), coder)
         self._online, self.components_ = online, online.atoms.copy()
         return self
 
@@ -258,10 +272,11 @@ class LayeredLearner(_Learner):
         self.rounds, self.random_state = rounds, random_state
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
+        signals = self._signals(X, reset=True)
         layers = learn_layered(
-            self._signals(X, reset=True),
+            signals,
             self.atoms,
-            self._coder()._function(),
+            self._choose_coder(signals, positive=False),
             base_atoms=self.base_atoms,
             parts=self.parts,
             rounds=self.rounds,
@@ -274,8 +289,8 @@ class LayeredLearner(_Learner):
 class LabelConsistentClassifier(ClassifierMixin, _Learner):
     """`learn_label_consistent`. It predicts labels, and transforms signals into codes.
 
-    The default `coder` is `LassoCoder(positive=True)`, since scores that are linear in the codes
-    cannot count an atom for its class under both signs.
+    The default `coder` is `DictionaryLearner`'s but `positive`, since scores that are linear in the
+    codes cannot count an atom for its class under both signs.
     """
 
     def __init__(
@@ -292,9 +307,6 @@ class LabelConsistentClassifier(ClassifierMixin, _Learner):
         self.atoms, self.coder, self.consistency, self.ridge = atoms, coder, consistency, ridge
         self.rounds, self.positive, self.random_state = rounds, positive, random_state
 
-    def _coder(self) -> _Coder:
-        return LassoCoder(positive=True) if self.coder is None else super()._coder()
-
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         signals, labels = validate_data(self, X, y, dtype=_REALS)
         check_classification_targets(labels)
@@ -302,7 +314,7 @@ class LabelConsistentClassifier(ClassifierMixin, _Learner):
             signals,
             labels,
             self.atoms,
-            self._coder()._function(),
+            self._choose_coder(signals, positive=True),
             consistency=self.consistency,
             ridge=self.ridge,
             rounds=self.rounds,

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.linalg import solve
 
-from tracker.coding.checks import as_atoms, as_rows, check_count, check_number, energies_of
-from tracker.coding.learning import Coder, learn_ksvd, unit_rows
+from tracker.coding.checks import as_atoms, as_rows, check_count, check_number
+from tracker.coding.learning import Coder, learn_ksvd, typical_energy, unit_rows
 from tracker.coding.vectors import Indices, Vector
 from tracker.errors import InputError
 from tracker.limits import MAX_ATOMS
@@ -47,7 +47,7 @@ def fit_classifier(
     check_number(ridge, "ridge", least=1e-9)
     found = as_atoms(atoms, rows)
     codes = coder(rows, found).astype(float)
-    moments = (codes.T @ codes).toarray() + ridge * _typical_energy(rows) * np.eye(len(found))
+    moments = (codes.T @ codes).toarray() + ridge * typical_energy(rows) * np.eye(len(found))
     weights = solve(moments, codes.T @ np.eye(len(classes))[members], assume_a="pos")
     return CodeClassifier(found, coder, weights, classes)
 
@@ -74,7 +74,7 @@ def learn_label_consistent(
     check_count(atoms, f"With {len(classes)} classes, the number of atoms", len(classes), MAX_ATOMS)
     check_number(consistency, "consistency")
     check_number(ridge, "ridge", least=1e-9)
-    marks = np.eye(len(classes))[members] * np.sqrt(consistency * _typical_energy(rows))
+    marks = np.eye(len(classes))[members] * np.sqrt(consistency * typical_energy(rows))
     marked = np.hstack([rows, marks], dtype=rows.dtype)
 
     def learn(examples: Vector, start: int | Vector) -> Vector:
@@ -103,7 +103,3 @@ def _classes_of(labels: ArrayLike, signals: Vector) -> tuple[NDArray, Indices]:
         return np.unique(given, return_inverse=True)
     except TypeError:
         raise InputError("The labels must be all numbers or all text, with none missing.") from None
-
-
-def _typical_energy(signals: Vector) -> float:
-    return float(energies_of(signals, "signals").mean(dtype=float)) or 1.0

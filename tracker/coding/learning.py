@@ -206,6 +206,11 @@ def unit_rows(rows: Vector, positive: bool = False) -> Vector:
     return rows / np.where(lengths > 0, lengths, 1)
 
 
+def typical_energy(signals: Vector) -> float:
+    """The mean squared length, or 1 if all are blank."""
+    return float(energies_of(signals, "signals").mean(dtype=float)) or 1.0
+
+
 def uses_of(codes: csr_array) -> NDArray[np.int64]:
     return np.bincount(codes.indices, minlength=codes.shape[1])
 
