@@ -1,7 +1,9 @@
 """What every tracker promises."""
 
+import copy
 import dataclasses
 import math
+import pickle
 
 import cv2
 import numpy as np
@@ -43,6 +45,18 @@ def test_the_same_seed_gives_the_same_estimates_also_after_another_init(name):
     used = tracker.create(name, seed=3)
     play(used, FRAMES[::-1][:7], TRUTH[-1])
     assert play(used, FRAMES[:7], TRUTH[0]) == play(tracker.create(name, 3), FRAMES[:7], TRUTH[0])
+
+
+@pytest.mark.parametrize("clone", [copy.deepcopy, lambda model: pickle.loads(pickle.dumps(model))])
+def test_a_copy_goes_on_as_the_original_does(name, clone):
+    model = clone(tracker.create(name))
+    play(model, FEW, TRUTH[0])
+    if name in ("csrt", "kcf"):
+        with pytest.raises(InputError, match="cannot copy"):
+            clone(model)
+        return
+    twin = clone(model)
+    assert [twin.update(f) for f in FRAMES[4:]] == [model.update(f) for f in FRAMES[4:]]
 
 
 def test_two_trackers_and_their_inspection_do_not_disturb_each_other(name):
@@ -128,7 +142,8 @@ def test_misuse_gets_a_plain_error(name):
     model.init(FRAMES[0], TRUTH[0])
     for frame, words in [
         (None, "numpy array"),
-        (FRAMES[1].astype(float), "uint8"),
+        (FRAMES[1].astype(float), "began on uint8"),
+        (FRAMES[1] > 0, "not bool"),
         (FRAMES[1][..., :2], "BGR or grey"),
         (FRAMES[1][:100], "200×100"),
     ]:

@@ -3,11 +3,9 @@
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cache
-from typing import TypeVar
-
-from threadpoolctl import ThreadpoolController
+from typing import Any, TypeVar
 
 from tracker.kernels.cores import core_count
 
@@ -24,12 +22,13 @@ class _SerialBlas:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._callers = 0
+        self._limit = ExitStack()
 
     @contextmanager
     def __call__(self) -> Iterator[None]:
         with self._lock:
-            if self._callers == 0:
-                self._limit = _blas().limit(limits=1)
+            if self._callers == 0 and (blas := _blas()):
+                self._limit.enter_context(blas.limit(limits=1))
             self._callers += 1
         try:
             yield
@@ -37,14 +36,19 @@ class _SerialBlas:
             with self._lock:
                 self._callers -= 1
                 if self._callers == 0:
-                    self._limit.restore_original_limits()
+                    self._limit.close()
 
 
 serial_blas = _SerialBlas()
 
 
 @cache
-def _blas() -> ThreadpoolController:
+def _blas() -> Any:
+    """None in a library-only install without threadpoolctl, where BLAS keeps its threads."""
+    try:
+        from threadpoolctl import ThreadpoolController
+    except ImportError:
+        return None
     return ThreadpoolController().select(user_api="blas")  # finding it takes milliseconds
 
 

@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,11 +13,15 @@ from tracker.boxes import checked_box
 from tracker.errors import InputError
 from tracker.estimate import Box, Estimate
 from tracker.limits import MAX_FRAME_PIXELS, MAX_FRAME_SIDE
+from tracker.tracking.levels import Levels
+from tracker.tracking.registry import name_of, prepare
 from tracker.tracking.settings import Settings
 
 Image = NDArray[np.uint8]
 Floats = NDArray[np.float32]
 SettingsType = TypeVar("SettingsType", bound=Settings)
+
+_DEPTHS = {"B": "uint8", "H": "uint16", "h": "int16", "e": "float", "f": "float", "d": "float"}
 
 
 @dataclass(frozen=True)
@@ -34,27 +38,36 @@ class Inspection:
 
 
 class Tracker(ABC, Generic[SettingsType]):
-    """Follows one target. Frames are BGR or grey uint8 arrays, as OpenCV gives them.
+    """Follows one target. Frames are BGR or grey arrays, as OpenCV gives them.
 
+    16-bit and floating-point frames are put on one scale, which `init` fixes from its frame.
     `time_s` is the frame's timestamp, for uneven or dropped frames; it may run backwards.
     The same seed and frames give the same boxes, also after another `init`.
     """
+
+    has_kernels: ClassVar[bool] = True
 
     def __init__(self, settings: SettingsType, seed: int = 0) -> None:
         self.settings = settings
         self.seed = seed
         self._size: tuple[int, ...] | None = None
 
-    def init(self, frame: Image, box: Iterable[float], time_s: float | None = None) -> Estimate:
+    def init(
+        self, frame: NDArray[Any], box: Iterable[float], time_s: float | None = None
+    ) -> Estimate:
         """Start afresh on the target in `box`, which is x, y, w, h."""
         frame = _checked_frame(frame)
         start = checked_box(box, frame.shape[1], frame.shape[0])
+        time_s = _checked_time(time_s)
+        self._prepare()
+        self._depth = _depth(frame)
+        self._levels = None if frame.dtype == np.uint8 else Levels.of(frame, start)
         self._rng = np.random.default_rng(self.seed)
-        self._start(frame, start, _checked_time(time_s))
+        self._start(self._image(frame), start, time_s)
         self._size = frame.shape[:2]
         return Estimate(start)
 
-    def update(self, frame: Image, time_s: float | None = None) -> Estimate:
+    def update(self, frame: NDArray[Any], time_s: float | None = None) -> Estimate:
         """Find the target in the next frame."""
         if self._size is None:
             raise InputError("Call init(frame, box) before update(frame).")
@@ -64,11 +77,24 @@ class Tracker(ABC, Generic[SettingsType]):
                 f"This frame is {frame.shape[1]}×{frame.shape[0]}, "
                 f"but tracking began on one of {self._size[1]}×{self._size[0]}."
             )
-        return self._follow(frame, _checked_time(time_s))
+        if _depth(frame) != self._depth:
+            raise InputError(f"This frame is {_depth(frame)}, but tracking began on {self._depth}.")
+        self._prepare()  # a tracker may have been unpickled in a new process
+        return self._follow(self._image(frame), _checked_time(time_s))
 
     def inspect(self) -> Inspection | None:
         """A copy of the working state, or None where there are no templates to show."""
         return None
+
+    def _prepare(self) -> None:
+        if self.has_kernels and (name := name_of(type(self))):
+            prepare(name)
+
+    def _image(self, frame: NDArray[Any]) -> Image:
+        image = self._levels.eight_bits(frame) if self._levels else np.ascontiguousarray(frame)
+        # Always read-only, so that numba compiles each kernel for one kind of array.
+        image.flags.writeable = False
+        return image
 
     @abstractmethod
     def _start(self, frame: Image, box: Box, time_s: float | None) -> None:
@@ -81,17 +107,23 @@ class Tracker(ABC, Generic[SettingsType]):
 def _checked_time(time_s: float | None) -> float | None:
     if time_s is not None and not math.isfinite(time_s):
         raise InputError(f"time_s must be a number of seconds or None, not {time_s}.")
-    return time_s
+    return None if time_s is None else float(time_s)
 
 
-def _checked_frame(frame: Image) -> Image:
+def _depth(frame: NDArray[Any]) -> str | None:
+    return _DEPTHS.get(frame.dtype.char)
+
+
+def _checked_frame(frame: NDArray[Any]) -> NDArray[Any]:
+    """A view of shape (height, width, 1 or 3)."""
     if not isinstance(frame, np.ndarray):
         raise InputError(f"A frame must be a numpy array, not {type(frame).__name__}.")
     if frame.ndim == 2:
         frame = frame[:, :, None]
-    if frame.dtype != np.uint8 or frame.ndim != 3 or frame.shape[2] not in (1, 3, 4):
+    if not _depth(frame) or frame.ndim != 3 or frame.shape[2] not in (1, 3, 4):
         raise InputError(
-            f"A frame must be BGR or grey uint8, not {frame.dtype} of shape {frame.shape}."
+            "A frame must be BGR or grey, and uint8, 16-bit or floating point, "
+            f"not {frame.dtype} of shape {frame.shape}."
         )
     height, width = frame.shape[:2]
     if not 0 < width * height <= MAX_FRAME_PIXELS or max(width, height) > MAX_FRAME_SIDE:
@@ -99,7 +131,4 @@ def _checked_frame(frame: Image) -> Image:
             f"A {width}×{height} frame is outside the limits of 1 to {MAX_FRAME_SIDE:,} pixels "
             f"a side and {MAX_FRAME_PIXELS:,} in all."
         )
-    frame = np.ascontiguousarray(frame[:, :, :3])
-    # Always read-only, so that numba compiles each kernel for one kind of array.
-    frame.flags.writeable = False
-    return frame
+    return frame[:, :, :3]

@@ -1,7 +1,8 @@
 """Trackers by name. A tracker's module, and numba with it, is imported when one is created."""
 
 import pkgutil
-from dataclasses import fields
+import threading
+from dataclasses import fields, replace
 from functools import cache
 from numbers import Integral
 from typing import TYPE_CHECKING
@@ -24,6 +25,14 @@ _TRACKERS: dict[str, tuple[str, type[presets.Settings]]] = {
 TRACKER_NAMES = tuple(_TRACKERS)
 DEFAULT_TRACKER = "sparse"
 
+_NO_OPENCV = (
+    "The trackers need OpenCV 4.10 or later, and there is none here. Run `pip install "
+    "opencv-python`, or `pip install opencv-python-headless` on a machine with no screen."
+)
+_preparing = threading.RLock()
+_rehearsing: set[str] = set()
+_prepared: set[str] = set()
+
 
 def settings_class(name: str) -> type[presets.Settings]:
     if name not in _TRACKERS:
@@ -31,13 +40,16 @@ def settings_class(name: str) -> type[presets.Settings]:
     return _TRACKERS[name][1]
 
 
-def make_settings(name: str, **values: float) -> presets.Settings:
+def make_settings(name: str, /, **values: float) -> presets.Settings:
     """The tracker's default settings with `values` put in, checked."""
-    known = [spec.name for spec in fields(settings_class(name))]
+    known = {spec.name: spec.type for spec in fields(settings_class(name))}
     for key in values:
         if key not in known:
             raise InputError(f"{name} has no setting {key!r}; it has {', '.join(known) or 'none'}.")
-    return settings_class(name)(**values)
+    checked = settings_class(name)(**values)
+    # A kernel would be compiled again for `lam=1`, or for one of numpy's numbers.
+    plain = {key: int(v) if known[key] is int else float(v) for key, v in values.items()}
+    return replace(checked, **plain)
 
 
 def create(name: str = DEFAULT_TRACKER, seed: int = 0, **settings: float) -> "Tracker":
@@ -45,16 +57,37 @@ def create(name: str = DEFAULT_TRACKER, seed: int = 0, **settings: float) -> "Tr
     checked = make_settings(name, **settings)
     if not isinstance(seed, Integral) or seed < 0:
         raise InputError(f"The seed must be a whole number, 0 or more, not {seed!r}.")
-    return pkgutil.resolve_name(f"tracker.tracking.{_TRACKERS[name][0]}")(checked, seed)
+    try:
+        kind = pkgutil.resolve_name(f"tracker.tracking.{_TRACKERS[name][0]}")
+    except ModuleNotFoundError as error:
+        if error.name != "cv2":
+            raise
+        raise ModuleNotFoundError(_NO_OPENCV, name="cv2") from None
+    return kind(checked, seed)
 
 
 def prepare(name: str = DEFAULT_TRACKER) -> None:
-    """Compile or load all that the tracker `name` needs, so that no frame stalls after this."""
-    _prepare(name)
+    """Compile or load all that the tracker `name` needs, so that no frame stalls after this.
+
+    Any thread may call it, and again at no cost. Without it, the first `init` does the same.
+    """
+    if name in _prepared:
+        return
+    with _preparing:
+        if name not in _prepared | _rehearsing:  # the rehearsal's own `init` comes back here
+            from tracker.tracking import rehearsal
+
+            _rehearsing.add(name)
+            try:
+                rehearsal.prepare(name)
+            finally:
+                _rehearsing.remove(name)
+            _prepared.add(name)
 
 
 @cache
-def _prepare(name: str) -> None:
-    from tracker.tracking.rehearsal import rehearse
-
-    rehearse(create(name))
+def name_of(kind: type) -> str | None:
+    """The name of the tracker that `kind` is, or derives from; None for anybody else's class."""
+    names = {f"tracker.tracking.{path}": name for name, (path, _) in _TRACKERS.items()}
+    paths = (f"{base.__module__}:{base.__name__}" for base in kind.__mro__)
+    return next((names[path] for path in paths if path in names), None)

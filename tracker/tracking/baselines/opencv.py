@@ -1,6 +1,6 @@
 """OpenCV's CSRT and KCF, with their default settings, behind our interface."""
 
-from abc import abstractmethod
+from typing import ClassVar
 
 import cv2
 
@@ -20,8 +20,21 @@ class _OpenCvTracker(Tracker[Settings]):
     It only says whether it found the target, so the confidence is 1 or 0.
     """
 
-    @abstractmethod
-    def _create(self) -> cv2.Tracker: ...
+    has_kernels = False
+    _opencv_class: ClassVar[str]
+
+    def __init__(self, settings: Settings, seed: int = 0) -> None:
+        if not hasattr(cv2, self._opencv_class):
+            raise InputError(
+                f"This OpenCV has no {self._opencv_class}: install opencv-contrib-python "
+                "in its place."
+            )
+        super().__init__(settings, seed)
+
+    def __getstate__(self) -> dict[str, object]:
+        if self._size is not None:
+            raise InputError(f"OpenCV cannot copy or save a {self._opencv_class} after init.")
+        return vars(self)
 
     def _start(self, frame: Image, box: Box, time_s: float | None) -> None:
         x, y, w, h = box
@@ -31,7 +44,7 @@ class _OpenCvTracker(Tracker[Settings]):
         top, down = _visible_span(y, h, height, shortest)
         self._box = box
         self._relative = ((x - left) / across, (y - top) / down, w / across, h / down)
-        self._model = self._create()
+        self._model = getattr(cv2, self._opencv_class).create()
         try:
             self._model.init(_colour(frame), (left, top, across, down))
         except cv2.error:
@@ -52,13 +65,11 @@ class _OpenCvTracker(Tracker[Settings]):
 
 
 class CsrtTracker(_OpenCvTracker):
-    def _create(self) -> cv2.Tracker:
-        return cv2.TrackerCSRT.create()
+    _opencv_class = "TrackerCSRT"
 
 
 class KcfTracker(_OpenCvTracker):
-    def _create(self) -> cv2.Tracker:
-        return cv2.TrackerKCF.create()
+    _opencv_class = "TrackerKCF"
 
 
 def _visible_span(start: float, length: float, limit: int, shortest: float) -> tuple[int, int]:
