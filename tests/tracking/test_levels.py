@@ -60,8 +60,11 @@ def test_a_small_bright_target_on_a_large_dark_field_keeps_its_detail():
 
 
 @given(arrays(st.sampled_from(["u2", "i2", "f2", "f4", "f8"]), (4, 5, 1)))
-def test_any_values_keep_their_order(frame):
-    picture = Levels.of(frame, (1, 1, 2, 2)).eight_bits(frame)
-    known = ~np.isnan(frame)
-    assert (np.diff(picture[known][frame[known].argsort()].astype(int)) >= 0).all()
-    assert not picture[~known].any()
+def test_any_values_lie_where_the_scale_puts_them(frame):
+    levels = Levels.of(frame, (1, 1, 2, 2))
+    picture = levels.eight_bits(frame)
+    with np.errstate(all="ignore"):
+        exact = 255 * (frame.astype(float) - levels.black) / (levels.white - levels.black)
+    near = np.abs(exact) < 1e9
+    assert picture[near] == pytest.approx(exact[near].clip(0, 255), abs=1)
+    assert not picture[np.isnan(frame)].any()

@@ -41,19 +41,14 @@ class Levels:
         return cls(low - HEADROOM * (high - low), high + HEADROOM * (high - low))
 
     def eight_bits(self, frame: NDArray[Any]) -> NDArray[np.uint8]:
-        """Values beyond the scale are clipped, and NaN is black."""
-        # A few rows at a time, so that the passes stay in the processor's cache.
-        kind = np.result_type(frame.dtype, np.float32).type
-        gain = 255 / (self.white - self.black)
-        result, step = np.empty(frame.shape, np.uint8), max(2**16 // frame[0].size, 1)
-        with np.errstate(over="ignore", invalid="ignore"):
-            for top in range(0, len(frame), step):
-                rows = np.subtract(frame[top : top + step], self.black - 0.5 / gain, dtype=kind)
-                rows *= gain
-                np.clip(rows, 0, 255, out=rows)
-                rows[np.isnan(rows)] = 0
-                result[top : top + step] = rows
-        return result
+        """Values beyond the scale are clipped. NaN is black, and infinity black or white."""
+        import cv2  # so that 8-bit frames and the coders do without it
+
+        kind = np.float32 if frame.dtype.char == "e" else frame.dtype.newbyteorder("=")
+        frame, gain = np.ascontiguousarray(frame, kind), 255 / (self.white - self.black)
+        # OpenCV's one call that scales, shifts, rounds and clips in a single pass.
+        result = cv2.addWeighted(frame, gain, frame, 0, -self.black * gain, dtype=cv2.CV_8U)
+        return np.asarray(result, np.uint8).reshape(frame.shape)
 
 
 def _extremes(picture: NDArray[Any], percent: float) -> list[float]:
