@@ -67,4 +67,4 @@ def test_any_values_lie_where_the_scale_puts_them(frame):
         exact = 255 * (frame.astype(float) - levels.black) / (levels.white - levels.black)
     near = np.abs(exact) < 1e9
     assert picture[near] == pytest.approx(exact[near].clip(0, 255), abs=1)
-    assert not picture[np.isnan(frame)].any()
+    assert set(picture[~near]) <= {0, 255}

@@ -41,7 +41,7 @@ class Levels:
         return cls(low - HEADROOM * (high - low), high + HEADROOM * (high - low))
 
     def eight_bits(self, frame: NDArray[Any]) -> NDArray[np.uint8]:
-        """Values beyond the scale are clipped. NaN is black, and infinity black or white."""
+        """Values beyond the scale are clipped. NaN and infinity come out black or white."""
         import cv2  # so that 8-bit frames and the coders do without it
 
         kind = np.float32 if frame.dtype.char == "e" else frame.dtype.newbyteorder("=")
