@@ -5,11 +5,11 @@ import zipfile
 
 import numpy as np
 import pytest
-from got10k.datasets import OTB
-from got10k.experiments import ExperimentGOT10k, ExperimentOTB, ExperimentUAV123
 
 from tests.evaluation import trees
 
+datasets = pytest.importorskip("got10k.datasets")
+experiments = pytest.importorskip("got10k.experiments")
 WANDER = trees.made_up("Wander")
 
 
@@ -20,8 +20,8 @@ def their_report(experiment, monkeypatch):
 
 def otb_experiment(root, folder):
     """Its constructor would download the sequences that are not there."""
-    experiment = object.__new__(ExperimentOTB)
-    experiment.dataset = OTB(str(root), 2015, download=False)
+    experiment = object.__new__(experiments.ExperimentOTB)
+    experiment.dataset = datasets.OTB(str(root), 2015, download=False)
     experiment.result_dir, experiment.report_dir = str(folder / "results"), str(folder / "theirs")
     experiment.nbins_iou, experiment.nbins_ce = 21, 51
     return experiment
@@ -70,8 +70,29 @@ def test_uav123(tmp_path, monkeypatch):
         (root / name).touch()
     trees.evaluate(root, "-t", WANDER, "-o", tmp_path / "out")
     shutil.copytree(tmp_path / "out" / "results", tmp_path / "results" / "UAV123")
-    experiment = ExperimentUAV123(str(root), "UAV123", tmp_path / "results", tmp_path / "theirs")
-    assert_one_pass_scores(tmp_path / "out", their_report(experiment, monkeypatch), "UAV123")
+    experiment = experiments.ExperimentUAV123(
+        str(root), "UAV123", tmp_path / "results", tmp_path / "theirs"
+    )
+    theirs = their_report(experiment, monkeypatch)["overall"]
+    (ours,) = trees.rows_of(tmp_path / "out" / "ranking.csv")
+    assert float(ours["auc_got10k"]) == pytest.approx(theirs["success_score"], abs=1e-9)
+    assert float(ours["precision_got10k"]) == pytest.approx(theirs["precision_score"], abs=1e-9)
+
+
+@pytest.mark.parametrize("dataset", ["TC128", "NfS"])
+def test_tc128_and_nfs(tmp_path, monkeypatch, dataset):
+    root, experiment = tmp_path / "data", object.__new__(experiments.ExperimentOTB)
+    if dataset == "TC128":
+        trees.tc128(root / "Ball_ce1", images=30, first=4, last=27)
+        experiment.dataset = datasets.TColor128(str(root), download=False)
+    else:
+        for name, rows in {"same": 20, "faster": 157, "longer": 21, "shorter": 19}.items():
+            trees.nfs(root / name / "30", name, images=20, rows=rows)
+        experiment.dataset = datasets.NfS(str(root), 30)
+    experiment.result_dir, experiment.report_dir = str(tmp_path / "results"), str(tmp_path / "r")
+    experiment.nbins_iou, experiment.nbins_ce = 21, 51
+    trees.evaluate(root, "-t", WANDER, "-o", tmp_path)
+    assert_one_pass_scores(tmp_path, their_report(experiment, monkeypatch), dataset)
 
 
 def test_got10k_from_the_submission_archive(tmp_path, monkeypatch):
@@ -82,7 +103,7 @@ def test_got10k_from_the_submission_archive(tmp_path, monkeypatch):
         archive.extractall(results)
     assert np.loadtxt(results / names[0] / f"{names[0]}_time.txt", delimiter=",").shape == (60, 3)
     assert min(np.loadtxt(p, delimiter=",").min() for p in results.glob("*/*_00?.txt")) < 0
-    experiment = ExperimentGOT10k(
+    experiment = experiments.ExperimentGOT10k(
         tmp_path / "got", "val", tmp_path / "results", tmp_path / "theirs"
     )
     theirs = their_report(experiment, monkeypatch)["overall"]

@@ -5,9 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis.extra.numpy import array_shapes, arrays
 from numpy.testing import assert_array_equal
+from typer.testing import CliRunner
 
 from tests.evaluation import trees
 from tracker import InputError
+from tracker.cli.app import app
 from tracker.evaluation.datasets import collect_sequences, find_sequences, read_truth
 from tracker.video import open_source
 
@@ -87,9 +89,10 @@ def test_truth_beside_a_video(tmp_path, name):
     trees.write_video(tmp_path / "clip.avi", boxes)
     trees.write_rows(tmp_path / name, np.vstack([boxes[:4], np.zeros(4), boxes[5]]))
     boxes[4] = np.nan
+    dataset = (tmp_path.parent if name == "truth.txt" else tmp_path).name
     for path in (tmp_path, tmp_path / "clip.avi"):
         (clip,) = find_sequences(path)
-        assert (clip.name, clip.dataset, clip.absent_frames) == ("clip", "plain", 1)
+        assert (clip.name, clip.dataset, clip.absent_frames) == ("clip", dataset, 1)
         assert_array_equal(clip.truth, boxes)
 
 
@@ -99,7 +102,7 @@ def test_truth_in_or_beside_a_folder(tmp_path, name):
     trees.write_images(tmp_path / "walk", boxes)
     trees.write_rows(tmp_path / name, boxes)
     (walk,) = find_sequences(tmp_path / "walk")
-    assert (walk.name, walk.dataset) == ("walk", "plain")
+    assert (walk.name, walk.dataset) == ("walk", tmp_path.name)
     assert_array_equal(walk.truth, boxes)
 
 
@@ -191,6 +194,82 @@ def test_namesakes_get_distinct_names_and_a_repeated_path_counts_once(tmp_path):
     assert [each.name for each in sequences] == ["Walk", "walk~2"]
 
 
+@pytest.mark.parametrize("channel", ["color/", "color", "color\\%08d.jpg", "color\\"])
+def test_vot_channels_as_its_toolkit_writes_them_and_no_ignored_target(tmp_path, channel):
+    trees.write_images(tmp_path / "color", trees.boxes_of(3), digits=8)
+    (tmp_path / "sequence").write_text(f"channels.color={channel}\r\n")
+    for name in ("groundtruth.txt", "groundtruth__ignore.txt"):
+        trees.write_rows(tmp_path / name, trees.boxes_of(3))
+    (sequence,) = find_sequences(tmp_path)
+    assert len(image_names(sequence)) == 3
+
+
+def test_tc128_uses_its_range_of_images(tmp_path):
+    boxes = trees.tc128(tmp_path / "Kite_ce2", images=9, first=3, last=7)
+    (kite,) = find_sequences(tmp_path)
+    assert (kite.dataset, kite.attributes) == ("TC128", ("SV", "OCC"))
+    assert image_names(kite) == [f"{n:04}.jpg" for n in range(3, 8)]
+    assert_array_equal(kite.truth, boxes)
+
+
+def test_nfs_rates_are_two_data_sets_and_pytrackings_copy_is_read(tmp_path):
+    boxes = trees.nfs(tmp_path / "nfs/bee/30", "bee", images=3, rows=24)
+    trees.nfs(tmp_path / "nfs/bee/240", "bee", images=24, rows=24)
+    fast, slow = find_sequences(tmp_path / "nfs")
+    assert [(s.name, s.dataset) for s in (slow, fast)] == [("bee", "NfS"), ("bee-240", "NfS-240")]
+    assert_array_equal(fast.truth, boxes)
+    assert_array_equal(slow.truth, boxes[::8])
+    trees.write_images(tmp_path / "copy/sequences/bee", boxes, digits=5)
+    trees.write_rows(tmp_path / "copy/anno/nfs_bee.txt", boxes)
+    (copy,) = find_sequences(tmp_path / "copy")
+    assert (copy.name, copy.dataset, len(image_names(copy))) == ("bee", "NfS", 24)
+
+
+def test_trackingnet_chunks_are_one_data_set_and_its_test_another(tmp_path):
+    for chunk in ("TEST", "TRAIN_0", "TRAIN_1"):
+        boxes = trees.trackingnet(tmp_path / chunk, f"-{chunk}_0", 12)
+    test, *train = find_sequences(tmp_path)
+    assert (test.dataset, test.withheld, len(test.truth)) == ("TrackingNet-test", True, 12)
+    assert [each.dataset for each in train] == ["TrackingNet"] * 2
+    assert image_names(train[1]) == [f"{n}.jpg" for n in range(12)]
+    assert_array_equal(train[1].truth, boxes)
+
+
+def test_each_folder_of_clips_is_a_data_set(tmp_path):
+    boxes = trees.boxes_of(3)
+    for clip in ("a/sky/one", "a/sky/two", "b/sky/three", "lab/four", "own/five/v", "own/six/v"):
+        trees.write_video(tmp_path / f"{clip}.avi", boxes)
+        trees.write_rows(tmp_path / f"{clip}.txt".replace("v.txt", "groundtruth.txt"), boxes)
+    for sequence in ("dtb/Car", "otb/Girl", "otb/Man"):
+        trees.otb(tmp_path / sequence, 3)
+    assert [each.dataset for each in collect_sequences([tmp_path])[0]] == [
+        *("sky-a", "sky-a", "sky-b", "OTB-dtb", "lab", "OTB-otb", "OTB-otb", "own", "own")
+    ]
+
+
+@pytest.mark.parametrize("option", [("-o", "bag.csv"), ("-o", "x.csv", "--mot", "bag.txt")])
+def test_our_own_output_is_never_taken_for_truth(tmp_path, monkeypatch, option):
+    monkeypatch.chdir(tmp_path)
+    boxes = trees.boxes_of(6)
+    trees.write_video(tmp_path / "bag.avi", boxes)
+    words = ["track", "bag.avi", "--box", "1,1,20,20", "-t", "kcf", *option]
+    assert CliRunner().invoke(app, words, catch_exceptions=False).exit_code == 0
+    assert find_sequences("bag.avi") == []
+    trees.write_rows(tmp_path / "groundtruth.txt", boxes)
+    assert_array_equal(find_sequences("bag.avi")[0].truth, boxes)
+
+
+def test_two_truths_that_differ_are_named_and_not_guessed_between(tmp_path):
+    boxes = trees.boxes_of(6)
+    trees.write_video(tmp_path / "bag.avi", boxes)
+    for name in ("groundtruth.txt", "bag.txt"):
+        trees.write_rows(tmp_path / name, boxes)
+    assert len(find_sequences(tmp_path / "bag.avi")) == 1
+    trees.write_rows(tmp_path / "bag.txt", boxes + 1)
+    with pytest.raises(InputError, match=r"bag\.txt and .*groundtruth\.txt .*--truth"):
+        find_sequences(tmp_path / "bag.avi")
+
+
 def test_real_layouts(real_data):
     otb = find_sequences(real_data / "otb")
     assert (len(otb), sum(len(each.truth) for each in otb)) == (27, 8429)
@@ -199,5 +278,5 @@ def test_real_layouts(real_data):
     assert [(each.name, each.dataset, len(each.truth)) for each in others] == [
         ("bag", "VOT", 196),
         ("book", "VOT", 175),
-        ("wakeboard7", "plain", 67),
+        ("wakeboard7", "uav123", 67),
     ]

@@ -8,7 +8,7 @@ from numpy.testing import assert_array_equal
 from tests.evaluation import trees
 from tests.evaluation.trees import evaluate, made_up, results_in, rows_of
 from tracker import InputError
-from tracker.evaluation.running import cache
+from tracker.evaluation.running import cache, versions
 
 BRIGHT, STILL, WANDER = map(made_up, ("Bright", "Still", "Wander"))
 
@@ -180,6 +180,7 @@ def test_a_result_is_reused_only_while_nothing_has_changed(data, out, tmp_path, 
 
 
 def test_classes_in_the_styles_of_got10k_and_opencv(data, out, tmp_path):
+    pytest.importorskip("got10k.trackers")
     (tmp_path / "styles.py").write_text(
         "from got10k.trackers import Tracker\n"
         "class Got(Tracker):\n"
@@ -203,6 +204,75 @@ def test_our_own_result_files_score_the_same_again(data, out, tmp_path):
     keys = "sequence", "seed", "start", "auc", "precision", "mean_error_px"
     first, second = (rows_of(folder / "summary.csv") for folder in (out, tmp_path / "2"))
     assert [[row[key] for key in keys] for row in first] == [[r[k] for k in keys] for r in second]
+
+
+def test_saved_results_keep_confidence_state_and_time(data, out, tmp_path):
+    boxes = trees.boxes_of(30)
+    boxes[9:14] = np.nan
+    trees.write_video(tmp_path / "clip.avi", boxes)
+    trees.write_rows(tmp_path / "clip.txt", boxes)
+    evaluate(tmp_path / "clip.avi", "-t", BRIGHT, "-o", out)
+    frames = rows_of(out / "results/Bright/frames/clip.csv")
+    assert [list(row.values())[:3] for row in frames[8:10]] == [
+        ["8", "1", "tracking"],
+        ["9", "0", "lost"],
+    ]
+    evaluate(tmp_path / "clip.avi", "-t", out / "results/Bright", "-o", tmp_path / "again")
+    for name in ("summary.csv", "ranking.csv"):
+        assert rows_of(tmp_path / "again" / name) == rows_of(out / name)
+    assert all(rows_of(out / "ranking.csv")[0][key] for key in ("fps", "absent_recall", "f_score"))
+
+
+def test_uav123_is_ranked_as_in_pytracking_with_got10ks_figure_beside_it(tmp_path, out):
+    truth = trees.boxes_of(10)
+    trees.write_images(tmp_path / "data_seq/UAV123/kite", truth, digits=6)
+    trees.write_rows(tmp_path / "perfect/uav_kite.txt", truth, origin=1)
+    truth[4:7] = np.nan
+    trees.write_rows(tmp_path / "anno/UAV123/kite.txt", truth, origin=1)
+    (tmp_path / "anno/UAV123/att").mkdir()
+    (tmp_path / "anno/UAV123/att/kite.txt").write_text("0,1,0,0,0,0,0,0,0,0,0,1")
+    printed = evaluate(tmp_path, "-t", tmp_path / "perfect", "-o", out).stdout
+    assert printed.index("AUC (pytracking)") < printed.index("AUC (got10k)")
+    (row,) = rows_of(out / "ranking.csv")
+    figures = [float(row[key]) for key in ("auc", "auc_got10k", "precision")]
+    assert figures == pytest.approx([0.7 * 20 / 21, 20 / 21, 1])
+    assert [row["group"] for row in rows_of(out / "breakdown.csv")] == ["ARC", "SOB", "kite"]
+
+
+def test_trackers_take_the_names_that_they_are_given(data, out, tmp_path):
+    names = "-t", f"Ours={WANDER}", "-t", f"Ours (w/o γ=1)={WANDER}", "-t", "KCF=kcf"
+    steps = "--set", "Ours.step=1", "--set", "Ours (w/o γ=1).step=2,3"
+    evaluate(data / "Left", *names, *steps, "-o", out)
+    labels = [row["tracker"] for row in rows_of(out / "summary.csv")]
+    assert labels == ["Ours", "Ours (w/o γ=1)@step=2", "Ours (w/o γ=1)@step=3", "KCF"]
+    assert len(set(results_in(out).values())) == 4
+    saved = out / "results" / "Ours (w_o γ=1)@step=2"
+    evaluate(data / "Left", "-t", saved, "-t", f"Old={saved}", "-o", tmp_path / "again")
+    again = [row["tracker"] for row in rows_of(tmp_path / "again" / "summary.csv")]
+    assert again == [saved.name, "Old"]
+
+
+def test_a_failed_run_leaves_no_earlier_result_in_its_place(data, out):
+    evaluate(data, "-t", f"Mine={BRIGHT}", "-o", out)
+    evaluate(data, "-t", f"Mine={made_up('Raises')}", "-o", out, status=1)
+    assert list(results_in(out)) == ["results/Mine/Left.txt"]
+
+
+def test_shipped_weights_count_as_code(tmp_path, monkeypatch):
+    monkeypatch.setattr(versions.tracker, "__file__", str(tmp_path / "__init__.py"))
+    (tmp_path / "tracking").mkdir()
+    found = []
+    for weight in (1, 2, 2):
+        (tmp_path / "tracking" / "weights.npz").write_bytes(bytes([weight]))
+        found.append(versions.versions.__wrapped__())
+    assert found[0] != found[1] == found[2]
+
+
+def test_the_trackingnet_test_split_gives_an_archive(tmp_path, out):
+    boxes = trees.trackingnet(tmp_path / "TEST", "a_0", 12)
+    evaluate(tmp_path / "TEST", "-t", BRIGHT, "-o", out)
+    with zipfile.ZipFile(out / "submissions" / "TrackingNet-test" / "Bright.zip") as archive:
+        assert_array_equal(boxes_in(archive.open("a_0.txt")), boxes)
 
 
 def test_missing_and_short_result_files_score_zero(data, out, tmp_path):

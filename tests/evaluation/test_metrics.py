@@ -28,10 +28,12 @@ def test_errors_worked_by_hand():
     assert scores.ao == pytest.approx((1 + 160 / 240 + 140 / 260) / 4)
 
 
-def test_absent_frames_are_left_out_except_by_lasot():
+def test_absent_frames_by_each_rule():
     truth = TRUTH.copy()
     truth[3:5] = np.nan
-    assert score(TRUTH, truth, rules.UAV123).precision == 1
+    assert score(TRUTH, truth).auc == pytest.approx(20 / 21)
+    uav = score(TRUTH + np.array([0, 90, 0, 0]), truth, rules.UAV123)
+    assert (uav.precision, uav.auc) == (0.3, pytest.approx(0.1 * 20 / 21))
     lasot = score(TRUTH, truth, rules.LASOT)
     assert (lasot.precision, lasot.auc) == (0.8, pytest.approx(0.8 * 20 / 21))
 

@@ -1,4 +1,8 @@
+import os
 import re
+import shutil
+import subprocess
+import sys
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
@@ -10,6 +14,7 @@ from tests.evaluation.trees import evaluate, made_up, rows_of
 from tracker import InputError
 from tracker.charts.curves import error_chart
 from tracker.charts.figures import save_chart
+from tracker.charts.palette import styles_of
 from tracker.evaluation.report.plot import SUBPIXELS, lay_out
 
 ODD_NAME = "=<i>$x_1$ & 5%"
@@ -53,9 +58,8 @@ def test_the_report_is_complete_and_self_contained(tmp_path):
     tags = [tag for tag, _ in page.tags]
     assert tags.count("image") == 3 * 5
     assert tags.count("rect") == 3 * 5 * 3 - 1  # one pictured frame has no truth
-    assert len(list((tmp_path / "curves").rglob("*.csv"))) == sum(
-        attrs.get("class") == "plot" for _, attrs in page.tags
-    )
+    curves = [path for path in tmp_path.glob("curves/**/*.csv") if "thresholds" not in path.name]
+    assert len(curves) == sum(attrs.get("class") == "plot" for _, attrs in page.tags)
 
 
 def test_names_stay_text_in_every_output(tmp_path):
@@ -71,10 +75,44 @@ def test_names_stay_text_in_every_output(tmp_path):
     assert "<b>out of ideas</b>" in page.text
     assert "i" not in [tag for tag, _ in page.tags]
     assert rows_of(out / "summary.csv")[0]["sequence"] == f"'{ODD_NAME}"
-    assert r"\_=<i>\$x\_1\$ \& 5\% & " in (out / "table.tex").read_text()
+    assert r"\_=\textless{}i\textgreater{}\$x\_1\$ \& 5\% & " in (out / "table.tex").read_text()
     for figure in (f"errors/{ODD_NAME}", f"strips/{ODD_NAME}", "OTB-ope-success"):
         drawn = "".join(ElementTree.parse(out / "figures" / f"{figure}.svg").getroot().itertext())
         assert f"_{ODD_NAME}" in drawn
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a file name")
+def test_a_name_in_latin1_or_with_unusual_spaces_gets_every_output(tmp_path):
+    name, boxes = os.fsdecode(b"caf\xe9") + "\u202fat\u3000ten", trees.boxes_of(4)
+    trees.write_video(tmp_path / "clip.avi", boxes)
+    (tmp_path / "clip.avi").rename(tmp_path / f"{name}.avi")
+    trees.write_rows(tmp_path / f"{name}.txt", boxes)
+    out = tmp_path / "out"
+    evaluate(tmp_path, "-t", f"{name}={made_up('Still')}", "--latex", "--figures", "svg", "-o", out)
+    assert "caf? at ten & " in (out / "sequences.tex").read_text()
+    assert "caf?" in (out / "figures" / "errors" / f"{name}.svg").read_text()
+
+
+def test_latex_by_attribute_and_by_sequence(tmp_path):
+    for seed, name in enumerate(["Girl", "Deer", "*_[x]"]):
+        trees.otb(tmp_path / "data" / name, seed=seed)
+    trackers = "-t", made_up("Still"), "-t", f"Ours, γ={made_up('Bright')}"
+    evaluate(tmp_path / "data", *trackers, "--latex", "-o", tmp_path)
+    (still,) = (r for r in rows_of(tmp_path / "summary.csv")[:3] if r["sequence"] == "Deer")
+    cells = rf" & \textbf{{0.952}} & {float(still['auc']):.3f} \\"
+    assert "Deer" + cells in (tmp_path / "sequences.tex").read_text()
+    assert "Motion blur, MB (1)" + cells in (tmp_path / "attributes.tex").read_text()
+    if shutil.which("pdflatex"):
+        (tmp_path / "paper.tex").write_text(
+            r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}"
+            r"\input{table}\input{attributes}\input{sequences}\end{document}"
+        )
+        subprocess.run(["pdflatex", "-interaction=nonstopmode", "paper"], cwd=tmp_path, check=True)
+
+
+def test_eight_trackers_differ_without_their_colours():
+    styles = styles_of(["sparse", "sparse", "csrt", *"abcde"])
+    assert [len(set(part)) for part in zip(*styles, strict=True)] == [8, 8, 8]
 
 
 def test_a_chart_is_saved_by_its_suffix(tmp_path):

@@ -1,6 +1,7 @@
 """A real TraX client drives `sparsetrack trax` through pipes."""
 
 import configparser
+import platform
 import shlex
 import subprocess
 from contextlib import contextmanager
@@ -67,6 +68,29 @@ def test_a_missing_frame_ends_the_session_with_a_sentence(tmp_path):
             drive(client, [tmp_path / "gone.jpg"], trax.Rectangle.create(1, 1, 9, 9))
         assert server.wait(60) == 1
         assert len(server.stderr.read().splitlines()) == 1
+
+
+def test_a_class_of_ones_own_is_served_and_may_print(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    trees.otb(tmp_path / "walk", 2)
+    (tmp_path / "mine.py").write_text(
+        "print('@@TRAX:quit')\n"
+        "class Mine:\n"
+        "    def __init__(self, x): self.x = x\n"
+        "    def init(self, frame, box): print('@@TRAX:quit', flush=True)\n"
+        "    def update(self, frame): return self.x, 2, 3, 4\n"
+    )
+    paths = sorted(tmp_path.glob("walk/img/*.jpg"))
+    with served("-t", "Ours 100%=mine.py:Mine", "--set", "x=7") as (client, _):
+        assert drive(client, paths, trax.Rectangle.create(1, 1, 9, 9))[1] == (7, 2, 3, 4, 1)
+
+
+def test_the_entry_is_quoted_for_windows_there(monkeypatch):
+    monkeypatch.setattr(platform, "system", lambda: "Windows")
+    monkeypatch.setattr("shutil.which", lambda *_, **__: r"C:\Program Files\sparsetrack.exe")
+    entry = CliRunner().invoke(app, ["trax", "--ini", "-t", "Mine é=kcf"]).stdout
+    assert entry.startswith("[Mine__]\n")
+    assert r"""= "C:\Program Files\sparsetrack.exe" trax --tracker "Mine é=kcf" --seed""" in entry
 
 
 def test_book_from_its_polygon(real_data):

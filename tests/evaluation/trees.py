@@ -97,6 +97,30 @@ def uav123(root):
     return truths
 
 
+def tc128(folder, images, first, last):
+    boxes = boxes_of(images)
+    write_images(folder / "img", boxes)
+    write_rows(folder / f"{folder.name}_gt.txt", boxes[first - 1 : last], origin=1)
+    (folder / f"{folder.name}_frames.txt").write_text(f"{first},{last}\r\n")
+    (folder / f"{folder.name}_att.txt").write_text("OCC\r\nSV\r\n")
+    return boxes[first - 1 : last]
+
+
+def nfs(folder, name, images, rows):
+    boxes = boxes_of(rows).astype(int)
+    write_images(folder / name, boxes_of(images), digits=5)
+    lines = (f'0 {x} {y} {x + w} {y + h} {n} 0 0 1 "a b"\n' for n, (x, y, w, h) in enumerate(boxes))
+    (folder / f"{name}.txt").write_text("".join(lines))
+    return boxes
+
+
+def trackingnet(chunk, name, count):
+    boxes = boxes_of(count)
+    write_images(chunk / "frames" / name, boxes, digits=1, first=0)
+    write_rows(chunk / "anno" / f"{name}.txt", boxes[:1] if chunk.name == "TEST" else boxes)
+    return boxes
+
+
 def made_up(name):
     return f"{TRACKERS}:{name}"
 

@@ -20,16 +20,17 @@ from tracker.limits import MAX_SEEDS
 from tracker.tracking.registry import DEFAULT_TRACKER
 
 if TYPE_CHECKING:
-    from tracker.evaluation.datasets import Problem
+    from tracker.evaluation.datasets import Problem, Sequence
     from tracker.evaluation.report.outputs import Tables
-    from tracker.evaluation.running.contenders import Contender
-    from tracker.evaluation.running.runner import Evaluation, Plan
+    from tracker.evaluation.running.runner import Evaluation, Experiment
     from tracker.evaluation.running.workers import Workers
+    from tracker.tracking.choices import TrackerChoice
 
 
 class Robustness(StrEnum):
     TRE = "temporal"
     SRE = "spatial"
+    MULTISTART = "multistart"
 
 
 class Format(StrEnum):
@@ -43,15 +44,16 @@ def evaluate(
         list[Path],
         typer.Argument(
             metavar="PATH",
-            help="A sequence or a folder of them: OTB, VOT, GOT-10k, LaSOT, UAV123, or a video "
-            "or folder of images with a truth file beside it.",
+            help="A sequence or a folder of them: OTB, VOT, GOT-10k, LaSOT, UAV123, TrackingNet, "
+            "NfS, TC128, or a video or folder of images with a truth file beside it.",
         ),
     ],
     output: OutputFolder,
     trackers: Annotated[
         list[str] | None,
         tracker_option(
-            f"; or file.py:Class; or a folder of result files. Repeats. Default: {DEFAULT_TRACKER}."
+            "; or file.py:Class; or a folder of result files. Ours=sparse names it. Repeats. "
+            f"Default: {DEFAULT_TRACKER}."
         ),
     ] = None,
     truth: Annotated[
@@ -72,15 +74,16 @@ def evaluate(
     robustness: Annotated[
         list[Robustness] | None,
         typer.Option(
-            metavar="temporal|spatial",
-            help="Also run OTB's 20 later starts, or its 12 shifted boxes. Repeats.",
+            metavar="KIND",
+            help="Also run temporal (OTB's 20 later starts), spatial (its 12 shifted boxes) or "
+            "multistart (VOT's anchors, for EAO). Repeats.",
         ),
     ] = None,
     figures: Annotated[
         list[Format] | None,
         typer.Option(metavar="png|svg|pdf", help="Also write every plot and strip. Repeats."),
     ] = None,
-    latex: Annotated[bool, typer.Option("--latex", help="Also write table.tex.")] = False,
+    latex: Annotated[bool, typer.Option("--latex", help="Also write the tables as LaTeX.")] = False,
     workers: Annotated[
         int | None,
         typer.Option(
@@ -93,28 +96,25 @@ def evaluate(
     fresh: Annotated[bool, typer.Option("--fresh", help="Reuse no earlier run.")] = False,
 ) -> None:
     """Score trackers on annotated sequences, and write a report."""
-    from tracker.evaluation.running.contenders import parse_contenders
+    from tracker.evaluation.running.sweeps import parse_trackers
     from tracker.evaluation.running.workers import Cluster
 
-    contenders = parse_contenders(trackers or [DEFAULT_TRACKER], settings or [])
+    choices = parse_trackers(trackers or [DEFAULT_TRACKER], settings or [])
     if truth and len(paths) > 1:
         raise InputError("--truth belongs to one PATH; put the others' truth files beside them.")
     check_output_folder(output)
 
-    with _local_workers(workers, [] if scheduler else contenders) as local:
+    with _local_workers(workers, [] if scheduler else choices) as local:
         # These take a while to import, which the first worker uses to start.
         from tracker.evaluation.datasets import collect_sequences
-        from tracker.evaluation.running.runner import Plan
+        from tracker.evaluation.running.runner import Experiment
 
         sequences, broken = collect_sequences(paths, truth)
         _require_any(sequences, broken)
-        protocols = (
-            "ope",
-            *(kind.name.lower() for kind in Robustness if kind in (robustness or ())),
-        )
-        plan = Plan(contenders, sequences, tuple(range(seed, seed + seeds)), protocols)
+        protocols = _protocols(robustness or [], choices, sequences)
+        experiment = Experiment(choices, sequences, tuple(range(seed, seed + seeds)), protocols)
         with Cluster(scheduler) if scheduler else nullcontext(local) as pool:
-            evaluation = _run(plan, broken, output, pool, fresh)
+            evaluation = _run(experiment, broken, output, pool, fresh)
         tables = _write(evaluation, output, pool.description, latex)
         _draw(tables, output, set(figures or ()), local)
 
@@ -127,12 +127,25 @@ def evaluate(
         raise typer.Exit(1)
 
 
-def _local_workers(count: int | None, contenders: "list[Contender]") -> "Workers":
+def _local_workers(count: int | None, choices: "list[TrackerChoice]") -> "Workers":
     from tracker.evaluation.running.workers import Processes, Workers
 
     if count == 0:
         return Workers()
-    return Processes(count or core_count(), [each.name for each in contenders if each.is_ours])
+    return Processes(count or core_count(), [each.name for each in choices if each.is_ours])
+
+
+def _protocols(
+    wanted: list[Robustness], choices: "list[TrackerChoice]", sequences: "list[Sequence]"
+) -> tuple[str, ...]:
+    """VOT's multi-start results are scored as such, and every other tracker beside them."""
+    from tracker.evaluation.running.result_files import ResultFolder
+
+    if any(ResultFolder(each.folder).has_multi_start for each in choices if each.folder):
+        wanted = [*wanted, Robustness.MULTISTART]
+    if Robustness.MULTISTART not in wanted and any(s.anchors is not None for s in sequences):
+        say("For VOT's accuracy, robustness and EAO, add --robustness multistart.")
+    return "ope", *(kind.name.lower() for kind in Robustness if kind in wanted)
 
 
 def _require_any(usable: Sized, problems: "list[Problem]") -> None:
@@ -142,15 +155,15 @@ def _require_any(usable: Sized, problems: "list[Problem]") -> None:
 
 
 def _run(
-    plan: "Plan", broken: "list[Problem]", output: Path, pool: "Workers", fresh: bool
+    experiment: "Experiment", broken: "list[Problem]", output: Path, pool: "Workers", fresh: bool
 ) -> "Evaluation":
     from tracker.evaluation.report.outputs import check_folder
     from tracker.evaluation.running.runner import Runner
 
     if broken:
         say(f"{len(broken):,} of the sequences cannot be used; going on with the others.")
-    check_folder(output, plan)
-    runner = Runner(plan, output, fresh)
+    check_folder(output, experiment)
+    runner = Runner(experiment, output, fresh)
     if runner.reused:
         say(f"Reusing {runner.reused:,} finished run{'s' * (runner.reused > 1)}.")
     threading.Thread(target=_prepare_report).start()
@@ -160,7 +173,7 @@ def _run(
     except KeyboardInterrupt as interruption:
         interruption.add_note("The same command resumes from the runs that were finished.")
         raise
-    _require_any(evaluation.records, evaluation.problems)
+    _require_any(evaluation.trials, evaluation.problems)
     return evaluation
 
 
@@ -171,16 +184,15 @@ def _prepare_report() -> None:
     template()
 
 
-def _write(evaluation: "Evaluation", output: Path, ran_on: str, latex: bool) -> "Tables":
-    from tracker.evaluation.report import outputs, write_report
-    from tracker.evaluation.scoring.ranking import columns
-    from tracker.evaluation.scoring.standings import make_boards
+def _write(evaluation: "Evaluation", output: Path, ran_on: str, latex: bool) -> "list[Tables]":
+    from tracker.evaluation.report import outputs
+    from tracker.evaluation.report.page import write_report
 
-    boards = make_boards(evaluation)
-    tables = {board: columns(board) for board in boards}
+    tables = outputs.make_tables(evaluation)
+    comparisons = [each.comparison for each in tables]
     outputs.write_tables(output, evaluation, tables)
-    outputs.write_curves(output, boards)
-    for archive in outputs.write_submissions(output, boards):
+    outputs.write_curves(output, comparisons)
+    for archive in outputs.write_submissions(output, comparisons):
         say(f"Wrote {archive}.")
     if latex:
         outputs.write_latex(output, tables)
@@ -189,11 +201,12 @@ def _write(evaluation: "Evaluation", output: Path, ran_on: str, latex: bool) -> 
     return tables
 
 
-def _draw(tables: "Tables", output: Path, formats: set[Format], pool: "Workers") -> None:
+def _draw(tables: "list[Tables]", output: Path, formats: set[Format], pool: "Workers") -> None:
     from tracker.evaluation.report.outputs import figure_tasks
     from tracker.evaluation.running.workers import Lost
 
-    tasks = [task for suffix in formats for task in figure_tasks(output, list(tables), suffix)]
+    comparisons = [each.comparison for each in tables]
+    tasks = [task for suffix in formats for task in figure_tasks(output, comparisons, suffix)]
     if not tasks:
         return
     with progress("Drawing", len(tasks), "figures") as advance:

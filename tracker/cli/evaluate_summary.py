@@ -11,26 +11,47 @@ from rich.text import Text
 from tracker.cli.progress import say
 from tracker.evaluation.datasets import Problem
 from tracker.evaluation.report.outputs import Tables
-from tracker.evaluation.scoring.ranking import failures
+from tracker.evaluation.scoring.ranking import Column, failures
 
 _PROBLEMS_SHOWN = 10
+# What a narrow terminal does without, in this order. The report has room for everything.
+_DISPENSABLE = ("norm_", "std_error", "precision_", "long_term", "present", "absent", "mean_error")
 
 
-def print_tables(tables: Tables) -> None:
+def print_tables(tables: list[Tables]) -> None:
     console = Console(markup=False, emoji=False, highlight=False)
     if not sys.stdout.isatty():
         console.size = 1000, 25  # a file's lines need no wrapping
-    for board, columns in tables.items():
-        # The report has room for the rest.
-        shown = [column for column in columns if not column.key.startswith("norm_")]
+    for comparison, columns, _ in tables:
+        shown = _that_fit(columns, console.width - max(len(t.label) for t in comparison.trackers))
         table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
         table.add_column("Tracker", overflow="fold")
         for column in shown:
             table.add_column(column.heading, justify="right", overflow="fold")
-        for row, standing in enumerate(board.standings):
-            name = "\n".join(filter(None, (standing.label, failures(standing))))
+        for row, tracker in enumerate(comparison.trackers):
+            name = "\n".join(filter(None, (_printable(tracker.label), failures(tracker))))
             table.add_row(name, *(Text(c.text(row), "bold" * c.is_best(row)) for c in shown))
-        console.print(f"{board.title}: {board.extent}. Rule: {board.rule.name}.", table)
+        console.print(
+            f"{_printable(comparison.title)}: {comparison.extent}. Rule: {comparison.rule_name}.",
+            table,
+        )
+
+
+def _printable(name: str) -> str:
+    """A file's name may hold bytes that are no letters."""
+    return name.encode(errors="replace").decode()
+
+
+def _that_fit(columns: list[Column], width: int) -> list[Column]:
+    def needed(column: Column) -> int:
+        cells = map(column.text, range(len(column.values)))
+        return max(map(len, [*column.heading.split(), *cells])) + 2
+
+    for start in _DISPENSABLE:
+        columns = [column for column in columns if not column.key.startswith(start)]
+        if sum(map(needed, columns)) + 2 <= width:
+            break
+    return columns
 
 
 def say_problems(problems: list[Problem], output: Path) -> None:

@@ -69,10 +69,11 @@ def score(
     boxes[0] = truth[0]
     answered = np.isfinite(boxes).all(axis=1)
     held = _held(boxes, answered & (boxes[:, 2:] > 0).all(axis=1))
-    boxes = held if rule.repairs else np.where(answered[:, None], boxes, np.nan)
+    boxes = held if rule.repeats_last else np.where(answered[:, None], boxes, np.nan)
 
     kept = ~np.isnan(truth).any(axis=1)
     frames = len(truth) if rule.absent_is_miss else int(kept[rule.skips_first :].sum())
+    near = frames - int(kept.sum()) if rule.absent_is_near else 0
     kept[0] &= not rule.skips_first
     boxes, held, truth = boxes[kept], held[kept], truth[kept]
 
@@ -85,7 +86,7 @@ def score(
         normalised = np.linalg.norm((centres(boxes) - centres(truth)) / truth[:, 2:], axis=1)
     # A frame without an answer must not lower the mean error, so the last box stands in.
     distances = centre_errors(held, truth)[(truth[:, 2:] > 0).all(axis=1)]
-    if rule.repairs:
+    if rule.voids_edges:
         void = (truth + np.array([rule.origin, rule.origin, 0, 0]) <= 0).any(axis=1)
         overlap[void] = errors[void] = normalised[void] = 0
 
@@ -94,8 +95,8 @@ def score(
         frames,
         (len(overlap) - _at_most(overlap, OVERLAP_THRESHOLDS)) / total,
         (len(overlap) - _at_most(overlap, FINE_OVERLAP_THRESHOLDS)) / total,
-        _at_most(errors, ERROR_THRESHOLDS) / total,
-        _at_most(normalised, NORMALISED_THRESHOLDS) / total,
+        (_at_most(errors, ERROR_THRESHOLDS) + near) / total,
+        (_at_most(normalised, NORMALISED_THRESHOLDS) + near) / total,
         float(overlap.sum() / total),
         float(distances.mean()) if len(distances) else math.nan,
         float(distances.std()) if len(distances) else math.nan,

@@ -1,5 +1,6 @@
 """Names that can stand side by side as files."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
@@ -15,3 +16,8 @@ def distinct_names(names: Iterable[str]) -> Iterator[str]:
             name = f"{wanted}~{copies[wanted] + 1}"
         taken.add(name.casefold())
         yield name
+
+
+def as_file_name(name: str) -> str:
+    """Of the same length, without what Windows forbids or a dot that would hide the file."""
+    return re.sub(r'[<>:"/\\|?*]|^\.|\.$', "_", name)

@@ -1,17 +1,23 @@
-"""From the paths that a user names to sequences: which layout is where."""
+"""Searching a path for sequences: which layout is where."""
 
 import logging
 import os
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import NoReturn
 
 from tracker.errors import InputError
-from tracker.evaluation.datasets import flagged, otb, plain, uav123, vot
-from tracker.evaluation.datasets.sequence import Candidate, Sequence
-from tracker.evaluation.names import distinct_names
+from tracker.evaluation.datasets import (
+    got10k,
+    lasot,
+    nfs,
+    otb,
+    plain,
+    tc128,
+    trackingnet,
+    uav123,
+    vot,
+)
+from tracker.evaluation.datasets.sequence import FoundSequence
 from tracker.video.folders import frames_folder
 
 MAX_DEPTH = 4  # of folders below a path; LaSOT's sequences lie two deep
@@ -20,54 +26,10 @@ _VIDEO_SUFFIXES = frozenset(
     | {".mts", ".ogv", ".ts", ".webm", ".wmv"}
 )
 _STACK_SUFFIXES = frozenset({".tif", ".tiff"})
+_WITH_ANNO_FOLDERS = (uav123, trackingnet, nfs)  # these keep all their truth files together
 
 
-@dataclass(frozen=True)
-class Problem:
-    """A sequence that cannot be used, or, with a tracker's name, a run that failed."""
-
-    dataset: str
-    sequence: str
-    message: str
-    tracker: str = ""
-
-
-def find_sequences(path: str | Path, truth: str | Path | None = None) -> list[Sequence]:
-    """The sequences at or below `path`; none if it has no truth. A broken one is an InputError."""
-    return [candidate.load() for candidate in _candidates(path, truth)]
-
-
-def collect_sequences(
-    paths: Iterable[Path], truth: Path | None = None
-) -> tuple[list[Sequence], list[Problem]]:
-    """Every sequence once, under a name of its own, and what is wrong with the broken ones."""
-    sequences: dict[tuple[Path, ...], Sequence] = {}
-    problems = []
-    for path in paths:
-        candidates = _candidates(path, truth)
-        if not candidates:
-            raise InputError(
-                f"Found no truth for {path}: put a file such as groundtruth.txt or "
-                f"{path.resolve().stem}.txt beside the frames, or name one with --truth."
-            )
-        for candidate in candidates:
-            try:
-                sequence = candidate.load()
-                sequences.setdefault(sequence.inputs, sequence)
-            except (InputError, OSError) as error:
-                problems.append(Problem(candidate.dataset, candidate.name, str(error)))
-    return _distinctly_named(list(sequences.values())), list(dict.fromkeys(problems))
-
-
-def _distinctly_named(sequences: list[Sequence]) -> list[Sequence]:
-    names = distinct_names(sequence.name for sequence in sequences)
-    return [
-        sequence if name == sequence.name else replace(sequence, name=name, aliases=())
-        for sequence, name in zip(sequences, names, strict=True)
-    ]
-
-
-def _candidates(given: str | Path, given_truth: str | Path | None) -> list[Candidate]:
+def search(given: str | Path, given_truth: str | Path | None) -> list[FoundSequence]:
     if not Path(given).exists():
         raise InputError(f"There is no file or folder {given}.")
     # Links are not followed, so that a linked sequence keeps the name that the user gave it.
@@ -80,39 +42,43 @@ def _candidates(given: str | Path, given_truth: str | Path | None) -> list[Candi
         return found
     if frames_folder(path.parent) == path:
         return _of_folder(path.parent, *_contents(path.parent), set())
-    texts = [name for name in _contents(path)[0] if name.endswith(plain.TRUTH_SUFFIXES)]
-    alone = len(texts) == 1 and plain.has_images(path)
-    return [plain.candidate(path, path / texts[0])] if alone else []
+    names = (name for name in _contents(path)[0] if name.endswith(plain.TRUTH_SUFFIXES))
+    texts = plain.without_our_outputs(path / name for name in names)
+    return [plain.annotated_by(path, texts)] if len(texts) == 1 and plain.has_images(path) else []
 
 
-def _with_truth(path: Path, truth: Path) -> list[Candidate]:
+def _with_truth(path: Path, truth: Path) -> list[FoundSequence]:
     """Naming a benchmark's own truth file keeps the benchmark's conventions."""
     if not truth.is_file():
         raise InputError(f"There is no truth file {truth}.")
     folder = path.parent if frames_folder(path.parent) == path else path
     if path.is_dir() and truth.parent == folder:
         own = _of_benchmark(folder, _contents(folder)[0])
-        if chosen := [candidate for candidate in own if candidate.truth == truth]:
+        if chosen := [each for each in own if each.truth == truth]:
             return chosen
     if path.is_dir() and otb.TRUTH_NAME.fullmatch(truth.name):
-        return otb.candidates(folder, [truth])
-    return [plain.candidate(path, truth)]
+        return otb.find(folder, [truth])
+    return [plain.annotated_by(path, [truth])]
 
 
-def _of_file(path: Path) -> list[Candidate]:
+def _of_file(path: Path) -> list[FoundSequence]:
     if path.suffix != ".txt":
         return _of_videos(path.parent, _contents(path.parent)[0], only=path.name)
-    if uav123.holds_annotations(path.parent):
-        return [uav123.candidate(path)]
+    if found := _of_annotations(path.parent, {path.name}):
+        return found
     if path.name == "list.txt" or path.name.endswith("_set.txt"):
         return _listed(path)
     raise InputError(f"{path} holds no frames: name the video or folder, and this with --truth.")
 
 
-def _walk(folder: Path, beside: set[str], depth: int) -> list[Candidate]:
+def _walk(folder: Path, beside: set[str], depth: int) -> list[FoundSequence]:
     files, folders = _contents(folder)
-    if uav123.holds_annotations(folder):
-        return [uav123.candidate(folder / name) for name in sorted(files) if name.endswith(".txt")]
+    if found := _of_annotations(folder, files):
+        return found
+    if "anno" in folders and (
+        found := _of_annotations(folder / "anno", _contents(folder / "anno")[0])
+    ):
+        return found
     if {"anno", "data_seq"} <= folders:
         return _walk(folder / "anno", set(), 1)
     if own := _of_folder(folder, files, folders, beside):
@@ -121,13 +87,21 @@ def _walk(folder: Path, beside: set[str], depth: int) -> list[Candidate]:
     for name in sorted(folders) if depth else ():
         found += _member(folder / name, files, depth - 1)
     if found and "list.txt" in files:
-        names = {candidate.truth.parent.name for candidate in found}
+        names = {each.truth.parent.name for each in found}
         lacking = (name for name in _names_in(folder / "list.txt") if name not in names)
         found += [_missing(folder / name, "is in list.txt, but is no sequence") for name in lacking]
     return found
 
 
-def _member(folder: Path, beside: set[str], depth: int) -> list[Candidate]:
+def _of_annotations(folder: Path, files: set[str]) -> list[FoundSequence]:
+    for layout in _WITH_ANNO_FOLDERS:
+        if layout.holds_annotations(folder):
+            names = sorted(name for name in files if name.endswith(".txt"))
+            return [layout.annotated_by(folder / name) for name in names]
+    return []
+
+
+def _member(folder: Path, beside: set[str], depth: int) -> list[FoundSequence]:
     """A folder within a data set. One that looks like a sequence is never passed over."""
     try:
         found = _walk(folder, beside, depth)
@@ -140,51 +114,42 @@ def _member(folder: Path, beside: set[str], depth: int) -> list[Candidate]:
 
 def _of_folder(
     folder: Path, files: set[str], folders: set[str], beside: set[str]
-) -> list[Candidate]:
+) -> list[FoundSequence]:
     """The targets of a folder that is itself a sequence."""
     if _videos(files) and not plain.has_images(folder):
         return []
     if found := _of_benchmark(folder, files):
         return found
-    if name := plain.general_truth(files) or plain.truth_named_after(folder, files):
-        truth = folder / name
-    elif name := plain.truth_named_after(folder, beside):
-        truth = folder.parent / name
-    else:
+    truths = plain.general_truths(folder, files) + plain.truths_named_after(folder, folder, files)
+    truths += plain.truths_named_after(folder, folder.parent, beside)
+    if not truths or (folders and not plain.has_images(folder)):
         return []
-    holds_others = folders and not plain.has_images(folder)
-    return [] if holds_others else [plain.candidate(folder, truth)]
+    return [plain.annotated_by(folder, truths)]
 
 
-def _of_benchmark(folder: Path, files: set[str]) -> list[Candidate]:
+def _of_benchmark(folder: Path, files: set[str]) -> list[FoundSequence]:
     if truths := sorted(folder / name for name in files if otb.TRUTH_NAME.fullmatch(name)):
-        return otb.candidates(folder, truths)
-    if "groundtruth.txt" in files:
-        truth = folder / "groundtruth.txt"
-        if files.intersection(flagged.LASOT_FLAGS):
-            return [Candidate(folder.name, "LaSOT", truth, partial(flagged.load_lasot, folder))]
-        if dataset := flagged.got10k_dataset(folder, files):
-            load = partial(flagged.load_got10k, folder, dataset)
-            return [Candidate(folder.name, dataset, truth, load)]
-    return vot.candidates(folder, files)
+        return otb.find(folder, truths)
+    layouts = lasot, got10k, tc128, nfs, vot
+    return next(filter(None, (layout.find(folder, files) for layout in layouts)), [])
 
 
-def _of_videos(folder: Path, files: set[str], only: str | None = None) -> list[Candidate]:
+def _of_videos(folder: Path, files: set[str], only: str | None = None) -> list[FoundSequence]:
     videos = _videos(files)
     stacks = [name for name in sorted(files) if Path(name).suffix.lower() in _STACK_SUFFIXES]
     found = []
     for name in [only] if only else videos + stacks:
-        truth = plain.truth_named_after(folder / name, files)
-        if truth is None and (videos or stacks) == [name]:
-            truth = plain.general_truth(files)
-        if truth is not None:
-            found.append(plain.candidate(folder / name, folder / truth))
+        truths = plain.truths_named_after(folder / name, folder, files)
+        if (videos or stacks) == [name]:
+            truths += plain.general_truths(folder, files)
+        if truths:
+            found.append(plain.annotated_by(folder / name, truths))
         elif name in videos and not only:
             logging.getLogger(__name__).info("%s has no truth file, so it is left out.", name)
     return found
 
 
-def _listed(path: Path) -> list[Candidate]:
+def _listed(path: Path) -> list[FoundSequence]:
     """The sequences that a list names. LaSOT keeps `cat-1` in a folder `cat`."""
     found = []
     for name in _names_in(path):
@@ -202,11 +167,11 @@ def _names_in(path: Path) -> list[str]:
     ]
 
 
-def _missing(folder: Path, complaint: str) -> Candidate:
+def _missing(folder: Path, complaint: str) -> FoundSequence:
     def refuse() -> NoReturn:
         raise InputError(f"{folder} {complaint}.")
 
-    return Candidate(folder.name, "", folder / "groundtruth.txt", refuse)
+    return FoundSequence(folder.name, "", folder / "groundtruth.txt", refuse)
 
 
 def _videos(files: set[str]) -> list[str]:

@@ -7,24 +7,17 @@ from importlib import resources
 from pathlib import Path
 
 from tracker.evaluation.datasets import rules
-from tracker.evaluation.datasets.sequence import Boxes, Candidate, Sequence, match_images, shifted
+from tracker.evaluation.datasets.sequence import (
+    Boxes,
+    FoundSequence,
+    Sequence,
+    match_images,
+    shifted,
+)
 from tracker.video.annotations import read_boxes
 from tracker.video.folders import frames_folder
 
 TRUTH_NAME = re.compile(r"groundtruth_rect(?:\.(\d+))?\.txt")
-ATTRIBUTES = {
-    "IV": "illumination variation",
-    "SV": "scale variation",
-    "OCC": "occlusion",
-    "DEF": "deformation",
-    "MB": "motion blur",
-    "FM": "fast motion",
-    "IPR": "in-plane rotation",
-    "OPR": "out-of-plane rotation",
-    "OV": "out of view",
-    "BC": "background clutter",
-    "LR": "low resolution",
-}
 # The first and last image, where a folder holds more images than its truth has rows.
 _RANGES = {
     "david": (300, 770),
@@ -36,14 +29,14 @@ _RANGES = {
 }
 
 
-def candidates(folder: Path, truths: list[Path]) -> list[Candidate]:
+def find(folder: Path, truths: list[Path]) -> list[FoundSequence]:
     """One for each truth file. Human4's first file is empty, and is no target."""
     filled = [path for path in truths if path.read_bytes().strip()] or truths[:1]
     names = [
         f"{folder.name}-{_target(path) or 0}" if len(filled) > 1 else folder.name for path in filled
     ]
     return [
-        Candidate(name, "OTB", path, partial(_load, name, folder, path))
+        FoundSequence(name, "OTB", path, partial(_load, name, folder, path), home=folder.parent)
         for name, path in zip(names, filled, strict=True)
     ]
 

@@ -1,22 +1,34 @@
 """A video or a folder of images, with a truth file that is beside it or named by the user."""
 
+import re
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from tracker.errors import InputError
 from tracker.evaluation.datasets import otb, uav123
-from tracker.evaluation.datasets.sequence import Boxes, Candidate, Sequence, is_box, match_images
+from tracker.evaluation.datasets.sequence import (
+    Boxes,
+    FoundSequence,
+    Sequence,
+    is_box,
+    match_images,
+)
 from tracker.video import open_source
 from tracker.video.annotations import check_row_count, is_numbered, read_boxes
 from tracker.video.folders import IMAGE_SUFFIXES, frames_folder, list_images
 from tracker.video.source import Source
 
-DATASET = "plain"
 TRUTH_SUFFIXES = (".txt", ".csv", ".tsv")
 _WORDS = ("groundtruth", "groundtruth_rect", "ground_truth", "truth", "gt")
 _GENERAL_NAMES = [word + suffix for word in _WORDS for suffix in TRUTH_SUFFIXES]
-_ENDINGS = [*(mark + name for name in _GENERAL_NAMES for mark in "._-"), *TRUTH_SUFFIXES]
+_ENDINGS = [mark + name for name in _GENERAL_NAMES for mark in "._-"]
+# How the CSV and the MOT file of `sparsetrack track` begin.
+_OUR_OUTPUT = re.compile(
+    rb"\W*frame\W+time_s\W+target\W.*confidence\W+state|\d+,\d+,(-?\d+\.\d{3},){4}\d\.\d{4},-1,-1,-1"
+)
 
 
 def read_truth(path: Path, source: Source) -> Boxes:
@@ -29,27 +41,55 @@ def read_truth(path: Path, source: Source) -> Boxes:
     return truth
 
 
-def truth_named_after(footage: Path, files: set[str]) -> str | None:
-    """The one of `files` that is named like `clip.mp4.truth.csv`, `clip_gt.txt` or `clip.txt`."""
-    stems = (footage.name,) if footage.is_dir() else (footage.name, footage.stem)
-    names = (stem + ending for stem in stems for ending in _ENDINGS)
-    return next((name for name in names if name in files), None)
+def truths_named_after(footage: Path, folder: Path, files: set[str]) -> list[Path]:
+    """The folder's files that are named like `clip.mp4.truth.csv`, `clip_gt.txt` or `clip.txt`."""
+    stems = dict.fromkeys((footage.name, footage.name if footage.is_dir() else footage.stem))
+
+    def ending_in(endings: Iterable[str]) -> list[Path]:
+        return [folder / (stem + end) for stem in stems for end in endings if stem + end in files]
+
+    return ending_in(_ENDINGS) + without_our_outputs(ending_in(TRUTH_SUFFIXES))
 
 
-def general_truth(files: set[str]) -> str | None:
-    return next((name for name in _GENERAL_NAMES if name in files), None)
+def general_truths(folder: Path, files: set[str]) -> list[Path]:
+    return [folder / name for name in _GENERAL_NAMES if name in files]
+
+
+def without_our_outputs(paths: Iterable[Path]) -> list[Path]:
+    """A track is truth only if its name, or the user, says so."""
+
+    def is_ours(path: Path) -> bool:
+        try:
+            with path.open("rb") as file:
+                return bool(_OUR_OUTPUT.match(file.readline(1024)))
+        except OSError:  # reading it as truth will say why
+            return False
+
+    return [path for path in paths if not is_ours(path)]
 
 
 def has_images(folder: Path) -> bool:
     return any(path.suffix.lower() in IMAGE_SUFFIXES for path in frames_folder(folder).iterdir())
 
 
-def candidate(footage: Path, truth: Path) -> Candidate:
-    name = footage.name if footage.is_dir() else footage.stem
-    return Candidate(name, DATASET, truth, partial(_load, name, footage, truth))
+def annotated_by(footage: Path, truths: list[Path]) -> FoundSequence:
+    """Its data set is the folder that holds it, or the next one up if that is the clip's own."""
+    name, home = footage.name if footage.is_dir() else footage.stem, footage.parent
+    alone = truths[0].parent == home and truths[0].name in _GENERAL_NAMES
+    if alone or (footage.is_file() and name == home.name):
+        home = home.parent
+    dataset = home.name or "clips"
+    load = partial(_load, name, dataset, footage, truths)
+    return FoundSequence(name, dataset, truths[0], load, home)
 
 
-def _load(name: str, footage: Path, path: Path) -> Sequence:
+def _load(name: str, dataset: str, footage: Path, truths: list[Path]) -> Sequence:
+    path, *others = truths
+    if any(other.read_bytes() != path.read_bytes() for other in others):
+        raise InputError(
+            f"{' and '.join(map(str, truths))} could each be the truth of {footage.name}; "
+            "name one with --truth, or move the rest."
+        )
     (truth, numbered), images = _read(path), None
     if footage.is_dir():
         footage = frames_folder(footage)
@@ -60,7 +100,7 @@ def _load(name: str, footage: Path, path: Path) -> Sequence:
     else:
         with open_source(footage) as source:
             _match_frames(path, len(truth), numbered, source)
-    return Sequence(name, DATASET, truth, path, footage, images, partial=numbered)
+    return Sequence(name, dataset, truth, path, footage, images, partial=numbered)
 
 
 def _read(path: Path) -> tuple[Boxes, bool]:

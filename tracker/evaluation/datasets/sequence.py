@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tracker.errors import InputError
+from tracker.evaluation.datasets.regions import Regions
 from tracker.evaluation.datasets.rules import PLAIN, Rule
 from tracker.video import open_source
 from tracker.video.annotations import check_row_count
@@ -19,6 +20,26 @@ from tracker.video.images import ImageSequence, list_images
 from tracker.video.source import Source
 
 Boxes = NDArray[np.float64]  # (n, 4)
+ATTRIBUTES = {
+    "IV": "illumination variation",
+    "SV": "scale variation",
+    "OCC": "occlusion",
+    "DEF": "deformation",
+    "MB": "motion blur",
+    "FM": "fast motion",
+    "IPR": "in-plane rotation",
+    "OPR": "out-of-plane rotation",
+    "OV": "out of view",
+    "BC": "background clutter",
+    "LR": "low resolution",
+    # UAV123 adds:
+    "ARC": "aspect ratio change",
+    "FOC": "full occlusion",
+    "POC": "partial occlusion",
+    "VC": "viewpoint change",
+    "CM": "camera motion",
+    "SOB": "similar object",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +59,10 @@ class Sequence:
     partial: bool = False  # the truth numbers its rows, and may end before the footage does
     withheld: bool = False  # only the first box is published
     bounds: tuple[int, int] | None = None  # the picture's size, where the rule clips to it
+    regions: Regions | None = None  # VOT's truth as it was drawn
+    ignored: Regions | None = None  # pixels that VOT's overlap leaves out
+    tags: dict[str, NDArray[np.bool_]] = field(default_factory=dict)  # the frames that have each
+    anchors: NDArray[np.float64] | None = None  # VOT starts forwards where > 0, backwards where < 0
 
     def __post_init__(self) -> None:
         if not len(self.starts):
@@ -60,6 +85,11 @@ class Sequence:
     def inputs(self) -> tuple[Path, Path]:
         return self.footage, self.truth_path
 
+    @cached_property
+    def picture_size(self) -> tuple[int, int]:
+        with self.open() as source:
+            return source.size
+
     def open(self, fps: float | None = None) -> Source:
         if self.images is None:
             return open_source(self.footage, fps)
@@ -79,13 +109,14 @@ class Sequence:
 
 
 @dataclass(frozen=True)
-class Candidate:
+class FoundSequence:
     """A sequence that has been seen but not read, so that a broken one still has a name."""
 
     name: str
     dataset: str
     truth: Path
     load: Callable[[], Sequence]
+    home: Path | None = None  # the data set's folder, where the layout alone does not tell the set
 
 
 def is_box(boxes: Boxes) -> NDArray[np.bool_]:
@@ -94,6 +125,23 @@ def is_box(boxes: Boxes) -> NDArray[np.bool_]:
 
 def shifted(boxes: Boxes, offset: float) -> Boxes:
     return boxes + np.array([offset, offset, 0, 0])
+
+
+def with_withheld_rows(first: Boxes, folder: Path) -> Boxes:
+    """A test split publishes the first box alone."""
+    count = len(list_images(folder)) if folder.is_dir() else 0
+    return np.vstack([first, np.full((max(count - 1, 0), 4), np.nan)])
+
+
+def read_labels(path: Path, frames: int | None = None) -> NDArray[np.float64]:
+    """A number for each frame, on one line or on many."""
+    try:
+        values = np.array(path.read_text("utf-8-sig").replace(",", " ").split(), dtype=np.float64)
+    except ValueError:
+        raise InputError(f"{path} should hold only numbers.") from None
+    if frames is not None:
+        check_row_count(path, len(values), frames)
+    return values
 
 
 def match_images(

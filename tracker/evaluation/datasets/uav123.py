@@ -4,19 +4,28 @@ import csv
 import re
 from functools import cache, partial
 from importlib import resources
+from itertools import compress
 from pathlib import Path
 
 from tracker.evaluation.datasets import rules
-from tracker.evaluation.datasets.sequence import Candidate, Sequence, match_images, shifted
+from tracker.evaluation.datasets.sequence import (
+    FoundSequence,
+    Sequence,
+    match_images,
+    read_labels,
+    shifted,
+)
 from tracker.video.annotations import read_boxes
+
+_ATTRIBUTES = ("SV", "ARC", "LR", "FM", "FOC", "POC", "OV", "BC", "IV", "VC", "CM", "SOB")
 
 
 def holds_annotations(folder: Path) -> bool:
     return folder.parent.name == "anno" and (folder.parent.parent / "data_seq").is_dir()
 
 
-def candidate(truth_path: Path) -> Candidate:
-    return Candidate(
+def annotated_by(truth_path: Path) -> FoundSequence:
+    return FoundSequence(
         truth_path.stem, truth_path.parent.name, truth_path, partial(_load, truth_path)
     )
 
@@ -33,7 +42,10 @@ def _load(path: Path) -> Sequence:
     frames = path.parents[2] / "data_seq" / dataset.replace("UAV20L", "UAV123")
     footage = frames / re.sub(r"_\d+$", "", name)
     images = match_images(footage, path, len(truth), known_range(name))
-    return Sequence(name, dataset, truth, path, footage, images, rules.UAV123)
+    flags = path.parent / "att" / path.name
+    attributes = tuple(compress(_ATTRIBUTES, read_labels(flags))) if flags.is_file() else ()
+    aliases = (f"uav_{name}",)
+    return Sequence(name, dataset, truth, path, footage, images, rules.UAV123, attributes, aliases)
 
 
 @cache

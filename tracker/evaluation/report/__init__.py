@@ -1,5 +1,1 @@
-"""report.html: one file, with no scripts and nothing to fetch."""
-
-from tracker.evaluation.report.page import write_report
-
-__all__ = ["write_report"]
+"""What an evaluation leaves for people: the page, its figures, and tables in CSV and LaTeX."""

@@ -1,7 +1,6 @@
-"""Filling in the report's template."""
+"""report.html: one file, with no scripts and nothing to fetch."""
 
 import base64
-import math
 import platform
 from datetime import datetime
 from functools import cache
@@ -9,8 +8,7 @@ from pathlib import Path
 
 import jinja2
 
-from tracker.evaluation.datasets.otb import ATTRIBUTES
-from tracker.evaluation.report import plot
+from tracker.evaluation.report import charts, plot
 from tracker.evaluation.report.outputs import Tables
 from tracker.evaluation.running.runner import Evaluation
 from tracker.evaluation.running.versions import versions
@@ -18,7 +16,9 @@ from tracker.evaluation.scoring import ranking
 from tracker.files import replacing
 
 
-def write_report(path: Path, evaluation: Evaluation, tables: Tables, facts: dict[str, str]) -> None:
+def write_report(
+    path: Path, evaluation: Evaluation, tables: list[Tables], facts: dict[str, str]
+) -> None:
     """`facts` say how the evaluation was started, and are listed with the versions."""
     pieces = template().generate(
         evaluation=evaluation,
@@ -26,7 +26,7 @@ def write_report(path: Path, evaluation: Evaluation, tables: Tables, facts: dict
         facts={
             "Date": datetime.now().astimezone().strftime("%Y-%m-%d %H:%M %Z"),
             **facts,
-            "Seeds": ", ".join(map(str, evaluation.plan.seeds)),
+            "Seeds": ", ".join(map(str, evaluation.experiment.seeds)),
             **versions(),
             "System": f"{platform.system()} {platform.machine()}",
         },
@@ -44,18 +44,14 @@ def template() -> jinja2.Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(plot=plot, failures=ranking.failures, attribute_names=ATTRIBUTES)
-    environment.filters.update(base64=_base64, fixed=_fixed, dashes=_dashes)
+    environment.globals.update(plot=plot, failures=ranking.failures, charts=charts)
+    environment.filters.update(base64=_base64, fixed=ranking.fixed, dashes=_dashes)
     environment.get_template("parts.html.jinja")
     return environment.get_template("report.html.jinja")
 
 
 def _base64(data: bytes) -> str:
     return base64.b64encode(data).decode()
-
-
-def _fixed(value: float, decimals: int = 3) -> str:
-    return "–" if math.isnan(value) else f"{value:,.{decimals}f}"
 
 
 def _dashes(lengths: tuple[float, ...], line_width: float) -> str:

@@ -34,6 +34,7 @@ class Trace:
     boxes: Boxes
     colour: str
     dashes: tuple[float, ...] = ()
+    marker: str = ""
 
 
 def thumbnail_count(sequences: int) -> int:

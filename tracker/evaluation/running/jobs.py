@@ -1,4 +1,4 @@
-"""One run, as a worker carries it out."""
+"""One trial, as a worker carries it out."""
 
 import gc
 import sys
@@ -14,23 +14,23 @@ from threadpoolctl import threadpool_limits
 
 import tracker
 from tracker.errors import InputError
-from tracker.estimate import State
 from tracker.evaluation.running import worker_process
-from tracker.evaluation.running.runs import Failure, Outcome, Run
-from tracker.evaluation.running.user_trackers import Plugin
+from tracker.evaluation.running.trials import Failure, Outcome, Trial
 from tracker.evaluation.running.versions import versions
 from tracker.pipeline import follow
+from tracker.track import STATES
+from tracker.tracking.base import Tracker
+from tracker.tracking.choices import TrackerChoice
+from tracker.tracking.user_class import UserTracker
 from tracker.video.annotations import check_row_count
 from tracker.video.source import Frame
-
-DECIMALS = 3  # of a result file; scores come from the rounded boxes, so the files reproduce them
 
 
 class _SequenceError(Exception):
     pass
 
 
-def perform(run: Run, expected_versions: dict[str, str]) -> Outcome | Failure:
+def perform(trial: Trial, expected_versions: dict[str, str]) -> Outcome | Failure:
     if differing := [item for item in versions().items() if item not in expected_versions.items()]:
         name, found = differing[0]
         raise InputError(
@@ -39,7 +39,7 @@ def perform(run: Run, expected_versions: dict[str, str]) -> Outcome | Failure:
         )
     try:
         with redirect_stdout(sys.stderr):
-            return _track(run)
+            return _track(trial)
     except _SequenceError as error:
         return Failure(str(error), of_sequence=True)
     except InputError as error:
@@ -53,11 +53,9 @@ def perform(run: Run, expected_versions: dict[str, str]) -> Outcome | Failure:
 @cache
 def warm_up(name: str) -> None:
     """Load one of our trackers' kernels, which would otherwise count against its speed."""
-    picture = np.random.default_rng(0).integers(256, size=(96, 96, 3), dtype=np.uint8)
-    frames = (Frame(index, None, picture) for index in range(3))
     gc.disable()  # importing numba makes a great many objects, and no garbage
     try:
-        list(follow(frames, [(tracker.create(name), (32, 32, 32, 32))]))
+        tracker.prepare(name)
     finally:
         gc.enable()
     _use_one_thread()
@@ -69,41 +67,49 @@ def _use_one_thread() -> None:
     threadpool_limits(1)
 
 
-def _track(run: Run) -> Outcome:
-    contender = run.contender
-    plugin = Plugin.load(contender.file) if contender.file else None
-    if plugin:
-        model = plugin.create(contender.name, contender.settings, run.seed)
+def make_tracker(choice: TrackerChoice, seed: int) -> Tracker:
+    """Ready for its frames to be timed."""
+    if choice.is_ours:
+        warm_up(choice.name)
+    model = choice.create(seed)
+    if choice.file:  # which may have loaded libraries with threads of their own
         _use_one_thread()
-    else:
-        warm_up(contender.name)
-        model = tracker.create(contender.name, run.seed, **contender.settings)
+    return model
 
-    count = len(run.truth)
-    boxes, tracking, seconds = np.empty((count, 4)), np.empty(count, dtype=bool), np.empty(count)
-    with closing(_frames(run)) as frames:
+
+def _track(trial: Trial) -> Outcome:
+    model = make_tracker(trial.tracker, trial.seed)
+    count = len(trial.truth)
+    boxes, states = np.empty((count, 4)), np.empty(count, np.int8)
+    confidence, seconds = np.empty((2, count))
+    with closing(_frames(trial)) as frames:
         first = next(frames)
-        box = run.first_box((first.image.shape[1], first.image.shape[0]))
+        box = trial.first_box((first.image.shape[1], first.image.shape[0]))
         for row, step in enumerate(follow(chain([first], frames), [(model, box)])):
             (estimate,), (seconds[row],) = step.estimates, step.seconds
-            boxes[row], tracking[row] = estimate.box, estimate.state == State.TRACKING
+            boxes[row], confidence[row] = estimate.box, estimate.confidence
+            states[row] = STATES.index(estimate.state)
             worker_process.frames_done.value = row
-    return Outcome(boxes.round(DECIMALS), tracking, seconds, plugin.sources() if plugin else {})
+    sources = model.sources() if isinstance(model, UserTracker) else {}
+    # Rounded as in the result files, so that those give the same scores again.
+    return Outcome(boxes.round(3), confidence.round(9), states, seconds.round(9), sources=sources)
 
 
-def _frames(run: Run) -> Generator[Frame, None, None]:
+def _frames(trial: Trial) -> Generator[Frame, None, None]:
     """Exactly one frame for each row of the truth, or else the sequence is broken."""
-    sequence, expected = run.sequence, run.start
-    rows = len(sequence.truth)
+    sequence, rows = trial.sequence, len(trial.sequence.truth)
+    step, stop = (-1, -1) if trial.backwards else (1, rows)
+    end = stop - step if trial.backwards or sequence.partial else None
+    expected = trial.start
     try:
         with sequence.open() as source:
-            for frame in source.frames(run.start, rows - 1 if sequence.partial else None):
-                if frame.index != expected or expected == rows:
+            for frame in source.frames(trial.start, end):
+                if frame.index != expected or expected == stop:
                     break
                 yield frame
-                expected += 1
+                expected += step
             else:
-                if expected == rows:
+                if expected == stop:
                     return
             if not sequence.partial:
                 check_row_count(sequence.truth_path, rows, source.count())

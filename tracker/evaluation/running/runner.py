@@ -1,29 +1,28 @@
-"""Carrying out an evaluation: reuse, run or read each run, score it, and keep its boxes."""
+"""Carrying out an evaluation: reuse, run or read each trial, score it, and keep its boxes."""
 
-import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-
-from tracker.evaluation import metrics
+from tracker.errors import InputError
 from tracker.evaluation.datasets import Problem, Sequence
+from tracker.evaluation.names import as_file_name
 from tracker.evaluation.report.strips import Thumbnails, make_thumbnails, thumbnail_count
 from tracker.evaluation.running import jobs
 from tracker.evaluation.running.cache import Cache
-from tracker.evaluation.running.contenders import Contender
-from tracker.evaluation.running.result_files import ResultFolder, write_boxes
-from tracker.evaluation.running.runs import Failure, Outcome, Run, plan_runs
+from tracker.evaluation.running.result_files import ResultFolder, details_path, write_result
+from tracker.evaluation.running.trials import Failure, Outcome, Trial, plan_trials
 from tracker.evaluation.running.versions import versions
 from tracker.evaluation.running.workers import Lost, Workers
+from tracker.evaluation.scoring.scored_trial import ScoredTrial, score_trial
 from tracker.files import check_outputs
+from tracker.tracking.choices import TrackerChoice
 
 
 @dataclass(frozen=True)
-class Plan:
-    contenders: list[Contender]
+class Experiment:
+    trackers: list[TrackerChoice]
     sequences: list[Sequence]
     seeds: tuple[int, ...] = (0,)
     protocols: tuple[str, ...] = ("ope",)
@@ -31,40 +30,32 @@ class Plan:
     @property
     def inputs(self) -> list[Path]:
         """The files that no output may replace."""
-        folders = [each.folder for each in self.contenders if each.folder]
+        folders = [each.folder for each in self.trackers if each.folder]
         results = [path for folder in folders for path in folder.glob("*.txt")]
         return [*(path for each in self.sequences for path in each.inputs), *results]
 
-    def runs(self, contender: Contender) -> list[Run]:
-        """A folder of results brings its own seeds."""
-        seeds = self.seeds[:1] if contender.folder else self.seeds
-        planned = (plan_runs(contender, each, self.protocols, seeds) for each in self.sequences)
-        return [run for runs in planned for run in runs]
-
-
-@dataclass(frozen=True)
-class Record:
-    """A scored run. One that failed has missed every frame, and says why in `problem`."""
-
-    run: Run
-    scores: metrics.Scores
-    presence: metrics.Presence = field(default_factory=metrics.Presence)
-    seconds: float = 0.0  # in `update`, over `updates` frames
-    updates: int = 0
-    outcome: Outcome | None = None  # kept for single passes only
-    problem: str = ""
-
     @property
-    def fps(self) -> float:
-        return self.updates / self.seconds if self.seconds else math.nan
+    def long_term_datasets(self) -> set[str]:
+        """VOT's, and those whose target leaves. GOT-10k only marks frames as unusable."""
+        return {
+            each.dataset
+            for each in self.sequences
+            if each.regions or (each.absent_frames and not each.rule.pools_frames)
+        }
+
+    def trials(self, choice: TrackerChoice) -> list[Trial]:
+        """A folder of results brings its own seeds."""
+        seeds = self.seeds[:1] if choice.folder else self.seeds
+        planned = (plan_trials(choice, each, self.protocols, seeds) for each in self.sequences)
+        return [trial for trials in planned for trial in trials]
 
 
 @dataclass(frozen=True)
 class Evaluation:
-    """`records` leaves out the broken sequences, for every tracker alike."""
+    """`trials` leaves out the broken sequences, for every tracker alike."""
 
-    plan: Plan
-    records: list[Record]
+    experiment: Experiment
+    trials: list[ScoredTrial]
     problems: list[Problem]
     thumbnails: dict[Sequence, Thumbnails]
 
@@ -72,22 +63,29 @@ class Evaluation:
 class Runner:
     """Finds out what is left to do when it is made; `finish` does it."""
 
-    def __init__(self, plan: Plan, folder: Path, fresh: bool = False) -> None:
-        self._plan, self._folder = plan, folder
-        self._records: list[Record] = []
+    def __init__(self, experiment: Experiment, folder: Path, fresh: bool = False) -> None:
+        self._experiment, self._folder = experiment, folder
+        self._scored: list[ScoredTrial] = []
         self._broken: dict[Sequence, str] = {}
+        self._long_term = experiment.long_term_datasets
         self._cache = Cache(folder / "cache")
-        runs = [run for each in plan.contenders if not each.folder for run in plan.runs(each)]
-        paths = {self._result_path(run) for run in runs}
+        trials = [
+            trial
+            for each in experiment.trackers
+            if not each.folder
+            for trial in experiment.trials(each)
+        ]
+        paths = {self._result_path(trial) for trial in trials}
+        paths |= set(map(details_path, paths))
         for parent in {path.parent for path in paths}:
             parent.mkdir(parents=True, exist_ok=True)
-        check_outputs(paths, plan.inputs)
+        check_outputs(paths, experiment.inputs)
 
-        # Runs share a key where a tracker ignores its seed, or two protocols share a start.
-        alike: dict[str, list[Run]] = {}
-        for run in runs:
-            alike.setdefault(self._cache.key(run), []).append(run)
-        self._pending: list[tuple[str, list[Run]]] = []
+        # Trials share a key where a tracker ignores its seed, or two protocols share a start.
+        alike: dict[str, list[Trial]] = {}
+        for trial in trials:
+            alike.setdefault(self._cache.key(trial), []).append(trial)
+        self._pending: list[tuple[str, list[Trial]]] = []
         for key, group in alike.items():
             if not fresh and (outcome := self._cache.get(key)):
                 self._take(group, outcome)
@@ -106,24 +104,22 @@ class Runner:
     ) -> Evaluation:
         """`advance` is told of tracked frames. `earlier` are the sequences that did not load."""
         thumbnails = dict(self._work(workers, advance))
-        for contender in self._plan.contenders:
-            if contender.folder:
-                for run, result in ResultFolder(contender.folder).read(self._plan.runs(contender)):
-                    self._take([run], result)
-        records = self._in_order([r for r in self._records if r.run.sequence not in self._broken])
+        for choice in self._experiment.trackers:
+            if choice.folder:
+                trials = self._experiment.trials(choice)
+                for trial, result in ResultFolder(choice.folder).read(trials):
+                    self._take([trial], result)
+        scored = self._in_order([r for r in self._scored if r.trial.sequence not in self._broken])
         broken = [Problem(each.dataset, each.name, why) for each, why in self._broken.items()]
-        failed = dict.fromkeys(
-            Problem(r.run.sequence.dataset, r.run.sequence.name, r.problem, r.run.contender.label)
-            for r in records
-            if r.problem
-        )
-        return Evaluation(self._plan, records, [*(earlier or ()), *broken, *failed], thumbnails)
+        failed = dict.fromkeys(_problem(each) for each in scored if each.problem)
+        problems = [*(earlier or ()), *broken, *failed]
+        return Evaluation(self._experiment, scored, problems, thumbnails)
 
     def _work(
         self, workers: Workers, advance: Callable[[int], object]
     ) -> Iterator[tuple[Sequence, Thumbnails]]:
         """Track what is pending. The report's pictures are short tasks, which fill the tail."""
-        sequences = self._plan.sequences
+        sequences = self._experiment.sequences
         tracking = [partial(jobs.perform, group[0], versions()) for _, group in self._pending]
         count = thumbnail_count(len(sequences))
         drawing = [partial(make_thumbnails, sequence, count) for sequence in sequences]
@@ -145,47 +141,46 @@ class Runner:
             self._take(group, Failure(result.message) if isinstance(result, Lost) else result)
             finished += len(group[0].truth)
 
-    def _take(self, runs: list[Run], result: Outcome | Failure) -> None:
-        for run in runs:
+    def _take(self, trials: list[Trial], result: Outcome | Failure) -> None:
+        for trial in trials:
             if isinstance(result, Failure) and result.of_sequence:
-                self._broken[run.sequence] = result.message
+                self._broken[trial.sequence] = result.message
+            else:
+                self._score(trial, result)
+            if trial.tracker.folder:
                 continue
-            self._records.append(_scored(run, result))
-            if isinstance(result, Outcome) and not run.contender.folder:
-                write_boxes(self._result_path(run), run, result.boxes)
+            path = self._result_path(trial)
+            if isinstance(result, Outcome):
+                write_result(path, trial, result)
+            else:  # an earlier evaluation's files would pass for this one's
+                path.unlink(missing_ok=True)
+                details_path(path).unlink(missing_ok=True)
 
-    def _result_path(self, run: Run) -> Path:
-        return self._folder / "results" / run.contender.label / run.file_name
+    def _score(self, trial: Trial, result: Outcome | Failure) -> None:
+        long_term = trial.protocol == "ope" and trial.sequence.dataset in self._long_term
+        try:
+            scored = score_trial(trial, result, long_term or trial.protocol == "multistart")
+        except (InputError, OSError) as error:  # from reading the picture's size
+            self._broken[trial.sequence] = str(error)
+        else:
+            self._scored.append(scored)
 
-    def _in_order(self, records: list[Record]) -> list[Record]:
-        plan = self._plan
-        ranks = {
-            item: n for n, item in enumerate([*plan.contenders, *plan.sequences, *plan.protocols])
-        }
+    def _result_path(self, trial: Trial) -> Path:
+        return self._folder / "results" / as_file_name(trial.tracker.label) / trial.file_name
 
-        def order(record: Record) -> tuple[object, ...]:
-            run = record.run
-            named = run.contender, run.protocol, run.sequence
-            return *(ranks[item] for item in named), run.start, run.shift, run.repeat
+    def _in_order(self, scored: list[ScoredTrial]) -> list[ScoredTrial]:
+        experiment = self._experiment
+        items = *experiment.trackers, *experiment.sequences, *experiment.protocols
+        ranks = {item: rank for rank, item in enumerate(items)}
 
-        return sorted(records, key=order)
+        def order(each: ScoredTrial) -> tuple[object, ...]:
+            trial = each.trial
+            named = trial.tracker, trial.protocol, trial.sequence
+            return *(ranks[item] for item in named), trial.start, trial.shift, trial.repeat
+
+        return sorted(scored, key=order)
 
 
-def _scored(run: Run, result: Outcome | Failure) -> Record:
-    truth, rule, bounds = run.truth, run.sequence.rule, run.sequence.bounds
-    if isinstance(result, Failure):
-        frames = metrics.score(truth, truth, rule, bounds).frames
-        return Record(run, metrics.all_missed(frames), problem=result.message)
-    presence = metrics.Presence()
-    if result.tracking is not None and not run.sequence.withheld:
-        presence = metrics.Presence.of(result.tracking[1:], truth[1:])
-    updates = np.empty(0) if result.seconds is None else result.seconds[1:]
-    updates = updates[np.isfinite(updates)]
-    return Record(
-        run,
-        metrics.score(result.boxes, truth, rule, bounds),
-        presence,
-        float(updates.sum()),
-        len(updates),
-        result if run.protocol == "ope" else None,
-    )
+def _problem(scored: ScoredTrial) -> Problem:
+    sequence = scored.trial.sequence
+    return Problem(sequence.dataset, sequence.name, scored.problem, scored.trial.tracker.label)

@@ -19,7 +19,7 @@ SPAWN = multiprocessing.get_context("spawn")  # forking a process that has threa
 frames_done = ctypes.c_long()
 
 
-class Lane:
+class WorkerProcess:
     """The process ends when `lifeline` does, so that it never outlives its parent."""
 
     def __init__(self, lifeline: Connection, log_level: int) -> None:

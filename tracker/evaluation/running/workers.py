@@ -15,7 +15,7 @@ from functools import partial
 from typing import Any, Self
 
 from tracker.errors import InputError
-from tracker.evaluation.running.worker_process import SPAWN, Lane
+from tracker.evaluation.running.worker_process import SPAWN, WorkerProcess
 
 Task = Callable[[], Any]
 _POLL_SECONDS = 0.2
@@ -105,40 +105,40 @@ class Processes(_Pool):
         self._count = count
         self._lifeline, self._held = SPAWN.Pipe(duplex=False)
         # Only this one passes on notices, such as that it is compiling, so each is given once.
-        first = Lane(self._lifeline, logging.getLogger("tracker").getEffectiveLevel())
+        first = WorkerProcess(self._lifeline, logging.getLogger("tracker").getEffectiveLevel())
         first.submit(partial(_warm_up, list(warm)))
         self._idle = [first]
-        self._busy: dict[Future[Any], Lane] = {}
+        self._busy: dict[Future[Any], WorkerProcess] = {}
 
     def close(self) -> None:
         self._held.close()
-        for lane in [*self._idle, *self._busy.values()]:
-            lane.close()
+        for process in [*self._idle, *self._busy.values()]:
+            process.close()
         self._lifeline.close()
 
     def _capacity(self) -> int:
         return self._count
 
     def _submit(self, task: Task) -> Future[Any]:
-        lane = self._idle.pop() if self._idle else Lane(self._lifeline, logging.WARNING)
+        process = self._idle.pop() if self._idle else WorkerProcess(self._lifeline, logging.WARNING)
         try:
-            future = lane.submit(task)
+            future = process.submit(task)
         except BrokenProcessPool:  # it died while idle
-            lane.close()
+            process.close()
             return self._submit(task)
-        self._busy[future] = lane
+        self._busy[future] = process
         return future
 
     def _result(self, future: Future[Any]) -> Any:
-        lane = self._busy.pop(future)
+        process = self._busy.pop(future)
         if isinstance(future.exception(), BrokenProcessPool):
-            lane.close()
+            process.close()
             return Lost(f"Its process crashed or was killed, {self.attempts} times in a row.")
-        self._idle.append(lane)
+        self._idle.append(process)
         return future.result()
 
     def _frames_under_way(self) -> int:
-        return sum(lane.frames_done.value for lane in self._busy.values())
+        return sum(process.frames_done.value for process in self._busy.values())
 
 
 class Cluster(_Pool):

@@ -4,7 +4,7 @@ import inspect
 import random
 import sys
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
@@ -16,45 +16,49 @@ import PIL.Image
 
 from tracker.errors import InputError
 from tracker.estimate import Box, Estimate, State
-from tracker.evaluation.running.sources import Sources, digest_of, noting_reads, stamp_of, unchanged
 from tracker.tracking.base import Image, Tracker
+from tracker.tracking.dependencies import Sources, digest_of, noting_reads, stamp_of, unchanged
 from tracker.tracking.settings import Settings
 
 _NOT_THEIRS = {"tracker", *sys.stdlib_module_names}  # which may lie below a home folder too
 
 
-class Plugin:
+class UserModule:
     """A user's file, with what it has imported and read."""
 
-    _loaded: "dict[Path, Plugin]" = {}  # noqa: RUF012
+    _loaded: "dict[Path, UserModule]" = {}  # noqa: RUF012
 
     def __init__(self, file: Path) -> None:
         self._folder = file.parent
         self._sources = {str(file): digest_of(file)}
         self._earlier = set(sys.modules)
         self._own: list[str] = []
-        self._module = ModuleType(f"sparsetrack_plugin_{file.stem}")
+        self._module = ModuleType(f"sparsetrack_user_{file.stem}")
         self._module.__file__ = str(file)
 
     @classmethod
-    def load(cls, file: Path) -> "Plugin":
+    def load(cls, file: Path) -> "UserModule":
         """One is loaded at a time: two users' folders may well both have a `utils`."""
         if file in cls._loaded and unchanged(cls._loaded[file].sources()):
             return cls._loaded[file]
         while cls._loaded:
             cls._loaded.popitem()[1]._unload()
-        plugin = cls(file)
+        loaded = cls(file)
         sys.path.insert(0, str(file.parent))
-        sys.modules[plugin._module.__name__] = plugin._module
+        sys.modules[loaded._module.__name__] = loaded._module
         try:
             # From the text itself: cached bytecode misses an edit within the same second.
-            with noting_reads(plugin._sources):
-                exec(compile(file.read_bytes(), file, "exec"), vars(plugin._module))
+            with loaded.running():
+                exec(compile(file.read_bytes(), file, "exec"), vars(loaded._module))
         except BaseException:
-            plugin._unload()
+            loaded._unload()
             raise
-        cls._loaded[file] = plugin
-        return plugin
+        cls._loaded[file] = loaded
+        return loaded
+
+    def running(self) -> AbstractContextManager[None]:
+        """Around each call of the user's code."""
+        return noting_reads(self._sources)
 
     def sources(self) -> Sources:
         for name in sys.modules.keys() - self._earlier:
@@ -75,8 +79,8 @@ class Plugin:
         random.seed(seed)
         np.random.seed(seed % 2**32)  # noqa: NPY002 (the generator that other people's code uses)
         seeded = {"seed": seed} if "seed" in inspect.signature(kind).parameters else {}
-        with noting_reads(self._sources):
-            return _Adapter(kind(**{**seeded, **settings}), self._sources)
+        with self.running():
+            return UserTracker(kind(**{**seeded, **settings}), self)
 
     def _unload(self) -> None:
         self.sources()
@@ -86,21 +90,25 @@ class Plugin:
             sys.modules.pop(name, None)
 
 
-class _Adapter(Tracker[Settings]):
+class UserTracker(Tracker[Settings]):
     """`update` may return a box, an Estimate, OpenCV's `(found, box)`, or None for lost."""
 
-    def __init__(self, model: Any, sources: Sources) -> None:
+    def __init__(self, model: Any, module: UserModule) -> None:
         super().__init__(Settings())
-        self._model, self._sources = model, sources
+        self._model, self._module = model, module
         self._got10k = any(kind.__module__.startswith("got10k.") for kind in type(model).__mro__)
+
+    def sources(self) -> Sources:
+        """The files that its results depend on."""
+        return self._module.sources()
 
     def _start(self, frame: Image, box: Box, time_s: float | None) -> None:
         self._box = box
-        with noting_reads(self._sources):
+        with self._module.running():
             self._model.init(self._picture(frame), np.array(box) if self._got10k else box)
 
     def _follow(self, frame: Image, time_s: float | None) -> Estimate:
-        with noting_reads(self._sources):
+        with self._module.running():
             answer = self._model.update(self._picture(frame))
         lost = Estimate(self._box, confidence=0.0, state=State.LOST)
         if isinstance(answer, tuple) and len(answer) == 2:

@@ -1,4 +1,4 @@
-"""What there is to run: one pass, OTB's two robustness protocols, and what comes of a run."""
+"""Trials: one tracker on one sequence, from one start, with one seed; and what comes of one."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -7,10 +7,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tracker.estimate import Box
+from tracker.evaluation.datasets.regions import Regions
 from tracker.evaluation.datasets.sequence import Boxes, Sequence
-from tracker.evaluation.running.contenders import Contender
+from tracker.tracking.choices import TrackerChoice
 
-PROTOCOLS = {"ope": "one pass", "tre": "temporal robustness", "sre": "spatial robustness"}
+PROTOCOLS = {
+    "ope": "one pass",
+    "tre": "temporal robustness",
+    "sre": "spatial robustness",
+    "multistart": "multi-start",
+}
+ANCHOR_SPACING = 50
 SEGMENTS = 20
 SHORTEST_SEGMENT = 20
 # How far the first box's left, top, right and bottom edges move, in tenths of its size.
@@ -31,24 +38,34 @@ SHIFTS = {
 
 
 @dataclass(frozen=True, eq=False)
-class Run:
-    contender: Contender
+class Trial:
+    tracker: TrackerChoice
     sequence: Sequence
     protocol: str
     start: int
     shift: str
+    backwards: bool
     seed: int
     repeat: int  # how many seeds come before this one
 
     @property
+    def frames(self) -> NDArray[np.intp]:
+        """Their numbers, in the order tracked."""
+        return np.arange(len(self.sequence.truth))[self._span]
+
+    @property
     def truth(self) -> Boxes:
-        return self.sequence.truth[self.start :]
+        return self.sequence.truth[self._span]
+
+    @property
+    def _span(self) -> slice:
+        return slice(self.start, None, -1 if self.backwards else 1)
 
     @property
     def variation(self) -> str:
         """What the start adds to a file's name."""
         later = f".start{self.start}" if self.start != self.sequence.start else ""
-        return later + (f".{self.shift}" if self.shift else "")
+        return later + ".backwards" * self.backwards + (f".{self.shift}" if self.shift else "")
 
     @property
     def file_name(self) -> str:
@@ -68,11 +85,13 @@ class Run:
 
 @dataclass(frozen=True)
 class Outcome:
-    """A row per frame from the run's start. Result files have no states, and may lack times."""
+    """A row per frame of a trial. Other people's files may hold nothing but boxes."""
 
     boxes: Boxes
-    tracking: NDArray[np.bool_] | None = None
+    confidence: NDArray[np.float64] | None = None
+    states: NDArray[np.int8] | None = None  # places in tracker.track.STATES
     seconds: NDArray[np.float64] | None = None
+    regions: Regions | None = None  # of a file from the VOT toolkit
     sources: dict[str, str] = field(default_factory=dict)  # digests of a user's code, by path
 
 
@@ -82,22 +101,34 @@ class Failure:
     of_sequence: bool = False  # the frames are at fault, whichever tracker reads them
 
 
-def plan_runs(
-    contender: Contender, sequence: Sequence, protocols: Iterable[str], seeds: Iterable[int]
-) -> list[Run]:
+def plan_trials(
+    choice: TrackerChoice, sequence: Sequence, protocols: Iterable[str], seeds: Iterable[int]
+) -> list[Trial]:
     return [
-        Run(contender, sequence, protocol, start, shift, seed, repeat)
+        Trial(choice, sequence, protocol, start, shift, backwards, seed, repeat)
         for protocol in (["ope"] if sequence.withheld else protocols)
-        for start, shift in _starts(sequence, protocol)
+        for start, shift, backwards in _starts(sequence, protocol)
         for repeat, seed in enumerate(seeds)
     ]
 
 
-def _starts(sequence: Sequence, protocol: str) -> list[tuple[int, str]]:
+def _starts(sequence: Sequence, protocol: str) -> list[tuple[int, str, bool]]:
+    if protocol == "multistart":
+        return [(start, "", backwards) for start, backwards in _anchors(sequence)]
     if protocol == "sre":
-        return [(sequence.start, shift) for shift in SHIFTS]
+        return [(sequence.start, shift, False) for shift in SHIFTS]
     usable = sequence.starts[sequence.starts <= len(sequence.truth) - SHORTEST_SEGMENT]
     if protocol == "ope" or not len(usable):
-        return [(sequence.start, "")]
+        return [(sequence.start, "", False)]
     picks = np.minimum(np.arange(SEGMENTS) * len(usable) // (SEGMENTS - 1), len(usable) - 1)
-    return [(int(start), "") for start in np.unique(usable[picks])]
+    return [(int(start), "", False) for start in np.unique(usable[picks])]
+
+
+def _anchors(sequence: Sequence) -> list[tuple[int, bool]]:
+    """The data set's own, or else one every 50 frames and at the end, each run the longer way."""
+    starts, last = sequence.starts, len(sequence.truth) - 1
+    if sequence.anchors is not None and (marked := starts[sequence.anchors[starts] != 0]).size:
+        return [(int(start), bool(sequence.anchors[start] < 0)) for start in marked]
+    following = np.searchsorted(starts, [*range(0, last, ANCHOR_SPACING), last])
+    chosen = np.unique(starts[np.minimum(following, len(starts) - 1)])
+    return [(start, start > last - start) for start in chosen.tolist()]
