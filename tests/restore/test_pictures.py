@@ -101,3 +101,10 @@ def test_cut_files_and_stacks_are_refused(tmp_path, photo):
     tifffile.imwrite(tmp_path / "b.tif", np.zeros((5, 8, 8), np.uint8))
     with pytest.raises(InputError, match="several frames"):
         read_picture(tmp_path / "b.tif")
+
+
+def test_a_strokes_soft_edge_is_lost_too(tmp_path):
+    mask = np.zeros((40, 40), np.uint8)
+    cv2.line(mask, (3, 5), (35, 30), 255, 1, cv2.LINE_AA)
+    Image.fromarray(mask).save(tmp_path / "mask.png")
+    assert np.array_equal(read_mask(tmp_path / "mask.png"), mask > 0)

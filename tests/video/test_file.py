@@ -9,10 +9,12 @@ import pytest
 
 from tests.video.clips import H264, HEIGHT, WIDTH, encode, ffmpeg, number_on, numbered
 from tracker import InputError
-from tracker.video import decoder, file, open_source
+from tracker.video import decoder, file, open_source, packets
+from tracker.video.display import Display
 
 COUNT = 200
 UNEVEN = "-vf setpts=N+floor(N/3) -fps_mode vfr"
+TAGGED = "-movflags use_metadata_tags -metadata com.android.capture.fps"
 KINDS = {
     "plain.mp4": H264,
     "uneven.mp4": f"{UNEVEN} {H264}",
@@ -39,19 +41,12 @@ def long_clip(tmp_path_factory):
     return encode(path, f"{H264} -movflags +faststart", 1500)
 
 
-@pytest.fixture(params=["decoded", "foretold"])
-def far_jumps(request, monkeypatch):
-    """These clips are too small for any jump to count as far, unless the bar is lowered."""
-    if request.param == "foretold":
-        monkeypatch.setattr(decoder, "FAR_PIXELS", 1)
-
-
 @pytest.fixture
 def decoded(monkeypatch):
     """A list that grows by one for each frame that a source decodes."""
-    calls, grab = [], decoder.grab_past_damage
+    calls, decode = [], decoder.Decoder._next_decoded
     monkeypatch.setattr(
-        decoder, "grab_past_damage", lambda *a, **k: calls.append(1) or grab(*a, **k)
+        decoder.Decoder, "_next_decoded", lambda own: calls.append(1) or decode(own)
     )
     return calls
 
@@ -65,11 +60,11 @@ def assert_any_order_agrees(path):
         frames = list(source.frames())
     with open_source(path) as source:
         for index in [len(frames) - 20, *random.Random(0).sample(range(len(frames)), 8)]:
-            frame = source.frame(index)
+            frame = source.frame(frames[index].index)
             assert frame.time_s == pytest.approx(frames[index].time_s)
             assert np.array_equal(frame.image, frames[index].image)
     with open_source(path) as source:
-        assert source.count() == len(frames)
+        assert source.count() == frames[-1].index + 1
 
 
 def test_frames_come_in_order_with_their_own_times(clip):
@@ -81,7 +76,8 @@ def test_frames_come_in_order_with_their_own_times(clip):
     assert [frame.time_s for frame in frames] == pytest.approx(times, abs=1e-3)
 
 
-def test_scrubbing_gives_the_same_frames(clip, far_jumps):
+def test_scrubbing_gives_the_same_frames(clip, monkeypatch):
+    monkeypatch.setattr(packets, "_RECENT_PACKETS", 1)  # or these small clips would need no seek
     assert_any_order_agrees(clip)
 
 
@@ -103,8 +99,7 @@ def test_ranges(long_clip):
         assert number_on(source.frame(1499).image) == 1499
 
 
-def test_opening_and_far_jumps_decode_little(long_clip, decoded, monkeypatch):
-    monkeypatch.setattr(decoder, "FAR_PIXELS", 1)
+def test_opening_and_far_jumps_decode_little(long_clip, decoded):
     with open_source(long_clip) as source:
         assert len(decoded) == 1
         assert number_on(source.frame(1400).image) == 1400
@@ -126,7 +121,7 @@ def test_backwards_decodes_each_frame_only_a_few_times(
     assert len(decoded) < 3 * 1500
 
 
-def test_a_trimmed_copy_starts_where_a_player_starts(long_clip, tmp_path, far_jumps):
+def test_a_trimmed_copy_starts_where_a_player_starts(long_clip, tmp_path):
     ffmpeg("-ss", 1.4, "-i", long_clip, "-t", 10, "-c", "copy", tmp_path / "trimmed.mp4")
     with open_source(tmp_path / "trimmed.mp4") as source:
         assert [number_on(source.frame(index).image) for index in (0, 200)] == [35, 235]
@@ -135,7 +130,7 @@ def test_a_trimmed_copy_starts_where_a_player_starts(long_clip, tmp_path, far_ju
         assert source.notice is None
 
 
-def test_joined_recordings_keep_counting_when_the_clock_restarts(tmp_path, far_jumps):
+def test_joined_recordings_keep_counting_when_the_clock_restarts(tmp_path):
     first = encode(tmp_path / "a.ts", count=120)
     second = encode(tmp_path / "b.ts", images=[numbered(120 + n) for n in range(120)])
     (tmp_path / "joined.ts").write_bytes(first.read_bytes() + second.read_bytes())
@@ -222,15 +217,15 @@ def test_a_longer_sound_track_is_no_cut(long_clip, tmp_path):
 
 
 @pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".avi"])
-def test_damage_midway_is_passed_and_numbers_agree(tmp_path, suffix, far_jumps):
+def test_damage_midway_is_passed_and_numbers_agree(tmp_path, suffix):
     path = encode(tmp_path / f"a{suffix}", "-c:v mpeg4" if suffix == ".avi" else H264, 400)
     data = bytearray(path.read_bytes())
     data[len(data) // 3 : len(data) // 3 + 1500] = bytes(1500)
     path.write_bytes(data)
     with open_source(path) as source:
         *_, last = source.frames()
-        assert number_on(last.image) == 399 > last.index
-        assert suffix == ".mkv" or "damaged" in source.notice  # Matroska skips it unseen
+        assert number_on(last.image) == 399
+        assert "damaged" in source.notice
     assert_any_order_agrees(path)
 
 
@@ -272,19 +267,89 @@ def test_too_large_a_frame_is_refused(tmp_path):
     ],
 )
 @pytest.mark.parametrize("filling", [0x00, 0xEA])
-def test_a_far_jump_leaves_out_a_packet_that_will_not_decode(
-    tmp_path, monkeypatch, name, options, skipped, filling
-):
+def test_a_packet_that_will_not_decode_keeps_its_number(tmp_path, name, options, skipped, filling):
     path = encode(tmp_path / name, options, 500)
     listing = "ffprobe -v error -show_entries packet=size,pos -of csv=p=0"
-    packets = subprocess.check_output([*listing.split(), path], text=True).split()
-    size, start = map(int, packets[210].split(",")[:2])
+    listed = subprocess.check_output([*listing.split(), path], text=True).split()
+    size, start = map(int, listed[210].split(",")[:2])
     data = bytearray(path.read_bytes())
     data[start + skipped : start + size] = bytes([filling]) * (size - skipped)
     path.write_bytes(data)
-    monkeypatch.setattr(decoder, "FAR_PIXELS", 1)
     with open_source(path) as source:
-        shown = [number_on(frame.image) for frame in source.frames()]
+        shown = {frame.index: number_on(frame.image) for frame in source.frames()}
+        assert "damaged near frame 2" in source.notice
     assert len(shown) < 500
     with open_source(path) as source:
-        assert number_on(source.frame(450).image) == shown[450]
+        assert number_on(source.frame(450).image) == shown[450] == 450
+        with pytest.raises(InputError, match="damaged"):
+            source.frame(min(set(range(500)) - set(shown)))
+
+
+def test_only_every_nth_frame_is_converted(long_clip, monkeypatch):
+    shown, show = [], Display.show
+    monkeypatch.setattr(Display, "show", lambda own, frame: shown.append(1) or show(own, frame))
+    with open_source(long_clip) as source:
+        frames = [*source.frames(3, None, 400), *source.frames(90, 60, 14)]
+    expected = [3, 403, 803, 1203, 90, 76, 62]
+    assert [(f.index, number_on(f.image)) for f in frames] == [(n, n) for n in expected]
+    assert [f.time_s for f in frames] == pytest.approx([n / 25 for n in expected])
+    assert len(shown) == len(expected)
+
+
+@pytest.mark.parametrize(("name", "codec"), [("a.mp4", H264), ("a.wmv", "-q 2"), ("a.mkv", H264)])
+def test_a_long_pause_keeps_its_time_and_is_no_fault(tmp_path, name, codec):
+    path = encode(tmp_path / name, f"-vf setpts=N+2500*gte(N\\,6) -fps_mode vfr {codec}", 12)
+    with open_source(path) as source:
+        times = [frame.time_s for frame in source.frames()]
+        assert (source.notice, source.fps_hint) == (None, pytest.approx(25))
+    assert times == pytest.approx([n / 25 + 100 * (n >= 6) for n in range(12)])
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "rate", "said"),
+    [
+        ("a.h264", "-vf settb=1/90,setpts=N -r 90 " + H264, 90, None),
+        ("a.dv", "-s 720x576 -pix_fmt yuv420p", 25, None),
+        ("a.mjpeg", "", 25, "states no frame rate"),
+        ("a.mp4", f"{TAGGED}=200", 200, "filmed at 200"),
+        ("a.mp4", f"{TAGGED}=0.5", 0.5, "filmed at 0.5"),
+        ("a.mp4", f"{TAGGED}=60", 25, None),  # asked for, but not reached in poor light
+    ],
+)
+def test_the_rate_is_the_one_that_the_file_states(tmp_path, name, options, rate, said):
+    with open_source(encode(tmp_path / name, options, 6)) as source:
+        assert [f.time_s * rate for f in source.frames()] == pytest.approx(range(6))
+        assert said in source.notice if said else source.notice is None
+
+
+@pytest.mark.parametrize(
+    ("curve", "grey", "white"), [("arib-std-b67", 0.38, 0.75), ("smpte2084", 0.38, 0.58)]
+)
+def test_hdr_shows_a_grey_card_and_white_paper_as_ordinary_video_does(tmp_path, curve, grey, white):
+    """The signal levels are those of ITU-R BT.2408."""
+    levels = np.repeat(np.rint(255 * np.array([0, grey, white, 1])).astype(np.uint8), 16)
+    tags = f"-color_trc {curve} -color_primaries bt2020 -colorspace bt2020nc"
+    options = f"-c:v ffv1 -pix_fmt yuv420p10le {tags}"
+    with open_source(
+        encode(tmp_path / "a.mkv", options, images=[np.tile(levels, (16, 1))])
+    ) as source:
+        shown = source.frame(0).image[8, 8::16] / 255
+    assert pytest.approx(np.tile([0, 0.42, 0.88, 1], (3, 1)), abs=0.04) == shown.T
+
+
+def test_deep_video_stored_bottom_up_is_read(real_data):
+    with open_source(real_data / "faults" / "shot.cine") as source:
+        frames = list(source.frames())
+    assert [frame.time_s for frame in frames] == pytest.approx(np.arange(12) / 1000)
+    first, last = frames[0].image[12:32, 6:26], frames[11].image[23:43, 39:59]
+    assert np.array_equal(first, last)
+
+
+def test_a_second_video_stream_is_named_and_can_be_picked(tmp_path):
+    second = encode(tmp_path / "b.mp4", images=[numbered(70)])
+    inputs = ["-i", encode(tmp_path / "a.mp4", count=1), "-i", second]
+    ffmpeg(*inputs, "-map", 0, "-map", 1, "-c", "copy", tmp_path / "both.mkv")
+    with open_source(tmp_path / "both.mkv") as source:
+        assert "--pick stream=1" in source.notice
+    with open_source(tmp_path / "both.mkv", pick={"stream": 1}) as source:
+        assert (number_on(source.frame(0).image), source.notice) == (70, None)

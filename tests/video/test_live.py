@@ -27,11 +27,14 @@ class StandInCamera:
         for _ in range(100):
             self.shots.put(None)
 
-    def read(self):
+    def grab(self):
         if self.number is not None:
             self.asking.release()
         self.number = self.shots.get()
-        return (False, None) if self.number is None else (True, numbered(self.number))
+        return self.number is not None
+
+    def retrieve(self):
+        return True, numbered(self.number)
 
     def get(self, key):
         if key == cv2.CAP_PROP_POS_MSEC:

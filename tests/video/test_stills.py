@@ -141,7 +141,7 @@ def test_a_narrow_band_of_values_is_stretched(tmp_path):
 )
 def test_stacks_from_other_writers_read_either_way(tmp_path, options):
     pages = np.array([numbered(n) for n in range(30)], np.uint16) * 16
-    tifffile.imwrite(tmp_path / "a.tif", pages, **options)
+    tifffile.imwrite(tmp_path / "a.tif", pages, metadata={"axes": "TYX"}, **options)
     source = open_source(tmp_path / "a.tif")
     assert [number_on(frame.image) for frame in source.frames(29, 0)] == list(range(29, -1, -1))
     assert cv2.absdiff(source.frame(17).image, numbered(17)).max() <= 1

@@ -130,10 +130,20 @@ def _upright(image: Image.Image, orientation: int) -> NDArray:
 
 
 def read_mask(path: Path) -> NDArray[np.bool_]:
-    """Where a mask is white, or bright in any colour, or painted on a clear layer."""
+    """Where a mask is white, or bright in any colour, or painted on a clear layer.
+
+    A stroke's soft edge counts too, since the scratch or text that it marks has touched it.
+    """
     colours, alpha = split_alpha(read_picture(path).pixels)
     marks = alpha if alpha is not None and np.ptp(alpha) else colours.max(axis=2)
-    return marks > marks.max() / 2
+    bright = marks > marks.max() / 2
+    rest = marks[~bright]
+    background = np.median(rest) if rest.size else 0
+    if path.suffix.lower() in (".jpg", ".jpeg"):  # it rings around each stroke
+        return bright | (marks > background + marks.max() / 8)
+    # Marks that were painted over a dim picture have no edge that can be told from it.
+    plain = 2 * np.count_nonzero(rest == background) > rest.size
+    return bright | (marks > background) if plain else bright
 
 
 def check_format(path: Path, pixels: NDArray, scale: int = 1) -> None:

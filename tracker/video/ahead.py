@@ -38,8 +38,8 @@ def read_ahead(frames: Iterable[Frame]) -> Generator[Frame, None, None]:
         hand_over(ending, _AHEAD_FRAMES + 1)
 
     reader = threading.Thread(target=read, name="read-ahead", daemon=True)
-    reader.start()
     try:
+        reader.start()
         while True:
             with changed:
                 changed.wait_for(lambda: waiting)
@@ -54,4 +54,5 @@ def read_ahead(frames: Iterable[Frame]) -> Generator[Frame, None, None]:
         with changed:
             wanted = False
             changed.notify()
-        reader.join()
+        if reader.ident is not None:  # Ctrl-C can come before it has started
+            reader.join()

@@ -1,185 +1,222 @@
-"""Bringing OpenCV's decoder to the Nth frame, exactly.
+"""Bringing the decoder to the Nth frame, exactly, by any route.
 
-OpenCV's own seek turns a number into a time by the average rate, and reports success wherever it
-lands. Here each frame's timestamp is recorded as it is decoded. A seek aims early, learns from the
-timestamp where it has landed, and decodes forwards, checking every frame on the way. If anything
-disagrees, decoding starts again from the first frame, which is always right.
-
-A far jump into frames not yet decoded takes their timestamps from the file's packets, provided
-that packets and frames have agreed wherever both are known. It still decodes across any hole in
-the timestamps, and any packet that begins unlike those before it, since that is where damage
-makes the decoder leave frames out.
+Each packet goes to the decoder with its own number in place of its timestamp, so each picture says
+which packet it came from. In the common codecs a packet is one frame: the packets alone then give
+every frame its number and time, and a jump decodes only from the key frame before its goal. In the
+rest, frames are numbered as they are first decoded, so a first jump decodes all that it passes.
 """
 
-import io
-from functools import cached_property
+import math
+import statistics
+from array import array
+from bisect import bisect_right
+from collections import deque
+from itertools import pairwise
 from pathlib import Path
 
+import av
 import cv2
+from av.container import InputContainer
 
-from tracker.video.capture import grab_past_damage, header_value, open_video
-from tracker.video.container import Container
-from tracker.video.matroska import with_duration
-from tracker.video.timeline import Packets, Timeline, stamp_of
+from tracker.video.frame_times import FrameTimes
+from tracker.video.packets import REORDERING, Packets, open_container
 
-# Up to this many frames ahead, decoding on is cheaper than seeking.
-_NEAR_FRAMES = 48
-# Up to this many pixels of new frames, about a second's work, are decoded rather than foretold.
-FAR_PIXELS = 500_000_000
-_CHECKED_FRAMES = 64
-_SEEK_LEADS_S = (0, 0.5, 2, 8, 32, 128)
+_FRAME_A_PACKET = ("h264", "hevc", "av1", "vp8", "vp9", "mpeg1video", "mpeg2video", "mpeg4", "ffv1")
+_SAMPLED_PACKETS = 32
+_USUAL_RATE = 25
+_NEAR_PACKETS = 4  # to decode these costs less than to start afresh
+_LAST_FRAMES = 4  # a cut can leave this many without the frames that are shown between them
+_MAX_THREADS = 8  # each holds frames of its own, 23 MB of them at 4K
+_UNNUMBERED = -1
 
 
 class Decoder:
-    """After `reach(n)` returns True, `capture.retrieve()` gives frame n."""
+    """Decodes one video stream of `container`, which is then this object's to close."""
 
-    def __init__(self, location: Path | str) -> None:
-        self._location = location
-        self.container = Container(location)
-        self.capture = open_video(location)
-        self.claimed_count = header_value(self.capture, cv2.CAP_PROP_FRAME_COUNT)
-        self.claimed_fps = header_value(self.capture, cv2.CAP_PROP_FPS)
-        self.timeline = Timeline(1 / (self.claimed_fps or 25))
-        self.count: int | None = None  # known once the end has been seen
-        self.first_damage: int | None = None  # the frame after a packet that would not decode
-        self._options: tuple[int, ...] = ()
-        self._mended: io.BufferedReader | None = None
-        self._at = -1  # the frame that the capture holds
-        self._proven = 0  # frames decoded in an unbroken run from the first
-        self._sought = False
-        self._may_seek = not self.container.is_gif  # each of its frames is drawn over the last
-        self._may_foretell = isinstance(location, Path)
+    def __init__(self, location: Path | str, container: InputContainer, stream: int) -> None:
+        self.packets = packets = Packets(location, container, stream)
+        self.count: int | None = None  # known once the end has been decoded
+        self.cut = False
+        self.first_damage: int | None = None
+        self._location, self._stream = location, stream
+        self._spare: InputContainer | None = None
+        self._codec = codec = packets.stream.codec_context
+        codec.thread_type = "AUTO"
+        # One more than the cores, as FFmpeg itself chooses: a thread often waits for another.
+        codec.thread_count = min(cv2.getNumberOfCPUs() + 1, _MAX_THREADS)
+        self._packet_of, self._frame_of = array("q"), array("q")
+        self._fed, self._at = 0, -1  # the next packet, and the frame that is held
+        self._held: av.VideoFrame | None = None
+        self._decoded: deque[av.VideoFrame] = deque()
+        self._drained, self._sought, self._by_packets = False, False, False
+        self._hidden = 0  # pictures stored before the first that can be decoded
 
-    def keep_pixel_format(self) -> None:
-        """Give frames as they are stored instead of as 8-bit BGR."""
-        self._options = (cv2.CAP_PROP_CONVERT_RGB, 0)
-        self._rewind()
+        self._scan_until(_SAMPLED_PACKETS if codec.codec.reorder else 8)
+        stamps = [packets.stamps[packet] for packet in sorted(packets.shown)]
+        stamps = [stamp for stamp in stamps if not math.isnan(stamp)]
+        steps = [after - before for before, after in pairwise(sorted(set(stamps)))]
+        stated = 1 / float(packets.stream.guessed_rate or _USUAL_RATE)
+        self.interval = statistics.median_low(steps) if steps else stated
+        self.clock = FrameTimes(self.interval)
+        name = codec.codec.canonical_name
+        # AVI and bare streams do not store the order in which frames are shown.
+        self._order_unknown = codec.has_b_frames and (
+            packets.format == "avi" or (name in ("h264", "hevc") and stamps == sorted(stamps))
+        )
+        self.first = self.picture(0)
+        self._scan_until(self._fed)
+        if self.first is not None and self._packet_of[0] in packets.shown:
+            self._hidden = packets.shown.index(self._packet_of[0])
+            in_fields = name == "h264" and self.first.interlaced_frame  # two packets a frame
+            one_each = name in _FRAME_A_PACKET or codec.codec.intra_only
+            self._by_packets = one_each and not (in_fields or self._order_unknown)
 
-    def reach(self, index: int) -> bool:
+    def picture(self, index: int) -> av.VideoFrame | None:
+        """Frame `index`; None if it is past the end, which `count` then shows, or is damaged."""
+        self._number_up_to(index)
         if self.count is not None and index >= self.count:
-            return False
-        # Decoding the stretch where foretelling stopped shows whether it may go on.
-        while self._is_far(index) and self._move(len(self.timeline) + _CHECKED_FRAMES):
-            self._may_foretell &= self._packets.foretell(self.timeline, index)
-        return self._move(index)
+            return None
+        goal = min(index, len(self._packet_of) - 1)
+        key, back = self._key_before(goal), 1
+        if index < self._at or (key > 0 and self.packets.keys[key] > self._fed + _NEAR_PACKETS):
+            self._start(key)
+        # A frame that is marked as a key frame is not always enough to start from.
+        while self._at == -1 and self._sought and not (self._advance() and self._at <= goal):
+            key, back = max(key - back, 0), 2 * back
+            self._start(key)
+        while self._at < index:
+            if not self._advance():
+                self._finish()
+                return None
+        return self._held if self._at == index else None
 
     def close(self) -> None:
-        self._release()
-        if "_packets" in vars(self):
-            self._packets.close()
+        self._decoded.clear()
+        self._held = self.first = None
+        self.packets.close()
+        if self._spare:
+            self._spare.close()
 
-    def _move(self, index: int) -> bool:
-        known = min(index, len(self.timeline) - 1)
-        if index < self._at or known > self._at + _NEAR_FRAMES:
-            self._seek(known)
-        while self._at < index:
-            if self.count is not None and index >= self.count:
+    def _scan_until(self, pictures: int) -> None:
+        while len(self.packets.shown) < pictures and self.packets.scan():
+            pass
+
+    def _key_before(self, index: int) -> int:
+        """Which key frame to start from. An open group's first frames need the group before."""
+        if index <= 0:
+            return 0
+        keys = self.packets.keys
+        key = bisect_right(keys, self._packet_of[index]) - 1
+        while key > 0 and not 0 <= self._number_of(keys[key]) <= index:
+            key -= 1
+        return key
+
+    def _start(self, key: int) -> None:
+        self._codec.flush_buffers()
+        self._decoded.clear()
+        self._fed, self._at, self._held = self.packets.keys[key], -1, None
+        self._drained, self._sought = False, key > 0
+
+    def _advance(self) -> bool:
+        """Hold the next picture that has a number; False at the end."""
+        while (frame := self._next_decoded()) is not None:
+            # H.264's decoder itself holds back frames until it has recovered from a seek.
+            whole = (frame.key_frame or self._codec.name == "h264") and not frame.is_corrupt
+            if self._sought and self._at == -1 and not whole:
                 return False
-            self._advance()
-        return self._at != self.count
-
-    @cached_property
-    def _packets(self) -> Packets:
-        return Packets(Path(self._location))
-
-    def _is_far(self, index: int) -> bool:
-        distance = index - len(self.timeline) - _CHECKED_FRAMES
-        if distance <= 0 or not (self._may_foretell and self._may_seek) or self.count is not None:
-            return False
-        width, height = map(self.capture.get, (cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_HEIGHT))
-        return distance * width * height > FAR_PIXELS
-
-    def _advance(self) -> None:
-        """Decode one more frame, or find the end, or find a contradiction and rewind."""
-        index = self._at + 1
-        failures = grab_past_damage(self.capture, self._attempts(index))
-        stamp = stamp_of(self.capture)
-        expected = failures is not None and self.timeline.holds(index, stamp)
-        if index < len(self.timeline) and not expected:
-            self._may_foretell = False
-            if self._sought:
-                self._may_seek = index >= self._proven
-                self.timeline.truncate(self._proven)
-                self.count = None
-                self._rewind()
-                return
-            self.timeline.truncate(index)
-        if failures is not None and not expected:
-            self.timeline.append(stamp)
-        if failures is None or (not expected and self._follows_lost_frames()):
-            self.timeline.truncate(index)
-            self.count = self._at = index
-            return
-        if failures and not self._sought and self.first_damage is None:
-            self.first_damage = index
-        self._at = index
-        if not self._sought:
-            self._proven = max(self._proven, index + 1)
-
-    def _attempts(self, index: int) -> int:
-        """Enough to pass damage that lasts for all the frames that the header still promises."""
-        if not isinstance(self._location, Path):
-            return 2  # each may wait for the network
-        return min(max(int(self.claimed_count or 0) - index, 256), 20_000)
-
-    def _follows_lost_frames(self) -> bool:
-        """A cut can keep a frame but lose those shown before it, whose number it would take."""
-        return (
-            self.timeline.ends_in_jump()
-            and bool(self.container.cut)
-            and self._packets.count_from(self.timeline.stamps[-1]) <= 4
-        )
-
-    def _seek(self, index: int) -> None:
-        """Move to `index` or somewhere before it."""
-        if index > _NEAR_FRAMES and self._can_seek():
-            for lead in _SEEK_LEADS_S:
-                if self.timeline.times[index] <= lead:
-                    break
-                if self._land(self.timeline.stamps[index] - lead, index):
-                    return
-            self._rewind()
-        elif index < self._at:
-            self._rewind()
-
-    def _can_seek(self) -> bool:
-        if not self._may_seek or self.timeline.restarts or self.container.torn:
-            return False
-        if isinstance(self._location, Path):
-            if self.claimed_count is None and self._mended is None:
-                self._may_seek = self._mend(self._location)
-            elif not self.container.indexed and not self._sought:
-                self._may_seek = not self._packets.restarts()
-        return self._may_seek
-
-    def _mend(self, path: Path) -> bool:
-        if mended := with_duration(path):
-            self._release()
-            self._mended, self._at, self._sought = mended, -1, False
-            self.capture = cv2.VideoCapture(mended, cv2.CAP_FFMPEG, self._options)  # type: ignore[call-overload]
-        return mended is not None
-
-    def _land(self, stamp: float, limit: int) -> bool:
-        """Seek to about `stamp`. True if that gave a known, whole frame no later than `limit`."""
-        self._sought = True
-        self.capture.set(cv2.CAP_PROP_POS_MSEC, stamp * 1000)
-        while self.capture.grab():
-            index = self.timeline.find(stamp_of(self.capture))
-            if index is None or index > limit:
-                break
-            # Without an index a seek lands anywhere, and pictures are broken until a key frame.
-            if self.container.indexed or self.capture.get(cv2.CAP_PROP_FRAME_TYPE) == ord("I"):
-                self._at = index
+            if frame.pts is None:
+                continue
+            if self._by_packets:
+                ahead = frame.pts - self._packet_of[-1]
+                if self._number_of(frame.pts) == _UNNUMBERED:
+                    self._number_up_to(len(self._packet_of) + ahead + REORDERING)
+            elif self._number_of(frame.pts) == _UNNUMBERED and self._is_at_last_known():
+                self._append(frame.pts)
+            number = self._number_of(frame.pts)
+            if number > self._at:
+                if number > self._at + 1 > 0 or frame.is_corrupt:
+                    self._note_damage(self._at + 1 or number)
+                self._at, self._held = number, frame
                 return True
         return False
 
-    def _rewind(self) -> None:
-        self._release()
-        self.capture = open_video(self._location, *self._options)
-        self._at, self._sought = -1, False
+    def _is_at_last_known(self) -> bool:
+        return self.count is None and self._at == len(self._packet_of) - 1
 
-    def _release(self) -> None:
-        self.capture.release()
-        if self._mended:
-            self._mended.close()
-            self._mended = None
+    def _next_decoded(self) -> av.VideoFrame | None:
+        while not self._decoded and not self._drained:
+            packet = self.packets.get(self._fed)
+            if packet is not None:
+                packet.pts = self._fed
+            self._fed, self._drained = self._fed + 1, packet is None
+            try:
+                self._decoded.extend(self._codec.decode(packet))
+            except av.FFmpegError as error:
+                if isinstance(error, MemoryError):
+                    raise
+                self._after_failure()
+        return self._decoded.popleft() if self._decoded else None
+
+    def _after_failure(self) -> None:
+        if self._at == -1:
+            return
+        if self._spare is None:
+            # With a thread for each frame, good frames are lost along with a bad one.
+            self._spare = open_container(self._location)
+            self._codec = self._spare.streams.video[self._stream].codec_context
+            self._codec.thread_type = "SLICE"
+            self._fed, self._drained = self.packets.keys[self._key_before(self._at)], False
+        elif not self._by_packets:
+            self._note_damage(self._at + 1)
+
+    def _note_damage(self, index: int) -> None:
+        self.first_damage = index if self.first_damage is None else min(self.first_damage, index)
+
+    def _number_of(self, packet: int) -> int:
+        return self._frame_of[packet] if packet < len(self._frame_of) else _UNNUMBERED
+
+    def _number_up_to(self, index: int) -> None:
+        """Number frames by their packets, if those tell."""
+        shown = self.packets.shown
+        while self._by_packets and self.count is None and len(self._packet_of) <= index:
+            place = self._hidden + len(self._packet_of)
+            if place < len(shown):
+                self._append(shown[place])
+            elif not self.packets.scan():
+                return
+
+    def _append(self, packet: int) -> None:
+        index, packets = len(self._packet_of), self.packets
+        timed = packet
+        if self._order_unknown:  # then the Nth frame has the Nth timestamp
+            self._hidden = packet if index == 0 else self._hidden
+            self._scan_until(self._hidden + index + 1)
+            timed = packets.shown[min(self._hidden + index, len(packets.shown) - 1)]
+        self.clock.append(None if math.isnan(stamp := packets.stamps[timed]) else stamp)
+        doubtful = packets.ended or packets.after_loss
+        if doubtful and self.clock.follows_hole(index):
+            if self._is_stranded(packet):
+                self.count, self.cut = index, True
+                return
+            loss = bisect_right(packets.after_loss, packet + REORDERING)
+            if loss and packets.after_loss[loss - 1] >= packet - REORDERING:
+                self._note_damage(index)
+        self._packet_of.append(packet)
+        self._frame_of.extend([_UNNUMBERED] * (packet + 1 - len(self._frame_of)))
+        self._frame_of[packet] = index
+
+    def _is_stranded(self, packet: int) -> bool:
+        """Whether a cut kept this frame but lost those before it, whose number it would take."""
+        packets = self.packets
+        last = packets.ended and packet in packets.shown[-_LAST_FRAMES:]
+        return last and self._codec.has_b_frames and bool(packets.is_cut(self.interval))
+
+    def _finish(self) -> None:
+        """The decoder has given its last frame."""
+        if self.count is None:
+            undecoded = len(self.packets.shown) - self._hidden - self._at - 1
+            self.count = self._at + 1
+            self.cut = bool(self.packets.is_cut(self.interval)) or (
+                self._by_packets and undecoded > 1
+            )
+        self.count = min(self.count, self._at + 1)

@@ -2,10 +2,13 @@
 
 import warnings
 from abc import abstractmethod
+from bisect import bisect_right
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import accumulate
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
@@ -14,9 +17,13 @@ from PIL import Image
 
 from tracker.errors import InputError
 from tracker.limits import MAX_FRAME_PIXELS
-from tracker.video.folders import first_gap, list_images
+from tracker.video.choices import Pick
+from tracker.video.folders import TIFF_SUFFIXES, list_images, places_in_time
 from tracker.video.intensity import IntensityScale, sample_positions
 from tracker.video.source import Frame, Source, check_size, checked_fps, no_such_frame
+
+if TYPE_CHECKING:
+    from tracker.video.tiff import TiffFrames
 
 __all__ = ["ImageSequence", "Stills", "list_images"]
 
@@ -29,7 +36,8 @@ class Stills(Source):
     """Pictures that can be read in any order. They have times only if `fps` is given."""
 
     def __init__(self, name: str, count: int, fps: float | None) -> None:
-        self.name, self.fps_hint = name, checked_fps(fps)
+        self.name = name
+        self.fps_hint = self._fps = checked_fps(fps)
         self.count_hint = self._count = count
         self._faults: dict[int, str] = {}
         first = next((image for image in map(self._read, range(count)) if image is not None), None)
@@ -45,19 +53,21 @@ class Stills(Source):
     @abstractmethod
     def _label(self, index: int) -> str: ...
 
-    @property
-    def notice(self) -> str | None:
+    def faults(self) -> Iterator[str]:
         faults = [fault for _, fault in sorted(self._faults.copy().items())]
         if len(faults) > _NAMED_IN_NOTICE:
             faults[_NAMED_IN_NOTICE:] = [f"{len(faults) - _NAMED_IN_NOTICE:,} more are unusable"]
-        return f"{'; '.join(faults)}; the other frames keep their numbers." if faults else None
+        if faults:
+            yield f"{'; '.join(faults)}; the other frames keep their numbers."
 
-    def frames(self, start: int = 0, end: int | None = None) -> Generator[Frame, None, None]:
+    def frames(
+        self, start: int = 0, end: int | None = None, step: int = 1
+    ) -> Generator[Frame, None, None]:
         # Starting on a later frame instead would put the user's box on the wrong picture.
         yield self.frame(start)
         last = self._count - 1 if end is None else min(max(end, 0), self._count - 1)
-        step = 1 if last >= start else -1
-        for index in range(start + step, last + step, step):
+        way = 1 if last >= start else -1
+        for index in range(start + way * step, last + way, way * step):
             if frame := self._load(index):
                 yield frame
 
@@ -71,8 +81,8 @@ class Stills(Source):
     def count(self) -> int:
         return self._count
 
-    def close(self) -> None:
-        """No file is held open."""
+    def _time(self, index: int) -> float | None:
+        return index / self._fps if self._fps else None
 
     def _load(self, index: int) -> Frame | None:
         image = self._read(index)
@@ -86,7 +96,7 @@ class Stills(Source):
             return None
         if image.dtype != np.uint8:
             image = self._scale.apply(image)
-        return Frame(index, index / self.fps_hint if self.fps_hint else None, image)
+        return Frame(index, self._time(index), image)
 
     @cached_property
     def _scale(self) -> IntensityScale:
@@ -99,40 +109,118 @@ class Stills(Source):
 
 
 class ImageSequence(Stills):
-    """Frame n is `paths[n]`."""
+    """Frame n is `paths[n]`. If the first is a TIFF stack, the frames are all the files' pages."""
 
     def __init__(
-        self, paths: Sequence[Path], fps: float | None = None, name: str | None = None
+        self,
+        paths: Sequence[Path],
+        fps: float | None = None,
+        name: str | None = None,
+        pick: Pick | None = None,
     ) -> None:
         if not paths:
             raise InputError("There are no images to read.")
         self.files = [Path(path) for path in paths]
-        _check_header(self.files[0])
-        super().__init__(name or self.files[0].parent.name, len(paths), fps)
+        self._pick = pick
+        self._open: tuple[int, TiffFrames] | None = None
+        self._starts: Sequence[int] = range(len(paths) + 1)  # each file's first frame
+        self._file_faults: dict[int, str] = {}
+        name = name or self.files[0].parent.name
+        try:
+            if self.files[0].suffix.lower() in TIFF_SUFFIXES:
+                fps = self._count_pages(name, fps)
+            else:
+                check_header(self.files[0])
+            super().__init__(name, self._starts[-1], fps)
+        except BaseException:
+            self.close()
+            raise
 
-    @property
-    def notice(self) -> str | None:
-        return " ".join(filter(None, (super().notice, self._gap_notice))) or None
+    def faults(self) -> Iterator[str]:
+        yield from super().faults()
+        yield from list(self._file_faults.values())[:_NAMED_IN_NOTICE]
+        if places := self._places:
+            gap = next(at for at, place in enumerate(places) if place != at)
+            yield (
+                f"The numbers skip from {self.files[gap - 1].name} to {self.files[gap].name}. "
+                f"Times allow for the {places[-1] + 1 - len(places):,} missing in all, but frame "
+                "numbers do not."
+            )
+
+    def close(self) -> None:
+        if self._open:
+            self._open[1].close()
+            self._open = None
 
     @cached_property
-    def _gap_notice(self) -> str | None:
-        if gap := first_gap(self.files):
-            return f"The numbers skip from {gap[0].name} to {gap[1].name}; frames and times do not."
-        return None
+    def _places(self) -> list[int] | None:
+        return places_in_time(self.files) if self._count == len(self.files) else None
+
+    def _time(self, index: int) -> float | None:
+        return super()._time(self._places[index] if self._fps and self._places else index)
+
+    def _count_pages(self, name: str, fps: float | None) -> float | None:
+        """Find each stack's first frame. Return `fps`, or else the rate that the files state."""
+        first = self._tiff(0) if len(self.files) == 1 else self._tiff_if_whole(0)
+        if first is None:
+            return fps
+        self.choices, self.remarks = first.choices, first.remarks
+        if len(first) > 1:
+            stacks = map(self._tiff_if_whole, range(len(self.files)))
+            counts = (1 if stack is None else len(stack) for stack in stacks)
+            self._starts = list(accumulate(counts, initial=0))
+            if len(self.files) > 1:
+                joined = f"The {len(self.files):,} stacks of {name} are read one after another."
+                self.remarks = (*self.remarks, joined)
+        return fps or (1 / first.interval if first.interval and first.interval > 0 else None)
+
+    def _tiff(self, number: int) -> "TiffFrames":
+        from tracker.video.tiff import TiffFrames  # tifffile takes a while to load
+
+        if self._open is None or self._open[0] != number:
+            self.close()
+            self._open = number, TiffFrames(self.files[number], self._pick)
+        return self._open[1]
+
+    def _tiff_if_whole(self, number: int) -> "TiffFrames | None":
+        try:
+            return self._tiff(number)
+        except (InputError, OSError):
+            if self._pick and number == 0:
+                raise
+            return None
 
     def _label(self, index: int) -> str:
-        return self.files[index].name
+        number = bisect_right(self._starts, index) - 1
+        start, stop = self._starts[number : number + 2]
+        name = self.files[number].name
+        return f"Picture {index - start + 1} of {name}" if stop - start > 1 else name
 
     def _read(self, index: int) -> NDArray | None:
-        with suppress(OSError, cv2.error):
-            # Python reads the bytes, because OpenCV cannot open every path.
-            data = np.frombuffer(self.files[index].read_bytes(), np.uint8)
-            image = cv2.imdecode(data, AS_SHOWN)
-            return _over_grey(image, data) if image is not None and _has_alpha(data) else image
-        return None
+        number = bisect_right(self._starts, index) - 1
+        path, (start, stop) = self.files[number], self._starts[number : number + 2]
+        if path.suffix.lower() not in TIFF_SUFFIXES:
+            return _read_picture(path)
+        stack = self._tiff_if_whole(number)
+        if stack is None or index - start >= len(stack):
+            return None
+        if len(stack) > stop - start:
+            self._file_faults[number] = f"Only the first picture of {path.name} is read."
+        elif stack.cut:
+            self._file_faults[number] = f"{path.name} is cut off: it ended at frame {stop - 1}."
+        return stack.read(index - start)
 
 
-def _check_header(path: Path) -> None:
+def _read_picture(path: Path) -> NDArray | None:
+    with suppress(OSError, cv2.error):
+        # Python reads the bytes, because OpenCV cannot open every path.
+        data = np.frombuffer(path.read_bytes(), np.uint8)
+        image = cv2.imdecode(data, AS_SHOWN)
+        return _over_grey(image, data) if image is not None and _has_alpha(data) else image
+    return None
+
+
+def check_header(path: Path) -> None:
     """Refuse a huge picture before decoding it. What Pillow cannot read is left to OpenCV."""
     try:
         with warnings.catch_warnings(action="ignore"), Image.open(path) as picture:

@@ -5,7 +5,7 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from pathlib import Path
 
 import cv2
@@ -13,13 +13,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tracker.errors import InputError
-from tracker.video.capture import STREAM_TIMEOUT_MS, displayed_size, fitted, header_value
-from tracker.video.source import Frame, Source
-from tracker.video.timeline import stamp_of
+from tracker.video.source import STREAM_TIMEOUT_S, Frame, Source, check_size, fitted
 
 # Cameras miss a read now and then, above all as they wake.
 _RETRIES, _RETRY_PAUSE_S = 10, 0.05
-_SILENCE_S = STREAM_TIMEOUT_MS / 1000
+_SILENCE_S = STREAM_TIMEOUT_S
+
+
+def open_stream(address: str) -> cv2.VideoCapture:
+    timeouts = (
+        *(cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, 1000 * STREAM_TIMEOUT_S),
+        *(cv2.CAP_PROP_READ_TIMEOUT_MSEC, 1000 * STREAM_TIMEOUT_S),
+    )
+    return cv2.VideoCapture(address, cv2.CAP_FFMPEG, timeouts)
 
 
 def open_camera(number: int) -> "LiveSource":
@@ -29,7 +35,12 @@ def open_camera(number: int) -> "LiveSource":
     if capture.isOpened():
         return LiveSource(capture, f"camera {number}", stamped=sys.platform == "linux")
     device = Path(f"/dev/video{number}")
-    if sys.platform != "linux":
+    if sys.platform == "darwin":  # the first use fails while macOS is asking
+        cause = (
+            "if macOS asks whether it may be used, allow that and try again; otherwise it is "
+            "missing, busy, or turned off under Privacy & Security in System Settings"
+        )
+    elif sys.platform != "linux":
         cause = "it is missing, in use by another program, or not allowed in the privacy settings"
     elif not device.exists():
         cause = "it is not connected"
@@ -51,14 +62,15 @@ class LiveSource(Source):
 
     def __init__(self, capture: cv2.VideoCapture, name: str, stamped: bool = True) -> None:
         self.name = name
-        self.fps_hint = header_value(capture, cv2.CAP_PROP_FPS)
+        rate = capture.get(cv2.CAP_PROP_FPS)
+        self.fps_hint = rate if 0 < rate < 1e9 else None
         self._changed = threading.Condition()
         self._newest: tuple[float, NDArray[np.uint8]] | None = None
         self._handed, self._first_time = 0, 0.0
         self._running = True
         self._thread = threading.Thread(target=self._read, args=(capture, stamped), daemon=True)
         try:
-            self.size = displayed_size(capture, name)
+            self.size = _displayed_size(capture, name)
         except InputError:
             capture.release()
             raise
@@ -69,19 +81,19 @@ class LiveSource(Source):
             self.close()
             raise InputError(f"No picture comes from {name}; it may be busy in another program.")
 
-    @property
-    def notice(self) -> str | None:
-        if not self.dropped:
-            return None
-        total = self.dropped + self._handed
-        return f"To keep up with {self.name}, {self.dropped:,} of {total:,} frames were dropped."
+    def faults(self) -> Iterator[str]:
+        if self.dropped:
+            total = self.dropped + self._handed
+            yield f"To keep up with {self.name}, {self.dropped:,} of {total:,} frames were dropped."
 
-    def frames(self, start: int = 0, end: int | None = None) -> Generator[Frame, None, None]:
+    def frames(
+        self, start: int = 0, end: int | None = None, step: int = 1
+    ) -> Generator[Frame, None, None]:
         if end is not None and end < start:
             raise InputError(f"Frames from {self.name} cannot be read backwards.")
         for index in itertools.count():
             frame = self.frame(index)
-            if frame.index >= start:
+            if frame.index >= start and (frame.index - start) % step == 0:
                 yield frame
             if end is not None and frame.index >= end:
                 return
@@ -123,12 +135,13 @@ class LiveSource(Source):
         last_stamp, last_arrival = 0.0, time.perf_counter()
         try:
             while self._running and failures < _RETRIES:
-                read, image = capture.read()
+                # On Windows, `read` hands over an unfilled picture from a camera that has stalled.
+                read, image = capture.retrieve() if capture.grab() else (False, None)
                 if not read:
                     failures += 1
                     time.sleep(_RETRY_PAUSE_S)
                     continue
-                stamp, arrival = stamp_of(capture), time.perf_counter()
+                stamp, arrival = capture.get(cv2.CAP_PROP_POS_MSEC) / 1000, time.perf_counter()
                 trusted = stamped and 0 < stamp - last_stamp < arrival - last_arrival + _SILENCE_S
                 captured += stamp - last_stamp if trusted else arrival - last_arrival
                 last_stamp, last_arrival, failures = stamp, arrival, 0
@@ -139,3 +152,14 @@ class LiveSource(Source):
         finally:
             capture.release()
             self._stop()
+
+
+def _displayed_size(capture: cv2.VideoCapture, name: str) -> tuple[int, int]:
+    """Width and height with square pixels."""
+    width = round(capture.get(cv2.CAP_PROP_FRAME_WIDTH))
+    height = round(capture.get(cv2.CAP_PROP_FRAME_HEIGHT))
+    across, down = capture.get(cv2.CAP_PROP_SAR_NUM), capture.get(cv2.CAP_PROP_SAR_DEN)
+    if across > 0 and down > 0:
+        width = max(round(width * across / down), 1)
+    check_size(name, width, height)
+    return width, height

@@ -3,13 +3,15 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
+from pathlib import Path
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from tracker.estimate import Box
+from tracker.limits import MAX_TARGETS
 
 _WEIGHT = 500  # regular strokes are too thin to survive compression
 
@@ -63,9 +65,25 @@ def _draw_outline(
             cv2.line(canvas, (x, y), (x, min(y + dash, bottom)), colour, thickness)
 
 
-@cache
-def _font() -> cv2.FontFace:
-    return cv2.FontFace("sans")
+@lru_cache(maxsize=MAX_TARGETS)
+def _tab(text: str, size: int, colour: Colour) -> NDArray[np.uint8]:
+    """A label's picture."""
+    text = text.encode(errors="replace").decode()  # OpenCV crashes on lone surrogates
+    pad, (blue, green, red) = size // 4, colour
+    ink = (0, 0, 0) if 0.3 * red + 0.59 * green + 0.11 * blue > 140 else (255, 255, 255)
+    if hasattr(cv2, "FontFace"):  # OpenCV 5's font has Chinese and Japanese too
+        face = cv2.FontFace("sans")
+        width = cv2.getTextSize((0, 0), text, (0, 0), face, size, _WEIGHT)[2]
+        tab = np.full((size + 2 * pad, width + 2 * pad, 3), colour, np.uint8)
+        cv2.putText(tab, text, (pad, size), ink, face, size, _WEIGHT)
+        return tab
+    from matplotlib import get_data_path
+    from PIL import Image, ImageDraw, ImageFont
+
+    font = ImageFont.truetype(Path(get_data_path(), "fonts/ttf/DejaVuSans.ttf"), size)
+    picture = Image.new("RGB", (round(font.getlength(text)) + 2 * pad, size + 2 * pad), colour)
+    ImageDraw.Draw(picture).text((pad, size), " ".join(text.splitlines()), ink, font, "ls")
+    return np.asarray(picture)
 
 
 def _draw_label(
@@ -76,19 +94,12 @@ def _draw_label(
     taken: list[tuple[int, int, int, int]],
 ) -> None:
     """Put a tab above the box, to the right of any in `taken` that it would hide."""
-    text = text.encode(errors="replace").decode()  # OpenCV crashes on lone surrogates
-    size = max(round(min(canvas.shape[:2]) / 42), 11)
-    pad = size // 4
-    width, height = (
-        cv2.getTextSize((0, 0), text, (0, 0), _font(), size, _WEIGHT)[2] + 2 * pad,
-        size + 2 * pad,
-    )
+    tab = _tab(text, max(round(min(canvas.shape[:2]) / 42), 11), colour)
+    height, width = tab.shape[:2]
     x, y = max(min(corner[0], canvas.shape[1] - width), 0), max(corner[1] - height, 0)
     for other_x, other_y, other_width, _ in sorted(taken):
         if abs(other_y - y) < height and other_x - width < x < other_x + other_width:
             x = other_x + other_width
     taken.append((x, y, width, height))
-    cv2.rectangle(canvas, (x, y, width, height), colour, cv2.FILLED)
-    blue, green, red = colour
-    ink = (0, 0, 0) if 0.3 * red + 0.59 * green + 0.11 * blue > 140 else (255, 255, 255)
-    cv2.putText(canvas, text, (x + pad, y + size), ink, _font(), size, _WEIGHT)
+    room = canvas[y : y + height, x : x + width]
+    room[:] = tab[: room.shape[0], : room.shape[1]]

@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 
 from tracker.errors import InputError
@@ -12,7 +13,13 @@ from tracker.limits import MAX_ANNOTATION_BYTES
 
 _ABSENT = frozenset({"", "-", "na", "n/a", "#n/a", "none", "null", "#num!", "-nan(ind)"})
 _LOOSE = re.compile(r"\s*,\s*|\s+")
-_NOTHING = re.compile(r'[\s,;"]*(?:$|#(?!N/A|NUM!)|%|sep=)')
+_NOTHING = re.compile(r'[\s,;"]*(?:$|sep=|[#%]+(.*))')
+# A spreadsheet's error, such as #DIV/0! or #####, at the start of a row is no comment.
+_ERROR_CELL = re.compile(
+    r'[\s,;"]*(#N/A|#[^\s,;a-z#]+[!?]"?(\s*$|[\s,;])|#(#{3,}|[^\s\d,;a-z#]+)"?[\t,;][\s"]*[-#\d])'
+)
+_OPEN_QUOTE = re.compile(r'(?:^|[,;\t])\s*"[^"]*(?:""[^"]*)*$')
+_MAX_CELL_LINES = 1000
 # 1,234 and 1.234 may be thousands or fractions; any other use of the mark is a decimal one.
 _GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(?:[{mark}]\d{{3}})+") for mark in ",."}
 _DECIMAL = {mark: re.compile(rf"[-+]?[\d,.]*[{mark}]\d+(?:[eE][-+]?\d+)?") for mark in ",."}
@@ -22,6 +29,7 @@ _SPACES_IN_NUMBERS = str.maketrans({"\u00a0": None, "\u202f": None, "’": None,
 class Table:
     def __init__(self, path: Path) -> None:
         self.path = Path(path)
+        self.last_comment: list[str] = []  # its cells
         if not self.path.is_file():
             raise InputError(f"There is no file {path}.")
         if self.path.stat().st_size > MAX_ANNOTATION_BYTES:
@@ -29,23 +37,53 @@ class Table:
                 f"{path} is over the limit of {MAX_ANNOTATION_BYTES >> 20} MB for annotations."
             )
 
-    def lines(self) -> Iterator[tuple[int, list[str]]]:
-        """The number and cells of each line that is neither blank nor a comment."""
+    def is_xml(self) -> bool:
         with self.path.open(encoding="utf-8-sig", errors="replace") as file:
-            for number, line in enumerate(file, 1):
+            return bool(re.match(r"\s*<(\?xml|annotations)", file.read(256)))
+
+    def lines(self) -> Iterator[tuple[int, list[str]]]:
+        """The number and cells of each row that is neither blank nor a comment."""
+        with self.path.open(encoding="utf-8-sig", errors="replace") as file:
+            numbered = enumerate(file, 1)
+            for number, line in numbered:
                 if "\0" in line:
                     raise InputError(f"{self.path} is not UTF-8 text; save it as CSV in UTF-8.")
-                if not _NOTHING.match(line):
-                    try:
-                        yield number, _split(line.rstrip("\n\x1a"))
-                    except csv.Error:
-                        raise self.error(number, "is not a row of a table") from None
+                if (nothing := _NOTHING.match(line)) and not _ERROR_CELL.match(line):
+                    if nothing[1]:
+                        self.last_comment = _LOOSE.split(nothing[1].replace(";", ",").strip())
+                    continue
+                if line.count('"') % 2 and _OPEN_QUOTE.search(line):
+                    line = self._to_closing_quote(number, line, numbered)
+                try:
+                    yield number, _split(line.rstrip("\n\x1a"))
+                except csv.Error:
+                    raise self.error(number, "is not a row of a table") from None
+
+    def is_heading(self, above: tuple[int, list[str]], row: tuple[int, list[str]]) -> bool:
+        """Whether the text above a row has a cell for each of its columns, unlike a title."""
+        if sum(map(bool, above[1])) < max(sum(map(bool, row[1])) - 1, 4):
+            return False
+        with self.path.open(encoding="utf-8-sig", errors="replace") as file:
+            text, *_, data = islice(file, above[0] - 1, row[0])
+        mark = next((mark for mark in ";\t," if data.count(mark) >= 3), " ")
+        return text.count(mark) >= 3 and abs(len(above[1]) - len(row[1])) <= 1
+
+    def _to_closing_quote(self, number: int, line: str, rest: Iterator[tuple[int, str]]) -> str:
+        """A quoted cell may run over several lines."""
+        parts = [line]
+        for _, part in islice(rest, _MAX_CELL_LINES):
+            parts.append(part)
+            if part.count('"') % 2:
+                return " ".join(each.rstrip("\n") for each in parts)
+        raise self.error(number, "opens a quotation that is never closed")
 
     def error(self, line: int, complaint: str) -> InputError:
         return InputError(f"Line {line} of {self.path} {complaint}.")
 
     def number(self, cell: str, line: int) -> float | None:
         """The cell's value: NaN if it marks an absence, None if it is text."""
+        if cell.isdigit() and cell.isascii():
+            return float(cell)
         if cell.lower() in _ABSENT:
             return math.nan
         if not cell.isascii():

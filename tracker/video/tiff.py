@@ -1,150 +1,230 @@
-"""TIFF stacks, as microscopes and high-speed cameras write them.
+"""The pictures of a TIFF file along its time axis, as microscopes and fast cameras write them."""
 
-OpenCV reaches a page by parsing every page before it, which takes seconds in a long stack. So the
-pages are located once, and each is handed to OpenCV as a small TIFF file of its own.
-"""
-
-import re
-import struct
+import logging
+import math
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import Any
 
 import cv2
 import numpy as np
+import tifffile
 from numpy.typing import NDArray
+from tifffile import PHOTOMETRIC
 
 from tracker.errors import InputError
-from tracker.video.images import AS_SHOWN, Stills
+from tracker.video.choices import Choice, Pick, choose
 from tracker.video.source import check_size
 
-_WIDTH, _HEIGHT, _DESCRIPTION = 256, 257, 270
-_LAST_PICTURE_TAG = 532  # later ones are notes, or point to other parts of the file
-_SUB_PAGES = 330
-_LENGTHS_OF = {273: 279, 324: 325}  # the tags for the places of strips and tiles, and their lengths
-_TYPE_SIZES = {1: 1, 2: 1, 3: 2, 4: 4, 5: 8, 6: 1, 7: 1, 8: 2, 9: 4, 10: 8, 11: 4, 12: 8, 16: 8}
-_LONG = 4
+logging.getLogger("tifffile").addHandler(logging.NullHandler())  # faults get our own words
+
+_AXES = {"T": "time", "C": "channel", "S": "channel", "Z": "plane", "R": "tile", "M": "tile"}
+_AS_TIME = "TIQZ"  # the first of these that a file has is its time
+_MOST_CHANNELS = 7  # in ImageJ. More, with no other axis, are frames that a program mislabelled.
+_MOST_VALUES = 100_000  # a damaged header can claim any number
+_SECONDS = {"sec": 1, "s": 1, "ms": 1e-3, "msec": 1e-3, "us": 1e-6, "µs": 1e-6, "min": 60}
+_SECONDS |= {"h": 3600, "hr": 3600, "hour": 3600}
+_COLOURED = (PHOTOMETRIC.RGB, PHOTOMETRIC.YCBCR, PHOTOMETRIC.SEPARATED)
 
 
-class _Field(NamedTuple):
-    type: int
-    value: bytes
+class TiffFrames:
+    """An open file. Whatever is not its time axis is a choice, by default of the first."""
 
-
-class TiffStack(Stills):
-    """Frame n is page n + 1."""
-
-    def __init__(self, path: Path, fps: float | None = None) -> None:
-        self.files = [path]
+    def __init__(self, path: Path, pick: Pick | None = None) -> None:
+        self.choices: list[Choice] = []
+        self.remarks: list[str] = []
+        self.interval: float | None = None  # seconds between frames, where the file states it
+        self.cut = False
+        self._name, self._pick = path.name, pick
         try:
-            with path.open("rb") as file:
-                self._tiff = _Tiff(file)
-        except (EOFError, KeyError, ValueError):
+            # Where a recording spans files, each is read for what it holds itself.
+            self._file: Any = tifffile.TiffFile(path, _multifile=False)
+        except OSError:
+            raise
+        except Exception:
             raise InputError(f"No image can be read from {path.name}.") from None
-        check_size(path.name, *self._tiff.size)
-        super().__init__(path.name, len(self._tiff.pages), fps)
+        try:
+            self._lay_out()
+        except Exception as error:  # a damaged file can fail in tifffile in any way
+            self.close()
+            if isinstance(error, InputError):
+                raise
+            raise InputError(f"No image can be read from {path.name}.") from None
 
-    @property
-    def notice(self) -> str | None:
-        ending = f"{self.name} is cut off: it ended at frame {self._count - 1}."
-        return " ".join(filter(None, (super().notice, ending if self._tiff.cut else None))) or None
+    def __len__(self) -> int:
+        return len(self._places)
 
-    def _label(self, index: int) -> str:
-        return f"Page {index + 1} of {self.name}"
-
-    def _read(self, index: int) -> NDArray | None:
-        damage = (OSError, EOFError, KeyError, ValueError, struct.error, cv2.error)
-        with suppress(*damage), self.files[0].open("rb") as file:
-            return cv2.imdecode(np.frombuffer(self._tiff.extract(file, index), np.uint8), AS_SHOWN)
+    def read(self, index: int) -> NDArray | None:
+        """A picture at its own depth, upright, grey or BGR; None if it is damaged."""
+        place, depth = divmod(int(self._places[index]), self._depth)
+        with suppress(Exception):
+            page = self._pages[0 if self._end_to_end else place]
+            form = page.keyframe
+            check_size(self._name, form.imagewidth, form.imagelength)
+            if self._end_to_end:
+                kind, start = self._file.byteorder + form.dtype.char, page.dataoffsets[0]
+                values = self._file.filehandle.read_array(
+                    kind, form.size, start + place * form.nbytes
+                )
+            else:
+                values = page.asarray(maxworkers=1)
+            planes = values.reshape(form.shaped)[:, depth]  # samples apart, y, x, samples together
+            samples = np.moveaxis(planes[..., 0], 0, 2) if len(planes) > 1 else planes[0]
+            return np.ascontiguousarray(_upright(self._shown(samples, form), form))
         return None
 
+    def close(self) -> None:
+        self._file.close()
 
-class _Tiff:
-    """The layout of a TIFF or BigTIFF file. Reading past its end raises EOFError."""
+    def _lay_out(self) -> None:
+        self._pages, axes = self._find_pages()
+        first = next(page for page in self._pages if page is not None).keyframe
+        check_size(self._name, first.imagewidth, first.imagelength)
+        self._depth, wanted = first.imagedepth, math.prod(size for _, size in axes)
+        self._end_to_end, stored = self._is_end_to_end(first, wanted), len(self._pages)
+        if self._end_to_end:
+            stored = (self._file.filehandle.size - first.dataoffsets[0]) // first.nbytes
+        held = None
+        if self._file.is_ome and self._depth == 1:  # the rest may be in other files
+            held = {at for at, page in enumerate(self._pages) if page is not None}
+        axes = [axis for axis in (*axes, ("Z", self._depth)) if axis[1] > 1]
+        start, stride, count = self._along_time(axes, held)
+        places = range(start, min(start + count * stride, stored * self._depth), stride)
+        self.cut |= len(places) < count
+        self._places = places if held is None else [at for at in places if at in held]
+        self._sample = 0
+        channels = first.samplesperpixel - sum(kind > 0 for kind in first.extrasamples)
+        if first.photometric not in _COLOURED and channels > 1:
+            self._sample = self._choose("channel", range(channels))
 
-    def __init__(self, file: BinaryIO) -> None:
-        self._length = file.seek(0, 2)
-        head = self._bytes(file, 0, 4)
-        self._mark, self._order = head[:2], {b"II": "<", b"MM": ">"}[head[:2]]
-        count, link = "QQ" if b"+" in head else "HI"
-        self._count, self._link = (struct.Struct(self._order + code) for code in (count, link))
-        self._entry = struct.Struct(f"{self._order}HH{link}{self._link.size}s")
-        self.cut = False
-        # Each page's directory, and how far its pixels lie beyond the places given there.
-        self.pages = [(place, 0) for place in self._directories(file)]
-        if not self.pages:
-            raise EOFError
-        first = self._fields(file, self.pages[0][0])
-        (width,), (height,) = self._numbers(first[_WIDTH]), self._numbers(first[_HEIGHT])
-        self.size = width, height
-        self._add_unlisted_pages(first)
+    def _is_end_to_end(self, first: Any, wanted: int) -> bool:
+        """ImageJ and others can store pictures end to end, and list only the first."""
+        listed = self._file.pages
+        if getattr(self._pages, "is_truncated", False):
+            return True
+        if self._file.is_ome or len(listed) >= wanted or not first.is_final:
+            return False
+        return len(listed) == 1 or listed[1].dataoffsets[0] == first.dataoffsets[0] + first.nbytes
 
-    def extract(self, file: BinaryIO, index: int) -> bytearray:
-        """Page `index` as a whole file."""
-        directory, shift = self.pages[index]
-        fields, out = self._fields(file, directory), bytearray(8)
-        for tag in _LENGTHS_OF.keys() & fields.keys():
-            lengths, places = self._numbers(fields[_LENGTHS_OF[tag]]), []
-            if sum(lengths) > self._length:
-                raise EOFError
-            for place, length in zip(self._numbers(fields[tag]), lengths, strict=True):
-                places.append(len(out))
-                out += self._bytes(file, place + shift, length)
-            for key, numbers in ((tag, places), (_LENGTHS_OF[tag], lengths)):
-                fields[key] = _Field(_LONG, self._pack(f"{len(numbers)}I", *numbers))
-        entries = []
-        for tag, (kind, value) in sorted(fields.items()):
-            stored = value if len(value) <= 4 else self._pack("I", len(out))
-            entries.append(self._pack("HHI4s", tag, kind, len(value) // _TYPE_SIZES[kind], stored))
-            out += value
-        out[:8] = self._mark + self._pack("HI", 42, len(out))
-        return out + self._pack("H", len(entries)) + b"".join(entries) + bytes(4)
+    def _find_pages(self) -> tuple[Any, list[tuple[str, int]]]:
+        """The pages of the chosen series, and the axes along which they lie, slowest first."""
+        file = self._file
+        if (stated := file.imagej_metadata) and not file.is_ome:
+            # Read from the header, since tifffile takes a file that is cut off for a plain stack.
+            sizes = [int(stated.get(key, 1)) for key in ("frames", "slices", "channels")]
+            unit = _SECONDS.get(stated.get("tunit", "sec"), 0)
+            self.interval = float(stated.get("finterval", 0)) * unit or None
+            if math.prod(sizes) > 1:
+                return file.pages, list(zip("TZC", sizes, strict=True))
+            return file.pages, [("I", max(int(stated.get("images", 1)), len(file.pages)))]
+        described = file.flags - {"uniform", "bigtiff", "appendable"}
+        every = [each for each in file.series if not each.keyframe.is_reduced] if described else []
+        if not every or every[0].kind in ("generic", "uniform"):
+            return self._plain_pages()
+        if len(every) > 1 and not file.is_ome and _are_parts(every):
+            pages = [page for each in every for page in each]
+            return pages, [("I", len(pages))]
+        number = self._choose("series", range(len(every)))
+        series = every[number]
+        if file.is_ome:
+            self.interval = _ome_interval(file.ome_metadata, number)
+        axes, shape = series.axes, series.shape
+        count = math.prod(shape) // series.keyframe.size
+        outer = next(at for at in range(len(shape) + 1) if math.prod(shape[:at]) >= count)
+        return series, list(zip(axes[:outer], shape[:outer], strict=True))
 
-    def _directories(self, file: BinaryIO) -> list[int]:
-        places: dict[int, None] = {}
-        place = self._number(file, self._link.size, self._link)
-        try:
-            while place and place not in places:
-                entries = self._entry.size * self._number(file, place, self._count)
-                following = self._number(file, place + self._count.size + entries, self._link)
-                places[place], place = None, following
-        except EOFError:
-            self.cut = True
-        return list(places)
+    def _plain_pages(self) -> tuple[Any, list[tuple[str, int]]]:
+        pages = self._file.pages
+        stated = (self._file.shaped_metadata or [{}])[0] if self._file.is_shaped else {}
+        shape = stated.get("shape", ())
+        outer = shape[: max(len(shape) - pages[0].ndim, 0)]
+        if math.prod(outer) > len(pages):  # cut off, but the header tells what was meant
+            return pages, list(zip(stated.get("axes", "Q" * len(outer)), outer, strict=False))
+        handle, form = self._file.filehandle, self._file.tiff
+        handle.seek(pages.next_page_offset)
+        self.cut = handle.read(form.offsetsize) != bytes(form.offsetsize)
+        with suppress(Exception):
+            if len(pages) > 1 and any(pages[at].is_reduced for at in (0, 1, len(pages) - 1)):
+                pages = [page for page in pages if not page.is_reduced] or pages  # no thumbnails
+        return pages, [("I", len(pages))]
 
-    def _add_unlisted_pages(self, first: dict[int, _Field]) -> None:
-        """ImageJ stores pages end to end, and lists only the first in a file of over 4 GB."""
-        description = first[_DESCRIPTION].value if _DESCRIPTION in first else b""
-        claim = re.match(rb"ImageJ=.*?\nimages=(\d+)", description, re.DOTALL)
-        if claim and len(self.pages) == 1:
-            places, lengths = next(iter(_LENGTHS_OF.items()))
-            start, step = self._numbers(first[places])[0], sum(self._numbers(first[lengths]))
-            count = min(int(claim[1]), (self._length - start) // max(step, 1))
-            self.pages += [(self.pages[0][0], index * step) for index in range(1, count)]
-            self.cut = count < int(claim[1])
+    def _along_time(
+        self, axes: list[tuple[str, int]], held: set[int] | None
+    ) -> tuple[int, int, int]:
+        """The first chosen picture, the distance from one to the next, and their number."""
+        codes = "".join(code for code, _ in axes)
+        time = next((codes.index(code) for code in _AS_TIME if code in codes), None)
+        if time is None and len(axes) == 1 and (codes != "C" or axes[0][1] > _MOST_CHANNELS):
+            time = 0
+        if time is not None and codes[time] not in "TI" and (len(axes) > 1 or codes == "C"):
+            self.remarks.append(
+                f"{self._name} has no time axis, so its {axes[time][1]} "
+                f"{_AXES.get(codes[time], 'outermost part')}s are read as frames."
+            )
+        start, stride, count = 0, 1, 1
+        for at, (code, size) in enumerate(axes):
+            step = math.prod(inner for _, inner in axes[at + 1 :])
+            if at == time:
+                stride, count = step, size
+            else:
+                name = "axis" if code == "Q" else tifffile.TIFF.AXES_NAMES.get(code, "axis")
+                values = sorted({place // step % size for place in held}) if held else range(size)
+                start += step * self._choose(_AXES.get(code, name), values)
+        return start, stride, count
 
-    def _fields(self, file: BinaryIO, place: int) -> dict[int, _Field]:
-        size = self._entry.size * self._number(file, place, self._count)
-        entries, fields = self._bytes(file, place + self._count.size, size), {}
-        for tag, kind, count, stored in self._entry.iter_unpack(entries):
-            if tag <= _LAST_PICTURE_TAG and tag != _SUB_PAGES and kind in _TYPE_SIZES:
-                length = count * _TYPE_SIZES[kind]
-                if length > len(stored):
-                    stored = self._bytes(file, self._link.unpack(stored)[0], length)
-                fields[tag] = _Field(kind, stored[:length])
-        return fields
+    def _choose(self, axis: str, values: Sequence[int]) -> int:
+        if len(values) == 1:
+            return values[0]
+        if taken := sum(each.axis.startswith(axis) for each in self.choices):
+            axis += str(taken + 1)
+        self.choices.append(choose(axis, values[:_MOST_VALUES], self._pick, self._name))
+        return values[self.choices[-1].place]
 
-    def _numbers(self, field: _Field) -> list[int]:
-        return np.frombuffer(field.value, f"{self._order}u{_TYPE_SIZES[field.type]}").tolist()
+    def _shown(self, samples: NDArray, form: Any) -> NDArray:
+        if form.photometric == PHOTOMETRIC.PALETTE:
+            colours = form.colormap >> 8 if form.colormap.max() > 255 else form.colormap
+            return colours[::-1].T.astype(np.uint8)[samples[..., 0].astype(np.intp)]
+        top = 2**form.bitspersample - 1
+        if samples.dtype.kind in "bu" and top < 255:
+            samples, top = samples.astype(np.uint8) * np.uint8(255 // top), 255
+        if form.photometric == PHOTOMETRIC.SEPARATED:  # inks
+            return ((top - samples[..., 2::-1]) * (1 - samples[..., 3:4] / top)).astype(
+                samples.dtype
+            )
+        if form.photometric == PHOTOMETRIC.YCBCR and form.compression not in (6, 7):  # not JPEG
+            return cv2.cvtColor(samples[..., [0, 2, 1]], cv2.COLOR_YCrCb2BGR)
+        if form.photometric in _COLOURED:
+            return samples[..., 2::-1]
+        grey = samples[..., self._sample]
+        if form.photometric == PHOTOMETRIC.MINISWHITE:
+            return top - grey if grey.dtype.kind == "u" else -grey.astype(np.float32)
+        return grey
 
-    def _number(self, file: BinaryIO, place: int, form: struct.Struct) -> int:
-        return form.unpack(self._bytes(file, place, form.size))[0]
 
-    def _pack(self, form: str, *values: object) -> bytes:
-        return struct.pack(self._order + form, *values)
+def _are_parts(every: list[Any]) -> bool:
+    """Whether the series are pages, or runs of them, that a program added one after another."""
+    page = every[0].keyframe
+    return all(
+        each.keyframe.shape == page.shape
+        and set(each.axes[: each.ndim - page.ndim]) <= set("QIT")
+        and sum(size > 1 for size in each.shape[: each.ndim - page.ndim]) <= 1
+        and not each.is_truncated
+        for each in every
+    )
 
-    def _bytes(self, file: BinaryIO, place: int, length: int) -> bytes:
-        if place + length > self._length:
-            raise EOFError
-        file.seek(place)
-        return file.read(length)
+
+def _ome_interval(description: str, series: int) -> float | None:
+    with suppress(Exception):
+        images = tifffile.xml2dict(description)["OME"]["Image"]
+        pixels = (images if isinstance(images, list) else [images])[series]["Pixels"]
+        return pixels["TimeIncrement"] * _SECONDS[pixels.get("TimeIncrementUnit", "s")] or None
+    return None
+
+
+def _upright(image: NDArray, page: Any) -> NDArray:
+    orientation = int(page.tags.valueof("Orientation", 1))
+    image = image.swapaxes(0, 1) if 5 <= orientation <= 8 else image
+    return image[
+        :: -1 if orientation in (3, 4, 7, 8) else 1, :: -1 if orientation in (2, 3, 6, 7) else 1
+    ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from tracker.charts.palette import colour_of
 from tracker.errors import InputError
 from tracker.estimate import State
-from tracker.track import UNTRACKED, Track
+from tracker.track import Track
 from tracker.tracking.registry import DEFAULT_TRACKER
 from tracker.video import Source
 from tracker.video.ahead import read_ahead
@@ -19,9 +20,15 @@ from tracker.video.writer import VideoWriter
 
 def tracked_span(tracks: Mapping[str, Track]) -> range:
     """From the first frame that any track has to the last."""
-    frames = [np.flatnonzero(track.rows["state"] != UNTRACKED) for track in tracks.values()]
+    frames = [track.frames for track in tracks.values()]
     ends = [int(end) for found in frames if len(found) for end in found[[0, -1]]]
     return range(min(ends), max(ends) + 1) if ends else range(0)
+
+
+def tracked_step(tracks: Mapping[str, Track]) -> int:
+    """N, if only every Nth frame was tracked."""
+    frames = np.concatenate([np.zeros(0, np.intp), *(track.frames for track in tracks.values())])
+    return int(np.gcd.reduce(np.diff(frames))) or 1
 
 
 def labelled(results: Mapping[str, Mapping[str, Track]]) -> tuple[dict[str, Track], dict[str, str]]:
@@ -46,22 +53,19 @@ def write_video(
     span = tracked_span(tracks)
     if not span:
         raise InputError("Nothing has been tracked yet, so there is no video to write.")
+    step = tracked_step(tracks)
+    rate = source.fps_hint and source.fps_hint / step
+    late_s = (source.frame(span[0]).time_s or 0) * source.slowdown
+    sound = source.sound and replace(source.sound, start_s=source.sound.start_s + late_s)
     with (
-        VideoWriter(path, source.size, _rate(source, span)) as writer,
-        closing(read_ahead(source.frames(span[0], span[-1]))) as frames,
+        VideoWriter(path, source.size, rate, sound=sound, slowdown=source.slowdown) as writer,
+        closing(read_ahead(source.frames(span[0], span[-1], step))) as frames,
     ):
         for frame in frames:
-            writer.write(draw_marks(frame.image, _marks(tracks, colours or {}, frame.index)))
+            marks = _marks(tracks, colours or {}, frame.index)
+            writer.write(draw_marks(frame.image, marks), frame.time_s)
             if advance:
                 advance()
-
-
-def _rate(source: Source, span: range) -> float | None:
-    """The span's mean rate, which keeps its length; a header's rate can be far from that."""
-    first, last = (source.frame(index).time_s for index in (span[0], span[-1]))
-    if first is None or last is None or last <= first:
-        return source.fps_hint
-    return (len(span) - 1) / (last - first)
 
 
 def _marks(tracks: Mapping[str, Track], colours: Mapping[str, str], frame: int) -> Iterator[Mark]:

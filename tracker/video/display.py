@@ -1,0 +1,101 @@
+"""Turning a decoded picture into what a player shows: upright, square pixels, 8-bit colour."""
+
+from fractions import Fraction
+from functools import cache
+
+import av
+import cv2
+import numpy as np
+from av.video.reformatter import VideoReformatter
+from numpy.typing import NDArray
+
+from tracker.video.intensity import IntensityScale
+from tracker.video.source import fitted
+
+_PQ, _HLG = 16, 18  # the numbers of the two HDR curves in ITU-T H.273
+_LIMITED_RANGE, _FULL_RANGE = 1, 2
+_BT2020_TO_BT709 = np.array(  # ITU-R BT.2407, here for blue, green and red
+    [[1.1187, -0.1006, -0.0182], [-0.0083, 1.1329, -0.1246], [-0.0728, -0.5876, 1.6605]], np.float32
+)
+
+
+class Display:
+    """Made from a clip's first frame, and used for them all."""
+
+    def __init__(self, first: av.VideoFrame, stream: av.VideoStream) -> None:
+        form = first.format
+        self._grey = form.name.startswith(("gray", "ya"))
+        # Sensors leave some of 16 bits unused, which would make the picture nearly black.
+        sensor = self._grey or form.is_rgb or form.is_bayer
+        self.deep = sensor and (
+            "16" in form.name if form.is_bayer else form.components[0].bits > 14
+        )
+        self.scale: IntensityScale | None = None
+        self._curve = stream.codec_context.color_trc
+        self._to_eight_bits, self._to_colour = VideoReformatter(), VideoReformatter()
+        self._transposed, self._flip = _orientation(first)
+        width = max(round(first.width * Fraction(stream.sample_aspect_ratio or 1)), 1)
+        self.stored_size = first.width, first.height
+        self.unstretched_size = (
+            (first.height, first.width) if self._transposed else self.stored_size
+        )
+        self.size = (first.height, width) if self._transposed else (width, first.height)
+
+    def show(self, frame: av.VideoFrame) -> NDArray[np.uint8]:
+        image: NDArray
+        if self.scale:
+            image = self.scale.apply(self.deep_values(frame))
+        elif self._curve in (_PQ, _HLG):
+            image = self._colours(self._to_eight_bits.reformat(frame, format="yuv420p"))
+            # The matrix is for linear light. On coded values it is exact for pale colours.
+            image = cv2.transform(cv2.LUT(image, _tone_curve(self._curve)), _BT2020_TO_BT709)
+        else:
+            image = self._colours(frame)
+        if self._transposed:
+            image = cv2.transpose(image)
+        if self._flip is not None:
+            image = cv2.flip(image, self._flip)
+        return fitted(np.ascontiguousarray(image), self.size)
+
+    def deep_values(self, frame: av.VideoFrame) -> NDArray:
+        # The other byte order forces a copy; PyAV 15 misreads a picture that is stored bottom up.
+        values = self._to_colour.reformat(frame, format="gray16be" if self._grey else "rgb48be")
+        return values.to_ndarray() if self._grey else values.to_ndarray()[..., ::-1].copy()
+
+    def _colours(self, frame: av.VideoFrame) -> NDArray:
+        full = frame.color_range == _FULL_RANGE or self._grey or "yuvj" in frame.format.name
+        # PyAV 15 heeds the frame's colour matrix only if the ranges differ. BGR has no range.
+        ranges = (_FULL_RANGE, _LIMITED_RANGE) if full else (_LIMITED_RANGE, _FULL_RANGE)
+        return self._to_colour.reformat(
+            frame,
+            format="bgr24",
+            interpolation="BICUBIC",
+            src_color_range=ranges[0],
+            dst_color_range=ranges[1],
+        ).to_ndarray()
+
+
+def _orientation(frame: av.VideoFrame) -> tuple[bool, int | None]:
+    """Whether to swap the axes, and then OpenCV's code for the flip."""
+    matrix = frame.side_data.get("DISPLAYMATRIX")
+    if matrix is None:
+        return False, None
+    a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
+    transposed = abs(b) > abs(a)
+    across, down = (c < 0, b < 0) if transposed else (a < 0, d < 0)
+    return transposed, -1 if across and down else 1 if across else 0 if down else None
+
+
+@cache
+def _tone_curve(curve: int) -> NDArray[np.uint8]:
+    """From an HDR signal (ITU-R BT.2100) to an ordinary one, whose highlights roll off."""
+    signal = np.linspace(0, 1, 256)
+    if curve == _PQ:
+        root = signal ** (1 / 78.84375)
+        ratio = np.maximum(root - 0.8359375, 0) / (18.8515625 - 18.6875 * root)
+        nits = 10_000 * ratio ** (1 / 0.1593017578125)
+    else:
+        bright = (np.exp((signal - 0.55991073) / 0.17883277) + 0.28466892) / 12
+        nits = 1000 * np.where(signal <= 0.5, signal**2 / 3, bright) ** 1.2
+    light = nits / 203  # white paper, by ITU-R BT.2408
+    return np.rint(255 * (light / np.hypot(1, light)) ** (1 / 2.4)).astype(np.uint8)
