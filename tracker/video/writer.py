@@ -1,7 +1,8 @@
 """Writing frames to a video. PyAV is loaded only when writing begins."""
 
 import math
-from contextlib import ExitStack, nullcontext, suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from fractions import Fraction
 from pathlib import Path
 from typing import Any, Self
@@ -85,6 +86,7 @@ class VideoWriter:
         with ExitStack() as stack:
             place = nullcontext(self._path) if self._in_place else replacing(self._path)
             draft = stack.enter_context(place)
+            stack.enter_context(_plain_errors(draft))
             self._file = av.open(str(draft.absolute()), "w", container_options=self._file_options())
             stack.push(self._close)
             self._stream = self._add_stream()
@@ -183,3 +185,14 @@ class VideoWriter:
     def _close(self, failure: type[BaseException] | None, *_: object) -> None:
         with suppress(Exception) if failure else nullcontext():
             self._file.close()
+
+
+@contextmanager
+def _plain_errors(path: Path) -> Iterator[None]:
+    """PyAV's own kind of OSError does not let the file be renamed in its message."""
+    import av
+
+    try:
+        yield
+    except av.FFmpegError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
