@@ -1,5 +1,6 @@
 """Writing frames to a video. PyAV is loaded only when writing begins."""
 
+import errno
 import math
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
@@ -195,4 +196,5 @@ def _plain_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except av.FFmpegError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None
+        no_room = error.errno == errno.EFBIG
+        raise OSError(errno.ENOSPC if no_room else error.errno, error.strerror, str(path)) from None
