@@ -11,7 +11,7 @@ from rich.text import Text
 from tracker.cli.progress import say
 from tracker.evaluation.datasets import Problem
 from tracker.evaluation.report.outputs import Tables
-from tracker.evaluation.scoring.ranking import Column, failures
+from tracker.evaluation.scoring.ranking import Column, failures, filled
 
 _PROBLEMS_SHOWN = 10
 # What a narrow terminal does without, in this order. The report has room for everything.
@@ -23,11 +23,15 @@ def print_tables(tables: list[Tables]) -> None:
     if not sys.stdout.isatty():
         console.size = 1000, 25  # a file's lines need no wrapping
     for comparison, columns, _ in tables:
-        shown = _that_fit(columns, console.width - max(len(t.label) for t in comparison.trackers))
+        room = console.width - max(len(tracker.label) for tracker in comparison.trackers)
+        shown = _that_fit(filled(columns), room)
+        narrow = sum(len(column.heading) + 2 for column in shown) > room
         table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
         table.add_column("Tracker", overflow="fold")
         for column in shown:
-            table.add_column(column.heading, justify="right", overflow="fold")
+            table.add_column(
+                column.heading, justify="right", width=_width(column) if narrow else None
+            )
         for row, tracker in enumerate(comparison.trackers):
             name = "\n".join(filter(None, (_printable(tracker.label), failures(tracker))))
             table.add_row(name, *(Text(c.text(row), "bold" * c.is_best(row)) for c in shown))
@@ -42,14 +46,16 @@ def _printable(name: str) -> str:
     return name.encode(errors="replace").decode()
 
 
-def _that_fit(columns: list[Column], width: int) -> list[Column]:
-    def needed(column: Column) -> int:
-        cells = map(column.text, range(len(column.values)))
-        return max(map(len, [*column.heading.split(), *cells])) + 2
+def _width(column: Column) -> int:
+    """With each word of its heading on a line of its own."""
+    cells = map(column.text, range(len(column.values)))
+    return max(map(len, [*column.heading.split(), *cells]))
 
+
+def _that_fit(columns: list[Column], width: int) -> list[Column]:
     for start in _DISPENSABLE:
         columns = [column for column in columns if not column.key.startswith(start)]
-        if sum(map(needed, columns)) + 2 <= width:
+        if sum(map(_width, columns)) + 2 * len(columns) + 4 <= width:
             break
     return columns
 

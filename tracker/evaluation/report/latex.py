@@ -1,16 +1,17 @@
 """Tables for a paper, with the best score of each kind in bold."""
 
-import math
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from tracker.evaluation.scoring.breakdowns import Breakdown, Group
 from tracker.evaluation.scoring.comparison import Comparison, TrackerResults
-from tracker.evaluation.scoring.ranking import Column, failures, fixed
+from tracker.evaluation.scoring.ranking import Column, failures, filled, fixed
 
 PREAMBLE = "% Needs \\usepackage{booktabs,graphicx}\n"
 _ROWS_ON_A_PAGE = 40  # a longer table is cut into several: longtable fails in two columns
-_MOST_COLUMNS = 7  # a wider ranking is stacked, not shrunk past reading
+_MOST_COLUMNS = 8  # a wider ranking is stacked, not shrunk past reading
+_FIRST_OF_A_KIND = ("auc", "f_score", "mean_error_px")
 _ESCAPES = {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -42,9 +43,8 @@ def ranking_table(comparison: Comparison, columns: list[Column]) -> str:
         remark = failures(tracker)
         return _escaped(f"{tracker.label} ({remark})" if remark else tracker.label)
 
-    width = math.ceil(len(columns) / math.ceil(len(columns) / _MOST_COLUMNS))
     parts = []
-    for part in (columns[first : first + width] for first in range(0, len(columns), width)):
+    for part in _stacked(filled(columns)):
         rows = [
             [name(tracker), *(cell(column, row) for column in part)]
             for row, tracker in enumerate(comparison.trackers)
@@ -65,6 +65,17 @@ def breakdown_tables(comparison: Comparison, breakdown: Breakdown) -> Iterator[s
         caption = f"{comparison.title}: {breakdown.title}{', continued' * bool(first)}."
         rows = list(map(row, breakdown.groups[first : first + _ROWS_ON_A_PAGE]))
         yield _float(caption, _tabular(headings, rows))
+
+
+def _stacked(columns: list[Column]) -> list[list[Column]]:
+    """In parts that fit a page's width, with scores of one kind kept together."""
+    cuts = [at for at, column in enumerate(columns) if at and column.key in _FIRST_OF_A_KIND]
+    parts: list[list[Column]] = [[]]
+    for first, stop in pairwise([0, *cuts, len(columns)]):
+        if len(parts[-1]) + stop - first > _MOST_COLUMNS:
+            parts.append([])
+        parts[-1] += columns[first:stop]
+    return parts
 
 
 def _float(caption: str, body: str) -> str:

@@ -3,8 +3,6 @@
 import math
 from dataclasses import dataclass
 
-import numpy as np
-
 from tracker.evaluation.datasets import Sequence
 from tracker.evaluation.datasets.sequence import ATTRIBUTES
 from tracker.evaluation.scoring.comparison import MEASURES, Comparison, TrackerResults

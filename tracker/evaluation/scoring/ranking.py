@@ -90,6 +90,11 @@ def columns(comparison: Comparison) -> list[Column]:
     return [*table, speed]
 
 
+def filled(table: list[Column]) -> list[Column]:
+    """Without the columns that are blank for every tracker, as other people's files leave some."""
+    return [column for column in table if not all(map(math.isnan, column.values))]
+
+
 def failures(tracker: TrackerResults) -> str:
     """A remark to go beside a tracker's name; empty if every run got through."""
     total = len(tracker.every_trial)
