@@ -109,8 +109,8 @@ class Files:
         path = self._current.session.project.path
         return self._save_to(path) if path else self.save_as()
 
-    def save_as(self) -> bool:
-        path = self._choose_output("Save Project", "", (SUFFIX, ".json"))
+    def save_as(self, ending: str = "") -> bool:
+        path = self._choose_output("Save Project", ending, (SUFFIX, ".json"))
         if path and not is_project(path):  # a name such as "trial 1.5" only seems to have a suffix
             path = path.with_name(path.name + SUFFIX)
             answers = {"Cancel": Role.RejectRole, "Replace": Role.DestructiveRole}
@@ -256,7 +256,7 @@ class Files:
             )
             if answer == "Replace":
                 return self._write_project(path, overwrite=True)
-            return answer is not None and self.save_as()
+            return answer is not None and self.save_as("-copy")
         self._preferences.remember(path)
         self.autosave.update()
         return True

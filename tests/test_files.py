@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -50,3 +52,14 @@ def test_an_input_is_recognised_under_any_name(tmp_path):
 def test_outputs_that_cannot_work_are_refused(tmp_path, names, complaint):
     with pytest.raises(InputError, match=complaint):
         check_outputs([tmp_path / Path(name) for name in names], [])
+
+
+def test_a_killed_programs_draft_is_cleared_but_not_a_running_ones(tmp_path):
+    write = "import sys, pathlib, tracker.files as f\nwith f.replacing(pathlib.Path('b')): pass"
+    stale = tmp_path / ".draft-0123456789ab.csv"
+    with replacing(tmp_path / "a") as running:
+        for draft in (stale, running):
+            draft.write_text("half")
+            os.utime(draft, (0, 0))
+        subprocess.run([sys.executable, "-c", write], cwd=tmp_path, check=True)
+        assert (stale.exists(), running.exists()) == (False, True)

@@ -14,6 +14,12 @@ import pytest
 from tests.video.clips import H264, encode
 from tests.video.server import serving
 from tracker.cli import main
+from tracker.project.calibration import Calibration
+from tracker.project.clip import Clip
+from tracker.project.document import Correction, Document, Target
+from tracker.project.opening import open_project
+from tracker.project.project import Project
+from tracker.project.storage import save_project
 
 BOX = "20,30,24,20"
 QUICK = ["-t", "paper", "--set", "particles=150"]
@@ -159,12 +165,6 @@ def test_exports_and_comparison_from_truth(track, clip, tmp_path):
 
 
 def test_a_project_gives_the_same_rows_as_its_options(track, clip, tmp_path):
-    from tracker.project.calibration import Calibration
-    from tracker.project.clip import Clip
-    from tracker.project.document import Correction, Document, Target
-    from tracker.project.project import Project
-    from tracker.project.storage import save_project
-
     target = Target("ball", (Correction(0, (20, 30, 24, 20), 0),), end=9)
     document = Document((target,), ("paper",), calibration=Calibration((0, 0), (100, 0), 1))
     save_project(Project(Clip(clip), (120, 80), document), tmp_path / "work.json")
@@ -192,6 +192,8 @@ def test_a_project_gives_the_same_rows_as_its_options(track, clip, tmp_path):
         ("stills --box 1,1,9,9 -t best", "choose from sparse"),
         ("stills --box 1,1,9,9 -t l1 -t ivt", "--errors or --video"),
         ("stills --box 1,1,9,9 --set particles=1e9", "from 4 to 100,000"),
+        ("stills --box 1,1,9,9 --set name=1", "no setting 'name'"),
+        ("stills --box 1,1,9,9 --mot a.json", "end its name in .txt"),
         ("stills --box 1,1,9,9 --set speed", "KEY=NUMBER"),
         ("stills --box 1,1,9,9 --scale 1,2,3,4,5", "units"),
         ("stills --box 1,1,9,9 --errors e.png", "--truth"),
@@ -210,6 +212,19 @@ def test_bad_input_gets_one_line_and_changes_nothing(track, stills, tmp_path, ar
     assert complaint in said
     assert sorted(path.name for path in tmp_path.iterdir()) == ["out.csv", "stills"]
     assert (tmp_path / "out.csv").read_text() == "1,1,9,9"
+
+
+def test_csv_is_not_written_under_another_formats_name(track, stills):
+    status, _, said = track(stills, "--box", BOX, "-o", "track.json")
+    assert (status, "CSV, MOT text, CVAT XML" in said) == (1, True)
+
+
+def test_a_projects_truth_is_never_replaced(track, stills, tmp_path):
+    truth = stills / "groundtruth.txt"
+    truth.write_text(f"{BOX}\n" * 12)
+    save_project(open_project(stills), tmp_path / "work.json")
+    assert "would replace an input" in track("work.json", "--mot", truth)[2]
+    assert truth.read_text() == f"{BOX}\n" * 12
 
 
 def launch(folder, source, *arguments, **options):
@@ -238,6 +253,33 @@ def test_a_signal_keeps_the_rows_so_far(endless, tmp_path, stop):
     _, said = process.communicate()
     assert process.returncode == 128 + stop
     assert_rows_were_kept(tmp_path, said)
+
+
+def test_killing_a_projects_run_leaves_the_rows_so_far(endless, tmp_path):
+    document = Document((Target("a", (Correction(0, (20, 30, 24, 20), 0),)),), ("kcf",))
+    save_project(Project(Clip(endless), (120, 80), document), tmp_path / "work.json")
+    process = subprocess.Popen([*COMMAND, "track", "work.json", "-o", "out.csv"], cwd=tmp_path)
+    partial = tmp_path / "out.partial.csv"
+    while process.poll() is None and not (partial.exists() and partial.stat().st_size > 1000):
+        time.sleep(0.01)
+    process.kill()
+    process.wait()
+    assert column(rows_of(partial.read_text()), "frame")[:9] == list(range(9))
+
+
+def test_ctrl_c_is_not_swallowed_by_a_module_being_imported(tmp_path):
+    (tmp_path / "greedy.py").write_text(
+        "import signal\ntry:\n signal.raise_signal(2)\nexcept BaseException:\n pass"
+    )
+    code = "from tracker.cli.failures import *\nwith plain_failures():\n import greedy, time\n"
+    ending = subprocess.run([sys.executable, "-c", code + " time.sleep(200)"], cwd=tmp_path)
+    assert ending.returncode == 130
+
+
+def test_standard_output_is_utf8_whatever_the_locale(stills, tmp_path):
+    western = {**os.environ, "PYTHONIOENCODING": "cp1252"}
+    process = launch(tmp_path, stills, "--box", f"猫={BOX}", env=western, encoding="utf-8")
+    assert rows_of(process.communicate()[0])[1]["target"] == "猫"
 
 
 def test_running_out_of_room_keeps_whole_rows(endless, tmp_path):

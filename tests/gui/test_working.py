@@ -245,3 +245,29 @@ def test_the_tossed_ball_falls_at_g(arrive, real_data, tmp_path):
     person.press("Ctrl+E", tmp_path / "ball.csv")
     falls = [float(row["ay_m_s2"]) for row in rows_of(tmp_path / "ball.csv")]
     assert np.median(falls) == pytest.approx(-10, abs=0.3)
+
+
+def test_two_windows_on_one_project_lose_nothing(person, arrive, tmp_path):
+    path = tmp_path / "work.sparsetrack"
+    person.press("Ctrl+S", path)
+    other = arrive()
+    other.open(path)
+    other.window.current.editor.rename_target("theirs")
+    other.press("Ctrl+S")
+    person.go_to(1)
+    person.answers += ["Save", "Save As…", tmp_path / "mine"]
+    assert person.window.close()
+    assert "has changed on disk" in person.told[-1]
+    assert '"theirs"' in path.read_text()
+    assert (tmp_path / "mine.sparsetrack").exists()
+
+
+@pytest.mark.parametrize(("answer", "kept"), [("Keep Results", True), ("Track Again", False)])
+def test_the_person_chooses_when_the_footage_has_changed(person, gates, video, answer, kept):
+    person.go_to(9)
+    person.press("Ctrl+S", video.with_name("work"))
+    video.write_bytes(video.read_bytes() + bytes(8))
+    gates["sparse"].clear()
+    person.menu("Open Video or Project…", video.with_name("work.sparsetrack"), answer)
+    assert bool(person.session.project.estimate_at("Target 1", "sparse", 9)) == kept
+    gates["sparse"].set()

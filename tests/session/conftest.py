@@ -3,6 +3,7 @@ import pytest
 from tests.session import rig
 from tracker.project.opening import open_project
 from tracker.project.project import Project
+from tracker.project.storage import save_project
 from tracker.session.editor import Editor
 from tracker.session.player import FASTEST
 from tracker.session.session import Session
@@ -78,6 +79,13 @@ def person(start, video):
     person.draw(0)
     person.play_to_end()
     return person
+
+
+@pytest.fixture
+def saved(person, tmp_path):
+    path = tmp_path / "work.sparsetrack"
+    save_project(person.project, path)
+    return path
 
 
 @pytest.fixture

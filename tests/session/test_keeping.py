@@ -25,13 +25,6 @@ def export(person, kind, path, whole=False, progress=lambda *_: None):
     return path
 
 
-@pytest.fixture
-def saved(person, tmp_path):
-    path = tmp_path / "work.sparsetrack"
-    save_project(person.project, path)
-    return path
-
-
 def test_everything_survives_saving(person, tmp_path):
     person.correct(10, right=2.25)
     person.editor.rename_target('<b> "é" 測')

@@ -1,0 +1,101 @@
+"""Peak memory with many corrections, and with many targets late in a clip.
+
+    python benchmarks/project_memory.py [--corrections 1 500]
+
+It needs ffmpeg and Linux, and makes its clips from the demo. Each figure is a process of its own.
+Run it twice if the kernels have not been compiled yet.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from tracker.demo import DEMO_TRUTH, DEMO_VIDEO
+from tracker.project.document import Correction, Target
+from tracker.project.opening import open_project
+from tracker.project.storage import save_project
+from tracker.video.annotations import read_boxes
+
+FRAMES, TARGETS, LATE = 1000, 200, 99_000
+TRACK = "from tracker.cli import main; main()"
+# The real launcher, which plays the project to its end and leaves.
+WINDOW = """
+import os
+from gui import launch
+launch.share_processor()
+from PySide6.QtCore import QTimer
+from gui.files import Files
+
+def begin(files, source):
+    files.open(source)
+    session = files._current.session
+    session.play()
+    timer = QTimer(files.autosave, interval=100)
+    timer.timeout.connect(lambda: session.playing or session.project.backlog() or os._exit(0))
+    timer.start()
+
+Files.begin = begin
+launch.main()
+"""
+
+
+def peak_mb(code: str, *arguments: object) -> float:
+    command = [sys.executable, "-c", code, *map(str, arguments)]
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0
+    return usage.ru_maxrss * 1024 / 1e6
+
+
+def looped(path: Path, scale: str, frames: int) -> Path:
+    once, ffmpeg = path.with_stem("once"), ["ffmpeg", "-v", "error", "-y"]
+    subprocess.run([*ffmpeg, "-i", DEMO_VIDEO, "-vf", scale, "-preset", "ultrafast", once])
+    loop = ["-stream_loop", "-1", "-i", once, "-c", "copy", "-frames:v", str(frames), path]
+    subprocess.run([*ffmpeg, *loop], check=True)
+    return path
+
+
+def measure_corrections(folder: Path, counts: list[int]) -> None:
+    video = looped(folder / "hd.mp4", "scale=1920:1200,crop=1920:1080:0:0", FRAMES)
+    boxes = np.resize(3 * read_boxes(DEMO_TRUTH), (FRAMES, 4))
+    boxes = np.where(np.isnan(boxes), boxes[0], boxes)
+    project, path = open_project(video), folder / "work.sparsetrack"
+    for count in counts:
+        frames = range(0, FRAMES, FRAMES // count)
+        target = Target("a", tuple(Correction(n, tuple(boxes[n].tolist()), n) for n in frames))
+        project.amend(replace(project.document, targets=(target,)))
+        save_project(project, path)
+        print(
+            f"{count} corrections on {FRAMES} frames of 1080p: "
+            f"track {peak_mb(TRACK, 'track', path):.0f} MB, window {peak_mb(WINDOW, path):.0f} MB"
+        )
+
+
+def measure_late_start(folder: Path) -> None:
+    video = looped(folder / "long.mp4", "scale=160:100", LATE + 100)
+    boxes = [f"--box={10 + n / 2},20,20,20" for n in range(TARGETS)]
+    for start in (0, LATE):
+        options = ("--start", start, "--end", start + 9, "-o", folder / "out.csv")
+        peak = peak_mb(TRACK, "track", video, *boxes, *options)
+        print(f"{TARGETS} targets for 10 frames from frame {start}: {peak:.0f} MB")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--corrections", type=int, nargs="*", default=[1, 500])
+    counts = parser.parse_args().corrections
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["SPARSETRACK_HOME"] = scratch
+        os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+        measure_corrections(Path(scratch), counts)
+        measure_late_start(Path(scratch))
+
+
+if __name__ == "__main__":
+    main()
