@@ -8,7 +8,10 @@ from tests.video.clips import write_stills
 from tracker import Estimate, InputError, State
 from tracker.project import exports
 from tracker.project.calibration import Calibration
-from tracker.project.exports.partial import PartialCsv
+from tracker.project.clip import Clip
+from tracker.project.document import Correction, Document, Target
+from tracker.project.exports.partial import writing_csv
+from tracker.project.project import Project
 from tracker.track import Track
 from tracker.video import open_source
 from tracker.video.annotations import read_boxes
@@ -95,12 +98,18 @@ def test_error_curves(tmp_path, tracks):
 
 
 def test_partial_rows_stay_only_after_a_failure_and_replace_nothing(tmp_path):
+    target = Target("a", (Correction(0, (1, 1, 5, 5), 0),))
+    project = Project(Clip(tmp_path / "clip.mp4"), (64, 48), Document((target,)))
     for row in ("first\n", "second\n", ""):
-        with pytest.raises(InputError), PartialCsv(tmp_path / "out.csv") as partial:
+        with pytest.raises(InputError), writing_csv(project, tmp_path / "out.csv") as write:
             if row:
-                partial.write(row)
+                write(row)
             raise InputError("Stopped.")
-    with PartialCsv(tmp_path / "out.csv") as partial:
-        partial.write("third\n")
+    with writing_csv(project, tmp_path / "out.csv") as write:
+        write("third\n")
     kept = {path.name: path.read_text().split()[1:] for path in tmp_path.iterdir()}
-    assert kept == {"out.partial.csv": ["first"], "out.partial-2.csv": ["second"]}
+    assert kept == {
+        "out.csv": ["third"],
+        "out.partial.csv": ["first"],
+        "out.partial-2.csv": ["second"],
+    }
