@@ -70,7 +70,7 @@ def _describe(patches: Floats) -> Floats:
 
 
 def _squared_distances(first: Floats, second: Floats) -> Floats:
-    lengths = np.vecdot(first, first)[:, None] + np.vecdot(second, second)
+    lengths = (first**2).sum(axis=1)[:, None] + (second**2).sum(axis=1)
     return lengths - 2 * dot_products(first, second)
 
 
