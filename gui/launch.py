@@ -6,6 +6,7 @@ import logging
 import os
 import signal
 import sys
+from importlib.util import find_spec
 
 from gui import system
 from tracker.errors import InputError
@@ -29,6 +30,9 @@ def main() -> None:
         "(default: the demo)",
     )
     source = parser.parse_args().source
+    if not find_spec("PySide6"):
+        _run_without_window(source, "The window needs Qt, from the extra `window`")
+        return
     try:
         platform = system.qt_platform()
         if platform:
@@ -36,7 +40,7 @@ def main() -> None:
     except InputError as error:
         sys.exit(str(error))
     if platform is None or (platform == "xcb" and not system.x_server_answers()):
-        _run_without_display(source)
+        _run_without_window(source, "There is no display for the window")
     else:
         _run_window(source)
 
@@ -47,10 +51,10 @@ def share_processor() -> None:
     rest_library_threads(serial_opencv=False)  # its threads help to scale the picture
 
 
-def _run_without_display(source: str | None) -> None:
+def _run_without_window(source: str | None, reason: str) -> None:
     if source is not None:
-        sys.exit("There is no display for the window; `sparsetrack track` works without one.")
-    print("There is no display for the window, so this runs `sparsetrack demo`.", file=sys.stderr)
+        sys.exit(f"{reason}; `sparsetrack track` works without one.")
+    print(f"{reason}, so this runs `sparsetrack demo`.", file=sys.stderr)
     from tracker.cli import main as command_line
 
     sys.argv = ["sparsetrack", "demo"]

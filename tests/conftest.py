@@ -1,4 +1,5 @@
 import os
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,14 @@ from hypothesis import settings
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
+
+# These have no wheels for the newest Python on some platforms.
+NEEDS = {"gui": "pytestqt", "restore": "skimage"}
+collect_ignore = [folder for folder, package in NEEDS.items() if not find_spec(package)]
+
+
+def pytest_report_header():
+    return [f"leaving out tests/{folder}, which needs {NEEDS[folder]}" for folder in collect_ignore]
 
 
 @pytest.fixture(scope="session")

@@ -43,6 +43,16 @@ def test_without_a_working_display_it_says_so_and_runs_the_demo(monkeypatch, cap
     assert "no display" in capsys.readouterr().err
 
 
+def test_without_qt_it_names_the_extra_and_runs_the_demo(monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "PySide6", None)
+    monkeypatch.setenv("DISPLAY", ":0")
+    ran = []
+    monkeypatch.setattr(tracker.cli, "main", lambda: ran.append(sys.argv[1:]))
+    launch.main()
+    assert ran == [["demo"]]
+    assert "extra `window`" in capsys.readouterr().err
+
+
 def test_without_a_display_a_source_is_not_swapped_for_the_demo():
     sys.argv.append("mine.mp4")
     with pytest.raises(SystemExit, match="sparsetrack track"):
