@@ -1,6 +1,6 @@
 """Speed and memory of `sparsetrack track` and of scrubbing, on clips that ffmpeg makes here.
 
-python benchmarks/reading.py [rate] [targets] [scrub] [memory] [--tracker NAME] [--clips FOLDER]
+python benchmarks/reading.py [rate] [hdr] [targets] [scrub] [memory] [--tracker NAME] [--clips FOLDER]
 """
 
 import argparse
@@ -49,20 +49,12 @@ def make_clip(folder: Path, height: int, frames: int) -> Path:
                 image[y : y + h, x : x + w] = patch
                 encoder.stdin.write(image.tobytes())
     if not path.exists():
-        options = f"-c copy -frames:v {frames}"
-        command = [
-            "ffmpeg",
-            "-v",
-            "error",
-            "-stream_loop",
-            "-1",
-            "-i",
-            loop,
-            *options.split(),
-            path,
-        ]
-        subprocess.run(command, check=True)
+        ffmpeg("-stream_loop", "-1", "-i", loop, "-c", "copy", "-frames:v", str(frames), path)
     return path
+
+
+def ffmpeg(*arguments: str | Path) -> None:
+    subprocess.run(["ffmpeg", "-v", "error", "-y", *arguments], check=True)
 
 
 def run_track(
@@ -96,6 +88,37 @@ def rate(folder: Path, tracker: str) -> None:
     for _ in range(3):
         alone, (tracking, _) = opencv_rate(clip), run_track(clip, tracker, [box_at(0, 1080)])
         print(f"1080p: OpenCV {alone:.0f}/s, track {tracking:.0f}/s, {tracking / alone:.0%}")
+
+
+def hdr(folder: Path, _tracker: str) -> None:
+    """Processor time to open and read the same 10-bit HEVC pictures, with and without HDR tags."""
+    clips = {name: folder / f"{name}.mp4" for name in ("untagged", "HLG", "PQ")}
+    if not clips["PQ"].exists():
+        options = "-c:v libx265 -preset ultrafast -x265-params log-level=0 -pix_fmt yuv420p10le"
+        ffmpeg(
+            "-i", make_clip(folder, 1080, PERIOD), *options.split(), "-b:v", "8M", clips["untagged"]
+        )
+        for name, curve in (("HLG", 18), ("PQ", 16)):
+            tags = f"transfer_characteristics={curve}:colour_primaries=9:matrix_coefficients=9"
+            ffmpeg(
+                "-i",
+                clips["untagged"],
+                "-c",
+                "copy",
+                "-bsf:v",
+                f"hevc_metadata={tags}",
+                clips[name],
+            )
+    costs = {name: min(reading_cost(clip) for _ in range(3)) for name, clip in clips.items()}
+    for name, cost in costs.items():
+        print(f"1080p {name}: {1000 * cost:.1f} ms a frame, {cost / costs['untagged']:.2f} times")
+
+
+def reading_cost(clip: Path) -> float:
+    began = time.process_time()
+    with open_source(clip) as source:
+        frames = sum(1 for _ in source.frames())
+    return (time.process_time() - began) / frames
 
 
 def targets(folder: Path, tracker: str) -> None:
@@ -134,7 +157,7 @@ def memory(folder: Path, tracker: str) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (rate, targets, scrub, memory)}
+    parts = {part.__name__: part for part in (rate, hdr, targets, scrub, memory)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; by default all")
     parser.add_argument("--tracker", default=DEFAULT_TRACKER)

@@ -198,6 +198,8 @@ def _read_columns(
         cells += [""] * (columns.count - len(cells))
         values.extend(_numbers(table, [cells[at] for at in wanted], line))
         names.append("" if columns.name is None else cells[columns.name].removeprefix("'"))
+        if columns.frame is not None and not math.isfinite(values[-1]):
+            raise table.error(line, "has no frame number")
         if columns.image is not None:
             images.append(re.split(r"[/\\]", cells[columns.image])[-1])
     if not names:
@@ -252,6 +254,9 @@ def _frames_of_images(images: list[str], source: Source | None, found: Annotatio
     files = [path.name for path in source.files] if source else []
     found.numbered = set(images) <= set(files)
     if not found.numbered:
+        if len({"." in name for name in images}) > 1:
+            stray = next(name for name in images if "." not in name)
+            raise InputError(f"{found.path} has {stray!r} where an image's name should be.")
         files = sorted(
             set(images), key=lambda name: ([*map(int, re.findall(r"[0-9]+", name))], name)
         )
