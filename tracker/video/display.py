@@ -1,19 +1,20 @@
 """Turning a decoded picture into what a player shows: upright, square pixels, 8-bit colour."""
 
+from contextlib import suppress
 from fractions import Fraction
 from functools import cache
+from typing import Any
 
 import av
 import cv2
 import numpy as np
-from av.video.reformatter import VideoReformatter
 from numpy.typing import NDArray
 
 from tracker.video.intensity import IntensityScale
 from tracker.video.source import fitted
 
 _PQ, _HLG = 16, 18  # the numbers of the two HDR curves in ITU-T H.273
-_LIMITED_RANGE, _FULL_RANGE = 1, 2
+_MATRICES, _UNSTATED = (0, 1, 4, 5, 6, 7, 9), 2  # those that FFmpeg converts, by the same list
 _BT2020_TO_BT709 = np.array(  # ITU-R BT.2407, here for blue, green and red
     [[1.1187, -0.1006, -0.0182], [-0.0083, 1.1329, -0.1246], [-0.0728, -0.5876, 1.6605]], np.float32
 )
@@ -32,7 +33,8 @@ class Display:
         )
         self.scale: IntensityScale | None = None
         self._curve = stream.codec_context.color_trc
-        self._to_eight_bits, self._to_colour = VideoReformatter(), VideoReformatter()
+        self._graph: Any = None
+        self._form: object = None  # of the frames that the graph takes
         self._transposed, self._flip = _orientation(first)
         width = max(round(first.width * Fraction(stream.sample_aspect_ratio or 1)), 1)
         self.stored_size = first.width, first.height
@@ -46,11 +48,11 @@ class Display:
         if self.scale:
             image = self.scale.apply(self.deep_values(frame))
         elif self._curve in (_PQ, _HLG):
-            image = self._colours(self._to_eight_bits.reformat(frame, format="yuv420p"))
+            image = self._converted(frame, "yuv420p", "bgr24")  # quicker than in one step
             # The matrix is for linear light. On coded values it is exact for pale colours.
             image = cv2.transform(cv2.LUT(image, _tone_curve(self._curve)), _BT2020_TO_BT709)
         else:
-            image = self._colours(frame)
+            image = self._converted(frame, "bgr24")
         if self._transposed:
             image = cv2.transpose(image)
         if self._flip is not None:
@@ -58,21 +60,41 @@ class Display:
         return fitted(np.ascontiguousarray(image), self.size)
 
     def deep_values(self, frame: av.VideoFrame) -> NDArray:
-        # The other byte order forces a copy; PyAV 15 misreads a picture that is stored bottom up.
-        values = self._to_colour.reformat(frame, format="gray16be" if self._grey else "rgb48be")
-        return values.to_ndarray() if self._grey else values.to_ndarray()[..., ::-1].copy()
+        return self._converted(frame, "gray16le" if self._grey else "bgr48le")
 
-    def _colours(self, frame: av.VideoFrame) -> NDArray:
-        full = frame.color_range == _FULL_RANGE or self._grey or "yuvj" in frame.format.name
-        # PyAV 15 heeds the frame's colour matrix only if the ranges differ. BGR has no range.
-        ranges = (_FULL_RANGE, _LIMITED_RANGE) if full else (_LIMITED_RANGE, _FULL_RANGE)
-        return self._to_colour.reformat(
-            frame,
-            format="bgr24",
-            interpolation="BICUBIC",
-            src_color_range=ranges[0],
-            dst_color_range=ranges[1],
-        ).to_ndarray()
+    def close(self) -> None:
+        """PyAV keeps filters until garbage is collected, but a new size frees their memory."""
+        graph, self._graph = self._graph, None
+        if graph is not None:
+            with suppress(av.FFmpegError):
+                graph.push(av.VideoFrame(16, 16, "yuv420p"))
+                graph.pull()
+
+    def _converted(self, frame: av.VideoFrame, *formats: str) -> NDArray:
+        """Filters reuse their memory. PyAV's `reformat` takes twice as long to get it afresh."""
+        if frame.colorspace not in _MATRICES:
+            frame.colorspace = _UNSTATED
+        form = frame.width, frame.height, frame.format.name, frame.colorspace, frame.color_range
+        if self._graph is None or form != self._form:
+            self._form, self._graph = form, _conversion(frame, formats)
+        self._graph.push(frame)
+        return self._graph.pull().to_ndarray()
+
+
+def _conversion(frame: av.VideoFrame, formats: tuple[str, ...]) -> Any:
+    graph = av.filter.Graph()
+    stored = f"video_size={frame.width}x{frame.height}:pix_fmt={frame.format.name}:time_base=1/1"
+    nodes = [
+        graph.add("buffer", f"{stored}:colorspace={frame.colorspace}:range={frame.color_range}"),
+        # FFmpeg's own conversion between curves takes seconds to set up.
+        graph.add("setparams", "color_primaries=unknown:color_trc=unknown"),
+    ]
+    for name in formats:
+        nodes += [graph.add("scale", "flags=bicubic:threads=1"), graph.add("format", name)]
+    if frame.format.name == formats[-1]:  # PyAV 15 misreads a picture that is stored bottom up
+        nodes.append(graph.add("copy"))
+    graph.link_nodes(*nodes, graph.add("buffersink")).configure()
+    return graph
 
 
 def _orientation(frame: av.VideoFrame) -> tuple[bool, int | None]:

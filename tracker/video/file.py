@@ -133,6 +133,7 @@ class VideoFile(Source):
 
     def close(self) -> None:
         self._cache.clear()
+        self._display.close()
         self._decoder.close()
 
     def _stream(self, container: InputContainer, location: Path | str, pick: Pick | None) -> int:
@@ -216,14 +217,15 @@ class VideoFile(Source):
     def _decode(self, index: int) -> Frame | None:
         try:
             picture = self._decoder.picture(index)
+            image = None if picture is None else self._display.show(picture)
         except av.FFmpegError as error:  # its own message would show an address's password
-            raise InputError(f"{self.name} can no longer be read: {error.strerror}.") from None
+            raise InputError(f"{self.name} cannot be read: {error.strerror}.") from None
         self.count_hint = self._decoder.count or self.count_hint
-        if picture is None:
+        if picture is None or image is None:
             return None
         if self._resized is None and (picture.width, picture.height) != self._display.stored_size:
             self._resized = index
-        return Frame(index, self._time(index), self._display.show(picture))
+        return Frame(index, self._time(index), image)
 
     def _time(self, index: int) -> float:
         return index / self._fps if self._fps else self._decoder.clock.times[index] / self.slowdown

@@ -7,11 +7,10 @@ it counts from a key frame that it recognises, or else from the start of the fil
 
 import heapq
 import math
-import os
 from array import array
 from bisect import bisect_right
 from collections import OrderedDict
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
@@ -27,6 +26,7 @@ from tracker.video.source import STREAM_TIMEOUT_S
 REORDERING = 32
 _RECENT_BYTES, _RECENT_PACKETS = 32 * 1024 * 1024, 256
 _SEEK_LEADS_S = (0, 1, 8)
+_TAIL_BYTES = 256
 _HEADER_BYTES = 64  # at most this much lies between one packet and the next
 
 
@@ -83,16 +83,20 @@ class Packets:
     def is_cut(self, interval: float) -> bool | None:
         """Whether the file, read to its end, stops before it should; None if it does not tell."""
         container, stream, size = self.container, self.stream, max(self.container.size or 0, 0)
-        if self.format == "mpegts":  # its packets have one of these sizes
-            return all(size % unit for unit in (188, 192, 204)) or None
-        if self.format == "gif" and isinstance(self._location, Path):
+        tail = b"\0;"
+        if isinstance(self._location, Path):
             with self._location.open("rb") as file:
-                file.seek(-min(size, 16), os.SEEK_END)
-                return b"\0;" not in file.read()
+                file.seek(max(size - _TAIL_BYTES, 0))
+                tail = file.read()
+        blank = not any(tail)  # an unfinished download has its full length, but ends in zeros
+        if self.format == "mpegts":  # its packets have one of these sizes
+            return blank or all(size % unit for unit in (188, 192, 204)) or None
+        if self.format == "gif":
+            return b"\0;" not in tail[-16:]
         if self._ends_broken:
             return True
         if self.format == "avi":  # FFmpeg shortens the duration by the share that is missing
-            return (stream.duration or 0) < stream.frames
+            return (stream.duration or 0) < stream.frames or (blank and self._lacks_chunks())
         if self.format == "matroska" and not container.duration:  # nothing follows its last frame
             return size - self._end_byte > 8 or None
         if self.format in ("mov", "matroska", "asf", "flv", "mxf", "cine") and container.duration:
@@ -101,17 +105,22 @@ class Packets:
 
     def is_torn(self) -> bool:
         """Whether an AVI has lost chunks. Its timestamps only count those that are there."""
-        if not (self.format == "avi" and self.ended and self.after_loss):
-            return False
+        return (
+            self.format == "avi" and self.ended and bool(self.after_loss) and self._lacks_chunks()
+        )
+
+    def _lacks_chunks(self) -> bool:
         return self._clock / self._tick + 1.5 < self.stream.frames
 
     def close(self) -> None:
+        self._pass.close()
+        self._again = iter(())
         self._recent.clear()
         self.container.close()
         if self._second:
             self._second.close()
 
-    def _read_through(self) -> Iterator[bool]:
+    def _read_through(self) -> Generator[bool, None, None]:
         held = None
         for packet in read_packets(self.container):
             if held is not None:  # it was damaged, and not cut short by the end of the file
