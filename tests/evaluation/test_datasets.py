@@ -270,6 +270,19 @@ def test_two_truths_that_differ_are_named_and_not_guessed_between(tmp_path):
         find_sequences(tmp_path / "bag.avi")
 
 
+def test_each_target_of_a_mot_sequence_is_a_sequence(tmp_path):
+    boxes, folder = trees.boxes_of(6).astype(int), tmp_path / "street"
+    trees.write_images(folder / "img1", boxes)
+    (folder / "gt").mkdir()
+    seen = [(n, 1) for n in range(6)] + [(n, 7) for n in range(2, 5)]
+    rows = (f"{n + 1},{who},{boxes[n, 0] + who},{boxes[n, 1] + 1},14,12,1,1,1\n" for n, who in seen)
+    (folder / "gt" / "gt.txt").write_text("".join(rows))
+    (first, second), problems = collect_sequences([tmp_path])
+    assert (first.name, second.name, second.start, problems) == ("street-1", "street-7", 2, [])
+    assert_array_equal(first.truth, boxes)
+    assert_array_equal(second.truth[2:], boxes[2:5] + np.array([6, 0, 0, 0]))
+
+
 def test_real_layouts(real_data):
     otb = find_sequences(real_data / "otb")
     assert (len(otb), sum(len(each.truth) for each in otb)) == (27, 8429)

@@ -111,6 +111,8 @@ def evaluate(
 
         sequences, broken = collect_sequences(paths, truth)
         _require_any(sequences, broken)
+        for remark in dict.fromkeys(remark for each in sequences for remark in each.remarks):
+            say(remark)
         protocols = _protocols(robustness or [], choices, sequences)
         experiment = Experiment(choices, sequences, tuple(range(seed, seed + seeds)), protocols)
         with Cluster(scheduler) if scheduler else nullcontext(local) as pool:

@@ -39,6 +39,8 @@ def print_tables(tables: list[Tables]) -> None:
             f"{_printable(comparison.title)}: {comparison.extent}. Rule: {comparison.rule_name}.",
             table,
         )
+        if comparison.caveat:
+            console.print(comparison.caveat)
 
 
 def _printable(name: str) -> str:

@@ -23,19 +23,19 @@ class Problem:
 
 def find_sequences(path: str | Path, truth: str | Path | None = None) -> list[Sequence]:
     """The sequences at or below `path`; none if it has no truth. A broken one is an InputError."""
-    return [_load(found) for found in _in_datasets(search(path, truth))]
+    return [each for found in _in_datasets(search(path, truth)) for each in _load(found)]
 
 
 def collect_sequences(
     paths: Iterable[Path], truth: Path | None = None
 ) -> tuple[list[Sequence], list[Problem]]:
     """Every sequence once, under a name of its own, and what is wrong with the broken ones."""
-    sequences: dict[tuple[Path, ...], Sequence] = {}
+    sequences: dict[tuple[Path, Path, str], Sequence] = {}
     problems = []
     for found in _in_datasets([each for path in paths for each in _required(path, truth)]):
         try:
-            sequence = _load(found)
-            sequences.setdefault(sequence.inputs, sequence)
+            for sequence in _load(found):
+                sequences.setdefault((*sequence.inputs, sequence.target), sequence)
         except (InputError, OSError) as error:
             problems.append(Problem(found.dataset, found.name, str(error)))
     return _distinctly_named(list(sequences.values())), list(dict.fromkeys(problems))
@@ -50,10 +50,10 @@ def _required(path: Path, truth: Path | None) -> list[FoundSequence]:
     )
 
 
-def _load(found: FoundSequence) -> Sequence:
-    sequence = found.load()
-    same = sequence.dataset == found.dataset
-    return sequence if same else replace(sequence, dataset=found.dataset)
+def _load(found: FoundSequence) -> list[Sequence]:
+    loaded = found.load()
+    sequences = loaded if isinstance(loaded, list) else [loaded]
+    return [replace(each, dataset=found.dataset) for each in sequences]
 
 
 def _in_datasets(found: list[FoundSequence]) -> list[FoundSequence]:

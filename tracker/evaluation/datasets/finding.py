@@ -122,6 +122,8 @@ def _of_folder(
         return found
     truths = plain.general_truths(folder, files) + plain.truths_named_after(folder, folder, files)
     truths += plain.truths_named_after(folder, folder.parent, beside)
+    if "gt" in folders and (folder / "gt" / "gt.txt").is_file():  # MOTChallenge
+        truths.append(folder / "gt" / "gt.txt")
     if not truths or (folders and not plain.has_images(folder)):
         return []
     return [plain.annotated_by(folder, truths)]

@@ -1,6 +1,7 @@
 """A video or a folder of images, with a truth file that is beside it or named by the user."""
 
 import re
+import warnings
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
@@ -16,14 +17,15 @@ from tracker.evaluation.datasets.sequence import (
     is_box,
     match_images,
 )
+from tracker.evaluation.names import as_file_name
 from tracker.video import open_source
-from tracker.video.annotations import check_row_count, is_numbered, read_boxes
-from tracker.video.folders import IMAGE_SUFFIXES, frames_folder, list_images
+from tracker.video.annotations import Annotations, check_row_count, read_annotations
+from tracker.video.folders import IMAGE_SUFFIXES, frames_folder
 from tracker.video.source import Source
 
 TRUTH_SUFFIXES = (".txt", ".csv", ".tsv")
 _WORDS = ("groundtruth", "groundtruth_rect", "ground_truth", "truth", "gt")
-_GENERAL_NAMES = [word + suffix for word in _WORDS for suffix in TRUTH_SUFFIXES]
+_GENERAL_NAMES = [word + suffix for word in _WORDS for suffix in (*TRUTH_SUFFIXES, ".xml")]
 _ENDINGS = [mark + name for name in _GENERAL_NAMES for mark in "._-"]
 # How the CSV and the MOT file of `sparsetrack track` begin.
 _OUR_OUTPUT = re.compile(
@@ -36,8 +38,11 @@ def read_truth(path: Path, source: Source) -> Boxes:
 
     A file that numbers its rows may stop before the source does, and so may the result.
     """
-    truth, numbered = _read(path)
-    _match_frames(path, len(truth), numbered, source)
+    annotations = read_annotations(path, source)
+    for remark in annotations.remarks:
+        warnings.warn(remark, stacklevel=2)
+    truth = _boxes(annotations)
+    _match_frames(path, len(truth), annotations.numbered, source)
     return truth
 
 
@@ -52,7 +57,8 @@ def truths_named_after(footage: Path, folder: Path, files: set[str]) -> list[Pat
 
 
 def general_truths(folder: Path, files: set[str]) -> list[Path]:
-    return [folder / name for name in _GENERAL_NAMES if name in files]
+    """With the name that CVAT gives its export."""
+    return [folder / name for name in (*_GENERAL_NAMES, "annotations.xml") if name in files]
 
 
 def without_our_outputs(paths: Iterable[Path]) -> list[Path]:
@@ -75,7 +81,7 @@ def has_images(folder: Path) -> bool:
 def annotated_by(footage: Path, truths: list[Path]) -> FoundSequence:
     """Its data set is the folder that holds it, or the next one up if that is the clip's own."""
     name, home = footage.name if footage.is_dir() else footage.stem, footage.parent
-    alone = truths[0].parent == home and truths[0].name in _GENERAL_NAMES
+    alone = footage.is_file() and truths[0] in general_truths(home, {truths[0].name})
     if alone or (footage.is_file() and name == home.name):
         home = home.parent
     dataset = home.name or "clips"
@@ -83,33 +89,52 @@ def annotated_by(footage: Path, truths: list[Path]) -> FoundSequence:
     return FoundSequence(name, dataset, truths[0], load, home)
 
 
-def _load(name: str, dataset: str, footage: Path, truths: list[Path]) -> Sequence:
+def _load(name: str, dataset: str, footage: Path, truths: list[Path]) -> list[Sequence]:
     path, *others = truths
     if any(other.read_bytes() != path.read_bytes() for other in others):
         raise InputError(
             f"{' and '.join(map(str, truths))} could each be the truth of {footage.name}; "
             "name one with --truth, or move the rest."
         )
-    (truth, numbered), images = _read(path), None
-    if footage.is_dir():
-        footage = frames_folder(footage)
-        if numbered and len(truth) <= len(list_images(footage)):
-            images = slice(0, len(truth))
-        else:
-            images = match_images(footage, path, len(truth), uav123.known_range(path.stem))
-    else:
-        with open_source(footage) as source:
-            _match_frames(path, len(truth), numbered, source)
-    return Sequence(name, dataset, truth, path, footage, images, partial=numbered)
+    footage = frames_folder(footage) if footage.is_dir() else footage
+    with open_source(footage) as source:
+        annotations = read_annotations(path, source)
+        several = len(annotations.names) > 1
+        targets = [each for each in annotations.names if annotations.start(each)]
+        sequences = []
+        for target in targets or annotations.names:
+            truth, images = _boxes(annotations, target), None
+            if footage.is_dir():
+                images = _images(footage, annotations, len(truth), source)
+            else:
+                _match_frames(path, len(truth), annotations.numbered, source)
+            own = f"{name}-{as_file_name(target)}" if several else name
+            sequence = Sequence(
+                own,
+                dataset,
+                truth,
+                path,
+                footage,
+                images,
+                target=target * several,
+                partial=annotations.numbered,
+                remarks=tuple(annotations.remarks),
+            )
+            sequences.append(sequence)
+    return sequences
 
 
-def _read(path: Path) -> tuple[Boxes, bool]:
-    """The boxes, with an empty one as absent, and whether the file numbers its rows."""
-    if otb.TRUTH_NAME.fullmatch(path.name):
-        truth, numbered = otb.read_truth(path)[0], False
-    else:
-        truth, numbered = read_boxes(path), is_numbered(path)
-    return np.where(is_box(truth)[:, None], truth, np.nan), numbered
+def _boxes(annotations: Annotations, target: str | None = None) -> Boxes:
+    """With an empty one as absent."""
+    otb_style = otb.TRUTH_NAME.fullmatch(annotations.path.name)
+    truth = otb.read_truth(annotations.path)[0] if otb_style else annotations.boxes(target)
+    return np.where(is_box(truth)[:, None], truth, np.nan)
+
+
+def _images(folder: Path, annotations: Annotations, rows: int, source: Source) -> slice:
+    if annotations.numbered and rows <= source.count():
+        return slice(0, rows)
+    return match_images(folder, annotations.path, rows, uav123.known_range(annotations.path.stem))
 
 
 def _match_frames(path: Path, rows: int, numbered: bool, source: Source) -> None:

@@ -55,6 +55,8 @@ class Sequence:
     rule: Rule = PLAIN
     attributes: tuple[str, ...] = ()
     aliases: tuple[str, ...] = ()  # what other toolkits call it
+    target: str = ""  # its name in a truth file that holds several
+    remarks: tuple[str, ...] = ()  # what had to be assumed in reading the truth
     dropped_rows: int = 0  # rows at the top of the truth file that the benchmark does not use
     partial: bool = False  # the truth numbers its rows, and may end before the footage does
     withheld: bool = False  # only the first box is published
@@ -115,7 +117,7 @@ class FoundSequence:
     name: str
     dataset: str
     truth: Path
-    load: Callable[[], Sequence]
+    load: Callable[[], Sequence | list[Sequence]]  # a truth file may hold several targets
     home: Path | None = None  # the data set's folder, where the layout alone does not tell the set
 
 

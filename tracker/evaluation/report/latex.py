@@ -2,16 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
 
 from tracker.evaluation.scoring.breakdowns import Breakdown, Group
 from tracker.evaluation.scoring.comparison import Comparison, TrackerResults
-from tracker.evaluation.scoring.ranking import Column, failures, filled, fixed
+from tracker.evaluation.scoring.ranking import Column, failures, fixed, stacked
 
 PREAMBLE = "% Needs \\usepackage{booktabs,graphicx}\n"
 _ROWS_ON_A_PAGE = 40  # a longer table is cut into several: longtable fails in two columns
-_MOST_COLUMNS = 8  # a wider ranking is stacked, not shrunk past reading
-_FIRST_OF_A_KIND = ("auc", "f_score", "mean_error_px")
 _ESCAPES = {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -44,7 +41,7 @@ def ranking_table(comparison: Comparison, columns: list[Column]) -> str:
         return _escaped(f"{tracker.label} ({remark})" if remark else tracker.label)
 
     parts = []
-    for part in _stacked(filled(columns)):
+    for part in stacked(columns):
         rows = [
             [name(tracker), *(cell(column, row) for column in part)]
             for row, tracker in enumerate(comparison.trackers)
@@ -65,17 +62,6 @@ def breakdown_tables(comparison: Comparison, breakdown: Breakdown) -> Iterator[s
         caption = f"{comparison.title}: {breakdown.title}{', continued' * bool(first)}."
         rows = list(map(row, breakdown.groups[first : first + _ROWS_ON_A_PAGE]))
         yield _float(caption, _tabular(headings, rows))
-
-
-def _stacked(columns: list[Column]) -> list[list[Column]]:
-    """In parts that fit a page's width, with scores of one kind kept together."""
-    cuts = [at for at, column in enumerate(columns) if at and column.key in _FIRST_OF_A_KIND]
-    parts: list[list[Column]] = [[]]
-    for first, stop in pairwise([0, *cuts, len(columns)]):
-        if len(parts[-1]) + stop - first > _MOST_COLUMNS:
-            parts.append([])
-        parts[-1] += columns[first:stop]
-    return parts
 
 
 def _float(caption: str, body: str) -> str:

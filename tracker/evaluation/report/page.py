@@ -44,7 +44,9 @@ def template() -> jinja2.Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(plot=plot, failures=ranking.failures, charts=charts)
+    environment.globals.update(
+        plot=plot, failures=ranking.failures, stacked=ranking.stacked, charts=charts
+    )
     environment.filters.update(base64=_base64, fixed=ranking.fixed, dashes=_dashes)
     environment.get_template("parts.html.jinja")
     return environment.get_template("report.html.jinja")

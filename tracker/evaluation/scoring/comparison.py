@@ -151,6 +151,16 @@ class Comparison:
         return "AO" if self.rule.pools_frames else "AUC"
 
     @property
+    def caveat(self) -> str:
+        longest = max(len(sequence.truth) for sequence in self.sequences)
+        if self.protocol != "multistart" or longest >= vot.EAO_LENGTHS.stop:
+            return ""
+        return (
+            f"EAO needs runs of {vot.EAO_LENGTHS.stop} frames. On these shorter ones it is low, "
+            "and can favour a tracker that fails."
+        )
+
+    @property
     def stem(self) -> str:
         return f"{self.dataset}-{self.protocol}"
 

@@ -2,9 +2,13 @@
 
 import math
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from operator import attrgetter
 
 from tracker.evaluation.scoring.comparison import Comparison, TrackerResults
+
+_MOST_COLUMNS = 8  # a wider ranking is stacked, not shrunk past reading
+_FIRST_OF_A_KIND = ("auc", "f_score", "mean_error_px")
 
 
 @dataclass(frozen=True)
@@ -93,6 +97,18 @@ def columns(comparison: Comparison) -> list[Column]:
 def filled(table: list[Column]) -> list[Column]:
     """Without the columns that are blank for every tracker, as other people's files leave some."""
     return [column for column in table if not all(map(math.isnan, column.values))]
+
+
+def stacked(table: list[Column]) -> list[list[Column]]:
+    """In parts that fit a page's width, with scores of one kind kept together."""
+    shown = filled(table)
+    cuts = [at for at, column in enumerate(shown) if at and column.key in _FIRST_OF_A_KIND]
+    parts: list[list[Column]] = [[]]
+    for first, stop in pairwise([0, *cuts, len(shown)]):
+        if len(parts[-1]) + stop - first > _MOST_COLUMNS:
+            parts.append([])
+        parts[-1] += shown[first:stop]
+    return parts
 
 
 def failures(tracker: TrackerResults) -> str:
