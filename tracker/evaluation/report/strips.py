@@ -4,20 +4,26 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
 
+from tracker.boxes import overlaps
 from tracker.charts.figures import figure_file
 from tracker.errors import InputError
 from tracker.evaluation.datasets.sequence import Boxes, Sequence
 from tracker.video.source import Frame
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.lines import Line2D
+
 STRIP_LENGTH = 5
 _REPORT_SIDE = 224
 _FIGURE_SIDE = 640
-_LEGEND_COLUMNS = 6
+_LEGEND_COLUMNS = 5
+_SMALL_TARGET = 0.12  # of the picture's width: markers would hide it
 
 
 @dataclass(frozen=True)
@@ -54,14 +60,10 @@ def make_thumbnails(sequence: Sequence, count: int) -> Thumbnails:
 
 def save_strip(sequence: Sequence, traces: list[Trace], path: Path) -> None:
     """A figure of a page's width, whose boxes stay sharp in SVG and PDF."""
-    from matplotlib.patches import Rectangle
-    from matplotlib.patheffects import withStroke
-
     frames = list(_spaced_frames(sequence, STRIP_LENGTH))
     if not frames:
         return
     height, width = frames[0].image.shape[:2]
-    halo: list[Any] = [withStroke(linewidth=2.2, foreground="white")]
     legend_rows = -(-len(traces) // _LEGEND_COLUMNS)
     inches = 9.0, 8.8 / len(frames) * min(height / width, 2) + 0.35 + 0.2 * legend_rows
     with figure_file(path, inches) as figure:
@@ -73,17 +75,28 @@ def save_strip(sequence: Sequence, traces: list[Trace], path: Path) -> None:
             axes.imshow(cv2.cvtColor(small, code), extent=(0, width, height, 0))
             axes.set(title=f"Frame {frame.index}", xlim=(0, width), ylim=(height, 0))
             axes.set_axis_off()
-            outlines = []
+            outlines, truth = [], sequence.truth[frame.index]
             for rank, trace in enumerate(traces):
-                x, y, w, h = trace.boxes[frame.index]
-                outline = Rectangle((x, y), w, h, fill=False, color=trace.colour, lw=1.2)
-                outline.set(
-                    ls=(0, trace.dashes) if trace.dashes else "-", zorder=len(traces) - rank
-                )
-                outline.set_path_effects([] if trace.dashes else halo)
-                outlines.append(axes.add_patch(outline))
+                box = trace.boxes[frame.index]
+                outlines.append(_outline(axes, trace, box, rank / len(traces)))
+                if overlaps(box, truth) > 0 and truth[2:].min() < width * _SMALL_TARGET:
+                    outlines[-1].set_markevery([])
         labels = [trace.label for trace in traces]
         figure.legend(outlines, labels, loc="outside lower center", ncols=_LEGEND_COLUMNS)
+
+
+def _outline(axes: "Axes", trace: Trace, box: Boxes, place: float) -> "Line2D":
+    """A box on a white ground, with its marker `place` of the way round. Place 0 lies on top."""
+    x, y, w, h = box
+    corners = np.array([(x, y), (x + w, y), (x + w, y + h), (x, y + h), (x, y)])
+    side = int(4 * place)
+    mark = corners[side] + (corners[side + 1] - corners[side]) * (4 * place - side)
+    points = np.insert(corners, side + 1, mark, axis=0).T
+    axes.plot(*points, color="white", lw=1.8, zorder=1)
+    dashes = (0, trace.dashes) if trace.dashes else "-"
+    (line,) = axes.plot(*points, color=trace.colour, lw=1, ls=dashes, zorder=3 - place)
+    line.set(marker=trace.marker, markevery=[side + 1], markersize=3.5)
+    return line
 
 
 def _spaced_frames(sequence: Sequence, count: int) -> Iterator[Frame]:
