@@ -5,9 +5,7 @@ import re
 import shlex
 import shutil
 import subprocess
-import sys
 import sysconfig
-from contextlib import redirect_stdout
 from typing import Annotated
 
 import typer
@@ -45,8 +43,7 @@ def trax(
     from tracker.evaluation.running.jobs import make_tracker
     from tracker.evaluation.running.trax_server import serve
 
-    with redirect_stdout(sys.stderr):  # standard output carries the protocol
-        serve(make_tracker(choice, seed), choice.label)
+    serve(make_tracker(choice, seed), choice.label)
 
 
 def _ini_entry(label: str, options: list[str]) -> str:

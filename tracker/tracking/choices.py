@@ -1,12 +1,15 @@
 """What `-t` names: one of our trackers or a class in a file, under a name of the user's choice."""
 
+import json
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tracker.errors import InputError
 from tracker.tracking.registry import TRACKER_NAMES, create, make_settings, prepare
+from tracker.tracking.settings import Settings
 
 if TYPE_CHECKING:
     from tracker.tracking.base import Tracker
@@ -43,6 +46,33 @@ class TrackerChoice:
             return UserModule.load(self.file).create(self.name, self.settings, seed)
         prepare(self.name)
         return create(self.name, seed, **self.settings)
+
+
+@dataclass(frozen=True)
+class ChoiceSettings(Settings):
+    """Carries a renamed tracker or a user's class through a project in memory.
+
+    No project file can hold one, so opening a file never runs code that it names.
+    """
+
+    choice: TrackerChoice
+
+    def __post_init__(self) -> None:
+        """The choice has been checked."""
+
+
+def create_with(name: str, seed: int, settings: Settings) -> "Tracker":
+    if isinstance(settings, ChoiceSettings):
+        return settings.choice.create(seed)
+    return create(name, seed, **vars(settings))
+
+
+def parse_value(word: str) -> Any:
+    """A setting as it was typed: a number, `true` or `null`, or else text."""
+    for parse in (json.loads, float):
+        with suppress(ValueError):
+            return parse(word)
+    return word
 
 
 def parse_choice(text: str, folders: bool = False) -> TrackerChoice:

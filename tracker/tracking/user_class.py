@@ -3,8 +3,8 @@
 import inspect
 import random
 import sys
-from collections.abc import Mapping
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, redirect_stdout, suppress
 from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
@@ -12,7 +12,6 @@ from typing import Any
 
 import cv2
 import numpy as np
-import PIL.Image
 
 from tracker.errors import InputError
 from tracker.estimate import Box, Estimate, State
@@ -56,9 +55,11 @@ class UserModule:
         cls._loaded[file] = loaded
         return loaded
 
-    def running(self) -> AbstractContextManager[None]:
-        """Around each call of the user's code."""
-        return noting_reads(self._sources)
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Around each call of the user's code. Standard output may carry a track, or TraX."""
+        with noting_reads(self._sources), redirect_stdout(sys.stderr):
+            yield
 
     def sources(self) -> Sources:
         for name in sys.modules.keys() - self._earlier:
@@ -128,4 +129,8 @@ class UserTracker(Tracker[Settings]):
     def _picture(self, frame: Image) -> Any:
         """A three-channel copy that the class may draw on; got10k's trackers take PIL images."""
         bgr = cv2.cvtColor(frame, cv2.COLOR_GRAY2BGR) if frame.shape[2] == 1 else frame.copy()
-        return PIL.Image.fromarray(cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB)) if self._got10k else bgr
+        if not self._got10k:
+            return bgr
+        import PIL.Image
+
+        return PIL.Image.fromarray(cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB))

@@ -1,10 +1,9 @@
 """One trial, as a worker carries it out."""
 
 import gc
-import sys
 import traceback
 from collections.abc import Generator
-from contextlib import closing, redirect_stdout
+from contextlib import closing
 from functools import cache
 from itertools import chain
 
@@ -38,8 +37,7 @@ def perform(trial: Trial, expected_versions: dict[str, str]) -> Outcome | Failur
             "run again once the code is the same everywhere."
         )
     try:
-        with redirect_stdout(sys.stderr):
-            return _track(trial)
+        return _track(trial)
     except _SequenceError as error:
         return Failure(str(error), of_sequence=True)
     except InputError as error:

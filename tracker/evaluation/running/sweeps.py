@@ -1,14 +1,13 @@
 """The trackers of an evaluation: each `-t`, once for each combination of its `--set` values."""
 
 import itertools
-import json
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields, replace
 from typing import Any
 
 from tracker.errors import InputError
 from tracker.evaluation.names import as_file_name, distinct_names
-from tracker.tracking.choices import TrackerChoice, parse_choice
+from tracker.tracking.choices import TrackerChoice, parse_choice, parse_value
 from tracker.tracking.registry import make_settings, settings_class
 
 Sweep = Mapping[str, list[Any]]  # the values to try for each setting
@@ -49,16 +48,7 @@ def _parse_assignment(assignment: str, choices: list[TrackerChoice]) -> tuple[st
     words = [word.strip() for word in text.split(",")]
     if not key.strip() or not all(words):
         raise InputError(f"Give a setting like gamma=0.9 or gamma=0.5,0.9,1, not {assignment!r}.")
-    return owner + key.strip(), [_value(word) for word in words]
-
-
-def _value(word: str) -> Any:
-    for parse in (json.loads, float):
-        try:
-            return parse(word)
-        except ValueError:
-            continue
-    return word
+    return owner + key.strip(), [parse_value(word) for word in words]
 
 
 def _addressed(key: str, choices: list[TrackerChoice]) -> list[TrackerChoice]:
