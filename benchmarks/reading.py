@@ -1,6 +1,6 @@
 """Speed and memory of `sparsetrack track` and of scrubbing, on clips that ffmpeg makes here.
 
-python benchmarks/reading.py [rate] [hdr] [targets] [scrub] [memory] [--tracker NAME] [--clips FOLDER]
+python benchmarks/reading.py [PART …] [--tracker NAME] [--clips FOLDER]
 """
 
 import argparse

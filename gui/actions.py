@@ -97,6 +97,7 @@ class Actions(QObject):
         ]
         self.recent = menu.addMenu("Open Rece&nt")
         self.recent.aboutToShow.connect(self._list_recent)
+        add("Channel or P&lane…", "", files.choose_part, self._on_file)
         add("Load Ground &Truth…", "Ctrl+T", files.choose_truth, self._on_file)
         menu.addSeparator()
         add("&Save Project", Key.Save, files.save, self._on_file)

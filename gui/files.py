@@ -14,8 +14,9 @@ from gui.jobs import run_job
 from gui.preferences import Preferences
 from gui.widgets import Role, ask
 from tracker.demo import DEMO_VIDEO
+from tracker.errors import InputError
 from tracker.project.exports.dispatch import Export
-from tracker.project.opening import SeveralClipsError, open_project, project_on, read_truth_for
+from tracker.project.opening import SeveralClipsError, open_project, picked, project_on, with_pick
 from tracker.project.project import Project
 from tracker.project.storage import (
     SUFFIX,
@@ -26,16 +27,18 @@ from tracker.project.storage import (
     load_project,
     save_project,
 )
+from tracker.project.truths import read_truths
 from tracker.session import exporting
 from tracker.session.exporting import Progress
 from tracker.session.recorder import RECORDING_SUFFIXES
 from tracker.session.recovery import describe
 from tracker.session.worker import explained
+from tracker.video.choices import Choice, ChoiceNeeded
 from tracker.video.folders import IMAGE_SUFFIXES
 
 Result = TypeVar("Result")
 
-TRUTH_SUFFIXES = (".txt", ".csv", ".tsv")
+TRUTH_SUFFIXES = (".txt", ".csv", ".tsv", ".xml")
 EXPORT_ENDINGS = {Export.MOT: "mot", Export.ERRORS: "errors", Export.VIDEO: "boxes"}
 
 
@@ -74,8 +77,31 @@ class Files:
             self.open(text.strip())
 
     def choose_truth(self) -> None:
-        if path := self._choose("Load Ground Truth", "Boxes (*.txt *.csv *.tsv);;All files (*)"):
+        if path := self._choose(
+            "Load Ground Truth", "Boxes (*.txt *.csv *.tsv *.xml);;All files (*)"
+        ):
             self.load_truth(path)
+
+    def choose_part(self) -> None:
+        """Read another channel, plane or series of the open clip."""
+        project = self._current.session.project
+
+        def choices(_: Progress) -> list[Choice]:
+            with project.clip.open() as source:
+                if not source.choices:
+                    raise InputError(f"{source.name} has only one channel, plane and series.")
+                return list(source.choices)
+
+        def reopen() -> Project:
+            pick = self._ask_pick(self._run("Reading", choices))
+            if pick == project.clip.pick:
+                raise CancelledError
+            return self._run("Opening", lambda _: with_pick(project, pick))
+
+        position = self._current.session.player.position
+        if other := self._guarded(reopen):
+            self._show(other)
+            self._current.session.seek(position)
 
     def drop(self, paths: list[Path]) -> None:
         """Several images stand for their folder, and a text file is the open clip's truth."""
@@ -100,10 +126,11 @@ class Files:
 
     def load_truth(self, path: Path) -> None:
         clip = self._current.session.project.clip
-        if truth := self._guarded(
-            lambda: self._run("Reading", lambda _: read_truth_for(clip, path))
-        ):
-            self._current.attempt(self._current.editor.set_truth, truth)
+        if found := self._guarded(lambda: self._run("Reading", lambda _: read_truths(clip, path))):
+            truths, remarks = found
+            self._current.attempt(self._current.editor.set_truths, truths)
+            if remarks:
+                self._current.session.say(" ".join(remarks))
 
     def save(self) -> bool:
         path = self._current.session.project.path
@@ -202,6 +229,9 @@ class Files:
 
         try:
             return self._locating(load)
+        except ChoiceNeeded as needed:
+            pick = self._ask_pick([needed.choice])
+            return self._run("Opening", lambda _: picked(Path(str(spec)), pick))
         except SeveralClipsError as several:
             choices = several.choices
         name, accepted = QInputDialog.getItem(
@@ -210,6 +240,21 @@ class Files:
         if not accepted:
             raise CancelledError
         return self._run("Opening", lambda _: project_on(choices[name]))
+
+    def _ask_pick(self, choices: list[Choice]) -> dict[str, str]:
+        pick = {}
+        for choice in choices:
+            pick[choice.axis], accepted = QInputDialog.getItem(
+                self._window,
+                "Channel or Plane",
+                f"Which {choice.axis}?",
+                choice.values,
+                choice.place,
+                editable=False,
+            )
+            if not accepted:
+                raise CancelledError
+        return pick
 
     def _locating(
         self, load: Callable[[Path | None, bool | None], Project], footage: Path | None = None

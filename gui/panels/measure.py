@@ -21,7 +21,7 @@ from tracker.project.calibration import Point, parse_length
 from tracker.project.motion import MAX_WINDOW
 
 QUANTITIES = {"Position": "", "Velocity": "/s", "Acceleration": "/s²"}
-MOST_FPS = 10_000_000
+MOST_FPS, MOST_STEP = 10_000_000, 100_000
 
 
 class Measure(QWidget):
@@ -44,9 +44,17 @@ class Measure(QWidget):
         self.fps.valueChanged.connect(
             lambda fps: current.attempt(current.editor.set_frame_rate, fps or None)
         )
+        self.step = NumberField(1, MOST_STEP)
+        self.step.setSpecialValueText("every frame")
+        self.step.setSuffix(" frames")
+        self.step.setToolTip("Track only every Nth frame. Frames keep their numbers and times.")
+        self.step.valueChanged.connect(
+            lambda step: current.attempt(current.editor.set_step, int(step))
+        )
         form = QFormLayout(verticalSpacing=4)
         form.addRow("Length", self.length)
         form.addRow("Frame rate", self.fps)
+        form.addRow("Step", self.step)
         form.addRow("Smoothing", self.smoothing)
         self._names = [plain_label() for _ in QUANTITIES]
         self.values = [(plain_label(), plain_label()) for _ in QUANTITIES]
@@ -105,6 +113,8 @@ class Measure(QWidget):
         self.length.setText(length_text(calibration.length_m) if calibration else "")
         self.smoothing.show_value(document.smoothing)
         self.fps.setEnabled(not self._current.session.live)
+        self.step.setEnabled(not self._current.session.live)
+        self.step.show_value(document.stride.step)
         self.fps.show_value(document.fps or 0)
         for label, (name, per) in zip(self._names, QUANTITIES.items(), strict=True):
             label.setText(f"{name} ({'m' if calibration else 'px'}{per})")

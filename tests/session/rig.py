@@ -92,7 +92,7 @@ class SquareTracker(Tracker):
 
     @staticmethod
     def _find(frame):
-        x, y, w, _ = cv2.boundingRect((frame[:, :, 0] > 140).astype(np.uint8))
+        x, y, w, _ = cv2.boundingRect((np.atleast_3d(frame)[:, :, 0] > 140).astype(np.uint8))
         return np.array([x, y], float) if w else None
 
 

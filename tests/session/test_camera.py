@@ -112,4 +112,4 @@ def test_a_recording_is_offered_back_after_a_crash(live, camera, tmp_path, suffi
 
 def test_a_recording_that_could_not_survive_a_crash_is_refused(live, tmp_path):
     with pytest.raises(InputError, match=r"\.mkv or \.avi"):
-        live.session.record(tmp_path / "run.mp4")
+        live.session.record(tmp_path / "run.gif")

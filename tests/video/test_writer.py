@@ -9,6 +9,7 @@ from tests.video.clips import encode, ffmpeg, number_on, numbered
 from tracker import InputError
 from tracker.estimate import Estimate, State
 from tracker.project.exports import write_cvat, write_mot, write_video
+from tracker.project.stride import Stride
 from tracker.track import Track
 from tracker.video import open_source
 from tracker.video.annotations import read_annotations
@@ -87,7 +88,7 @@ def test_an_export_has_the_sound_of_its_own_frames(tmp_path, given, written):
         "-i", encode(tmp_path / "mute.mp4", count=125), *beep, "-c:v", "copy", "-c:a", "aac", clip
     )
     with open_source(clip) as source:
-        write_video(export, source, {"": tracked(range(75, 100, 2))})
+        write_video(export, source, {"": tracked(range(75, 100, 2))}, stride=Stride(2, 1))
     assert read_back(export) == (list(range(75, 100, 2)), pytest.approx(np.arange(13) * 0.08))
     with av.open(export) as file:
         frames = list(file.decode(audio=0))

@@ -47,6 +47,13 @@ def track(
         int | None,
         _option(shown="N", help="The last frame, inclusive. Before --start, it tracks backwards."),
     ] = None,
+    step: Annotated[
+        int | None, _option(shown="N", help="Track every Nth frame, with true numbers and times.")
+    ] = None,
+    picks: Annotated[
+        list[str] | None,
+        _option("--pick", shown="AXIS=VALUE", help="Which channel, plane or series: channel=1."),
+    ] = None,
     trackers: Annotated[
         list[str] | None,
         tracker_option(
@@ -79,7 +86,7 @@ def track(
     ] = None,
     truth: Annotated[
         Path | None,
-        _option(shown="FILE", help="True boxes, for --errors. Without --box, start from them."),
+        _option(shown="FILE", help="True boxes, also MOT or CVAT. Without --box, start from them."),
     ] = None,
     errors: Annotated[
         list[Path] | None,
@@ -109,6 +116,7 @@ def track(
     named = [(Export.MOT, mot), (Export.CVAT, cvat), *curves, (Export.VIDEO, video)]
     files = [(kind, path) for kind, path in named if path]
     job = Job(targets, start, end, tuple(dict.fromkeys(trackers or ())), values, seed, fps, truth)
+    job = replace(job, step=step, pick=parse_picks(picks or []))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", newline="")  # the same bytes as in a file
     with opened(source, job) as (project, reader):
@@ -140,6 +148,16 @@ def parse_settings(texts: list[str]) -> dict[str, float]:
             raise InputError(f"A setting is KEY=NUMBER, as in lam=0.01, not {text!r}.") from None
         values[key.strip()] = int(number) if number.is_integer() else number
     return values
+
+
+def parse_picks(texts: list[str]) -> dict[str, str]:
+    picks = {}
+    for text in texts:
+        axis, _, value = (part.strip() for part in text.partition("="))
+        if not (axis and value):
+            raise InputError(f"--pick takes AXIS=VALUE, as in channel=1, not {text!r}.")
+        picks[axis.lower()] = value
+    return picks
 
 
 def _numbers(text: str, count: int, form: str) -> Any:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from tracker.boxes import checked_box
@@ -15,7 +15,10 @@ from tracker.project.document import Correction, Document, Target, Truth
 from tracker.project.project import Project
 from tracker.project.reading import ClipReader
 from tracker.project.storage import ChangedFootageError, is_project, load_project
+from tracker.project.stride import Stride
 from tracker.tracking.registry import DEFAULT_TRACKER, make_settings
+
+Starts = dict[str, tuple[int, Box, Truth | None]]  # by name: the frame, the box and the truth
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,8 @@ class Job:
     seed: int | None = None
     fps: float | None = None
     truth: Path | None = None
+    step: int | None = None
+    pick: dict[str, str] = field(default_factory=dict)
 
 
 @contextmanager
@@ -45,13 +50,17 @@ def opened(spec: str, job: Job) -> Iterator[tuple[Project, ClipReader]]:
     settings[trackers[0]] = make_settings(trackers[0], **job.settings)
     if min(job.start or 0, job.end or 0) < 0:
         raise InputError("--start and --end cannot be negative: frames count from 0.")
-    place, images, truth = _footage(spec, job)
-    with Clip(place, images).open(job.fps) as source:
+    clip, truths = _footage(spec, job)
+    with clip.open(job.fps) as source:
         if job.fps and source.live:
             say("--fps has no effect here: live frames keep their capture times.")
-        targets = _targets(job, truth, source.size)
-        document = Document(targets, trackers, settings, job.seed or 0, fps=job.fps)
-        project = Project(Clip(place, images, live=source.live), source.size, document)
+        targets = _targets(job, truths, source.size)
+        first = min(target.corrections[0].frame for target in targets)
+        stride = Stride.through(
+            first if job.start is None else job.start, 1 if job.step is None else job.step
+        )
+        document = Document(targets, trackers, settings, job.seed or 0, fps=job.fps, stride=stride)
+        project = Project(replace(clip, live=source.live), source.size, document)
         yield project, ClipReader(project.clip, project.fps, source)
 
 
@@ -70,26 +79,67 @@ def _saved_project(path: Path, job: Job) -> Project:
     return project.afresh()
 
 
-def _footage(spec: str, job: Job) -> tuple[Path | str, slice | None, Truth | None]:
+def _footage(spec: str, job: Job) -> tuple[Clip, dict[str, Truth]]:
+    """The clip, and its truths by name."""
+    clip = Clip(Path(spec) if spec and os.path.exists(spec) else spec, pick=job.pick)  # noqa: PTH110
     if job.truth is None:
-        return Path(spec) if spec and os.path.exists(spec) else spec, None, None  # noqa: PTH110
-    if len(job.targets) > 1:
-        raise InputError("--truth describes one target, so give one --box or none.")
+        return clip, {}
     from tracker.evaluation.datasets import find_sequences
+    from tracker.project.truths import read_truths
+    from tracker.video.annotations import read_annotations
 
-    sequence = find_sequences(spec, job.truth)[0]
-    return sequence.footage, sequence.images, Truth(sequence.truth, job.truth)
+    folder = clip.path is not None and clip.path.is_dir() and not job.pick
+    if folder and len((found := read_annotations(job.truth)).names) == 1:
+        sequence = find_sequences(spec, job.truth)[0]  # a benchmark may use only some of its images
+        clip, remarks = Clip(sequence.footage, sequence.images), found.remarks
+        truths = {"": Truth(sequence.truth, job.truth)}
+    else:
+        truths, remarks = read_truths(clip, job.truth)
+    if len(job.targets) > len(truths) == 1:
+        raise InputError(f"{job.truth} describes one target, so give one --box or none.")
+    for remark in remarks:
+        say(remark)
+    return clip, truths
 
 
-def _targets(job: Job, truth: Truth | None, size: tuple[int, int]) -> tuple[Target, ...]:
-    boxes, start = job.targets, job.start or 0
-    if truth and not boxes:
-        start = truth.first_frame if job.start is None else start
-        if (box := truth.box_at(start)) is None:
-            raise InputError(f"{job.truth} has no box on frame {start}; give one with --box.")
-        boxes = {"1": box}
-    back_to, end = (start, None) if job.end is None else sorted((start, job.end))
-    return tuple(
-        Target(name, (Correction(start, checked_box(box, *size), back_to),), end, truth)
-        for name, box in boxes.items()
-    )
+def _targets(job: Job, truths: dict[str, Truth], size: tuple[int, int]) -> tuple[Target, ...]:
+    targets = []
+    for name, (start, box, truth) in (_given(job, truths) or _from_truths(job, truths)).items():
+        back_to, end = (start, None) if job.end is None else sorted((start, job.end))
+        correction = Correction(start, checked_box(box, *size), back_to)
+        targets.append(Target(name, (correction,), end, truth))
+    return tuple(targets)
+
+
+def _given(job: Job, truths: dict[str, Truth]) -> Starts:
+    start = job.start or 0
+    if len(truths) <= 1:
+        only = next(iter(truths.values()), None)
+        return {name: (start, box, only) for name, box in job.targets.items()}
+    from tracker.project.truths import matching
+
+    starts: Starts = {}
+    for number, (name, box) in enumerate(job.targets.items(), 1):
+        # A box without a name gets a number, which has nothing to do with the file's ids.
+        found = matching(truths, start, box, None if name == str(number) else name)
+        if found is None:
+            raise InputError(f"The box of {name!r} is on none of the targets in {job.truth}.")
+        starts[name] = start, box, truths[found]
+    return starts
+
+
+def _from_truths(job: Job, truths: dict[str, Truth]) -> Starts:
+    """Of several targets, each starts on its first frame between --start and --end."""
+    starts: Starts = {}
+    for name, truth in truths.items():
+        frame = truth.first_frame if job.start is None else job.start
+        if len(truths) > 1 and (job.end is None or job.end >= (job.start or 0)):
+            last = len(truth.boxes) - 1 if job.end is None else min(job.end, len(truth.boxes) - 1)
+            frame = next(filter(truth.box_at, range(frame, last + 1)), len(truth.boxes))
+        if box := truth.box_at(frame):
+            starts[name if len(truths) > 1 and name else "1"] = frame, box, truth
+    if not starts:
+        raise InputError(f"{job.truth} has no box on frame {job.start or 0}; give one with --box.")
+    if absent := len(truths) - len(starts):
+        say(f"{absent:,} of the targets in {job.truth} have no box there, and are left out.")
+    return starts

@@ -26,6 +26,8 @@ def run_project(project: Project, reader: ClipReader, table: Path | None, files:
     check_exports(project, [(Export.CSV, table), *files] if table else files, document.targets[0])
     if document.trackers[1:] and not any(kind.compares for kind, _ in files):
         raise InputError("The CSV holds one tracker; compare several with --errors or --video.")
+    if document.targets[1:] and any(kind is Export.ERRORS for kind, _ in files):
+        say(f"The error curves are those of {document.targets[0].name!r}; `eval` scores them all.")
     first = document.targets[0].corrections[0].frame
     frame = reader.read(first) if document.calibration and not source.live else None
     if frame and frame.time_s is None:

@@ -1,8 +1,9 @@
 """Where a project's frames come from."""
 
 import hashlib
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -11,7 +12,6 @@ from numpy.typing import ArrayLike, NDArray
 
 from tracker.video import open_source
 from tracker.video.folders import frames_folder
-from tracker.video.images import ImageSequence, list_images
 from tracker.video.source import Source
 
 SAMPLES, SAMPLE_BYTES = 16, 1 << 16
@@ -24,6 +24,7 @@ class Clip:
     times: NDArray[np.float64] | None = None  # a recording's capture times, frame by frame
     live: bool = False
     fingerprint: str | None = None  # of the footage, when the project was opened
+    pick: Mapping[str, str] = field(default_factory=dict)  # the channel, plane and such, by axis
 
     @property
     def path(self) -> Path | None:
@@ -46,9 +47,7 @@ class Clip:
         return self.times[known] + np.subtract(frames, known) * self.times[last] / max(last, 1)
 
     def open(self, fps: float | None = None) -> Source:
-        if self.path is not None and self.images is not None:
-            return ImageSequence(list_images(self.path)[self.images], fps)
-        return open_source(self.spec, fps)
+        return open_source(self.spec, fps, self.pick, self.images)
 
 
 def fingerprint_of(source: Source) -> str | None:

@@ -13,9 +13,10 @@ from numpy.typing import NDArray
 
 from tracker.errors import InputError
 from tracker.estimate import Box
-from tracker.limits import MAX_TARGETS
+from tracker.limits import MAX_PROJECT_FRAMES, MAX_TARGETS
 from tracker.project.calibration import Calibration
 from tracker.project.motion import DEFAULT_WINDOW, check_window
+from tracker.project.stride import EVERY_FRAME, Stride
 from tracker.tracking.registry import DEFAULT_TRACKER, TRACKER_NAMES, make_settings
 from tracker.tracking.settings import Settings
 
@@ -120,6 +121,7 @@ class Document:
     calibration: Calibration | None = None
     smoothing: int = DEFAULT_WINDOW
     fps: float | None = None  # the rate of filming, where the clip's own times are absent or wrong
+    stride: Stride = EVERY_FRAME
     attempt: int = 0  # raised to set saved results aside, and track again
 
     def __post_init__(self) -> None:
@@ -131,6 +133,10 @@ class Document:
             raise InputError("At least one tracker must stay ticked.")
         if self.seed < 0:
             raise InputError(f"The seed must be a whole number, 0 or more, not {self.seed}.")
+        if not 0 <= self.stride.remainder < self.stride.step <= MAX_PROJECT_FRAMES:
+            raise InputError(
+                f"The step must be a number of frames from 1 to {MAX_PROJECT_FRAMES:,}."
+            )
         check_window(self.smoothing)
 
     @property

@@ -1,11 +1,12 @@
 """From whatever a person opens to a project."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from tracker.boxes import checked_box
 from tracker.errors import InputError
-from tracker.evaluation.datasets import Sequence, find_sequences, read_truth
+from tracker.evaluation.datasets import Sequence, find_sequences
 from tracker.project.clip import Clip, fingerprint_of
 from tracker.project.document import (
     MAX_NAME_LENGTH,
@@ -46,7 +47,7 @@ def open_project(spec: Path | str | int) -> Project:
             if path.is_dir():
                 raise bad_truth from None
             raise
-        project.notice = f"Opened without ground truth. {bad_truth}"
+        project.notice = f"Opened without ground truth. {bad_truth} {project.notice or ''}".strip()
         return project
     clips: dict[tuple[Path, str], list[Sequence]] = {}
     for sequence in sequences:
@@ -66,12 +67,25 @@ def project_on(sequences: list[Sequence]) -> Project:
     document = Document(targets, COMPARED_WITH_TRUTH)
     if sequences[0].withheld:
         document = Document(tuple(replace(target, truth=None) for target in targets))
-    return Project(project.clip, project.size, document)
+    opened = Project(project.clip, project.size, document)
+    opened.notice = project.notice
+    return opened
 
 
-def read_truth_for(clip: Clip, path: Path) -> Truth:
-    with clip.open() as source:
-        return Truth(read_truth(path, source), path.absolute())
+def picked(spec: Path, pick: Mapping[str, str]) -> Project:
+    """A new project on one channel, plane or series of a file or folder."""
+    return _blank(Clip(spec.absolute(), pick=pick))
+
+
+def with_pick(project: Project, pick: Mapping[str, str]) -> Project:
+    """The same work on another channel, plane or series, where it is tracked afresh."""
+    other = _blank(replace(project.clip, pick=pick))
+    if project.document.targets and other.size != project.size:
+        raise InputError("That part has another size; open the file again to start on it.")
+    other.amend(project.document)
+    other.path, other.file_digest = project.path, project.file_digest
+    other.saved = None if project.path or project.unsaved else other.state()
+    return other
 
 
 def target_of(name: str, truth: Truth, size: tuple[int, int]) -> Target:
@@ -86,4 +100,6 @@ def target_of(name: str, truth: Truth, size: tuple[int, int]) -> Target:
 def _blank(clip: Clip) -> Project:
     with clip.open() as source:
         clip = replace(clip, live=source.live, fingerprint=fingerprint_of(source))
-        return Project(clip, source.size, Document())
+        project = Project(clip, source.size, Document())
+        project.notice = " ".join(source.remarks) or None
+        return project

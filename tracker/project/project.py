@@ -16,7 +16,7 @@ from tracker.project.reading import ClipReader
 from tracker.project.runs import Recipe, Run
 from tracker.project.spans import NO_END, Span, spans_of, turns
 from tracker.track import ROW, STATES, UNTRACKED, Track, blank_rows
-from tracker.video.folders import frames_folder, list_images
+from tracker.video.folders import frames_folder, image_names
 
 UNDO_STEPS = 500
 # Runs that are out of use are kept for undo, within these bounds. A dropped one is tracked again.
@@ -133,12 +133,14 @@ class Project:
     def backlog(self, tracker: str | None = None, last: int = NO_END) -> int:
         """The frames still to be tracked, over all targets, to get to `reach` or `last`."""
         goals = ((span, span.goal(min(self.reach, last))) for span in self.spans(tracker))
-        return sum(abs(goal - s.run.next_frame) + 1 for s, goal in goals if s.owes(goal))
+        step = self.document.stride.step
+        return sum(abs(goal - s.run.next_frame) // step + 1 for s, goal in goals if s.owes(goal))
 
     def frames_tracked(self) -> int:
         """From the first frame that has results to the last."""
         spans = [span for span in self.spans() if span.run.done]
-        return max(s.furthest for s in spans) + 1 - min(s.first for s in spans) if spans else 0
+        extent = max(s.furthest for s in spans) - min(s.first for s in spans) if spans else -1
+        return extent // self.document.stride.step + 1
 
     def track(self, target: str, tracker: str) -> Track:
         """A copy of the results, joined across corrections."""
@@ -176,7 +178,8 @@ class Project:
         """The files that nothing written from this project may replace."""
         footage = self.clip.path
         truths = (target.truth.path for target in self.document.targets if target.truth)
-        stills = list_images(frames_folder(footage)) if footage and footage.is_dir() else []
+        folder = frames_folder(footage) if footage and footage.is_dir() else None
+        stills = [folder / name for name in image_names(folder)] if folder else []
         return [path for path in (footage, *truths, *stills) if path]
 
     def tracks(self, tracker: str | None = None) -> dict[str, Track]:

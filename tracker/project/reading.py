@@ -1,7 +1,9 @@
 """A project's frames as its trackers get them: timed, and with none missing unannounced."""
 
+import heapq
 import itertools
-from collections.abc import Generator
+import sys
+from collections.abc import Generator, Iterable
 from contextlib import closing
 from dataclasses import replace
 from typing import Self
@@ -9,6 +11,7 @@ from typing import Self
 from tracker.errors import InputError
 from tracker.pipeline import UnreadableFrame
 from tracker.project.clip import Clip
+from tracker.project.stride import EVERY_FRAME, Stride
 from tracker.video.ahead import read_ahead
 from tracker.video.source import Frame, Source
 
@@ -40,26 +43,34 @@ class ClipReader:
         return UnreadableFrame(index, index / self.fps if self.fps else self._captured(index))
 
     def frames(
-        self, first: int, last: int | None
+        self, first: int, last: int | None, stride: Stride = EVERY_FRAME, also: Iterable[int] = ()
     ) -> Generator[Frame | UnreadableFrame, None, None]:
-        """Every frame from `first` to `last`, either way. A thread decodes a file ahead."""
+        """Frame `first`, then those of `stride` and `also` up to `last`, either way.
+
+        A thread decodes a file ahead.
+        """
         direction = -1 if last is not None and last < first else 1
-        due, frames = first, self.source.frames(first, last)
-        if not self._clip.live:
-            self.source.frame(first)  # here, unlike in a thread, Ctrl-C can stop a long seek
-            frames = read_ahead(frames)
-        # The source is busy reading ahead, so another looks into what it leaves out.
-        with closing(frames), ClipReader(self._clip, self.fps) as other:
-            for frame in frames:
-                if frame.index != due and not self._clip.live:
-                    yield from filter(None, map(other.read, range(due, frame.index, direction)))
-                yield self._timed(frame)
-                due = frame.index + direction
-        rest = itertools.count(due) if last is None else range(due, last + direction, direction)
-        for index in rest:
-            if (left_out := self.read(index)) is None:
+        start, step = stride.at_or_after(first, direction), direction * stride.step
+        if self._clip.live:
+            yield from self.source.frames(first, last, stride.step)
+            return
+        regular = range(start, (sys.maxsize if last is None else last) + direction, step)
+        extra = sorted({n for n in (first, *also) if not stride.holds(n)}, reverse=direction < 0)
+        wanted = heapq.merge(regular, extra, reverse=direction < 0)
+        self.source.frame(first)  # here, unlike in a thread, Ctrl-C can stop a long seek
+        begun = next((n for n in regular if not isinstance(self.read(n), UnreadableFrame)), None)
+        if begun is not None and self.read(begun):
+            frames = read_ahead(self.source.frames(begun, last, stride.step))
+            # The source is busy reading ahead, so another looks into what it leaves out.
+            with closing(frames), ClipReader(self._clip, self.fps) as other:
+                for frame in frames:
+                    left_out = itertools.takewhile(frame.index.__ne__, wanted)
+                    yield from filter(None, map(other.read, left_out))
+                    yield self._timed(frame)
+        for index in wanted:
+            if (rest := self.read(index)) is None:
                 return
-            yield left_out
+            yield rest
 
     def close(self) -> None:
         """A later read opens the clip again."""

@@ -57,7 +57,7 @@ def track_all(
     with Engine(core_count(), time.thread_time) as engine:
         for sweep in _sweeps(project):
             with closing(_follow(project, engine, reader, sweep)) as frames:
-                for frame, spans in frames:
+                for count, (frame, spans) in enumerate(frames):
                     estimates = {}
                     for span in spans:
                         if span.run.recipe.tracker == main and span.covers(frame.index):
@@ -65,7 +65,7 @@ def track_all(
                                 turned.update([next(turning[span.target])])
                             estimates[span.target] = _estimate(span, frame.index, turned[span])
                     yield frame, estimates
-                    if not keep_results and frame.index % FORGET_EVERY == 0:
+                    if not keep_results and count % FORGET_EVERY == 0:
                         for span in spans:
                             span.run.forget()
 
@@ -74,7 +74,7 @@ def frames_to_track(project: Project, count: int | None) -> int | None:
     """For a progress bar; None if that depends on a `count` of frames that is not known."""
     end = NO_END if count is None else count - 1
     ends = [(sweep.first, min(sweep.last, end)) for sweep in _sweeps(project)]
-    total = sum(abs(last - first) + 1 for first, last in ends)
+    total = sum(abs(last - first) // project.document.stride.step + 1 for first, last in ends)
     return total if all(last != NO_END for _, last in ends) else None
 
 
@@ -96,19 +96,24 @@ def _follow(
 ) -> Generator[tuple[Frame | UnreadableFrame, list[Span]], None, None]:
     """Each frame once it is tracked, with the spans whose runs saw it, in the targets' order."""
     order = {target.name: place for place, target in enumerate(project.document.targets)}
-    frames = reader.frames(sweep.first, None if sweep.last == NO_END else sweep.last)
+    last, starts = (
+        None if sweep.last == NO_END else sweep.last,
+        [s.run.recipe.frame for s in sweep.spans],
+    )
+    frames = reader.frames(sweep.first, last, project.document.stride, starts)
     waiting, active = deque(sweep.spans), []
     with closing(frames):
         for frame in frames:
             while waiting and waiting[0].run.recipe.frame == frame.index:
                 active.append(waiting.popleft())
             active.sort(key=lambda span: order[span.target])
-            runs = dict.fromkeys(span.run for span in active)  # targets with one box share a run
+            due = [span for span in active if span.run.next_frame == frame.index]
+            runs = dict.fromkeys(span.run for span in due)  # targets with one box share a run
             advance(engine, frame, runs)
             if error := next((run.error for run in runs if run.error), None):
                 raise error
-            yield frame, active
-            active = [span for span in active if span.until != frame.index]
+            yield frame, due
+            active = [span for span in active if span.owes(span.until)]
             for run in runs.keys() - {span.run for span in active}:
                 run.rest()
 

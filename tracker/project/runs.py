@@ -12,6 +12,7 @@ import numpy as np
 
 from tracker.estimate import Box, Estimate, State
 from tracker.pipeline import Engine, Pursuit, UnreadableFrame
+from tracker.project.stride import EVERY_FRAME, Stride
 from tracker.track import STATES, Track
 from tracker.tracking.registry import create
 from tracker.tracking.settings import Settings
@@ -32,9 +33,13 @@ class Recipe:
     direction: int  # 1 is forwards, -1 backwards
     fps: float | None = None  # trackers use the frames' times
     attempt: int = 0
+    stride: Stride = EVERY_FRAME
 
     def offset_of(self, frame: int) -> int:
         return (frame - self.frame) * self.direction
+
+    def after(self, frame: int) -> int:
+        return self.stride.after(frame, self.direction)
 
 
 class Run:
@@ -56,7 +61,9 @@ class Run:
         self.track = track or Track()
         self.seconds = seconds  # of processor time, on the rows after the first
         self.releases = releases or {}
-        self.done = self.track.stop  # frames settled, counting any that a camera's tracker skipped
+        # Frames settled, counting those that the stride or a camera's tracker skipped.
+        last = recipe.frame + (self.track.stop - 1) * recipe.direction
+        self.done = recipe.offset_of(recipe.after(last)) if self.track.stop else 0
         self.error: Exception | None = None
         latest = max(self.releases, default=0)
         self._make_from(latest if self.releases.get(latest) == THIS_RELEASE else self.done)
@@ -98,7 +105,7 @@ class Run:
 
     def _keep(self, frame: Frame | UnreadableFrame, estimate: Estimate, seconds: float) -> None:
         offset = self.recipe.offset_of(frame.index)
-        self.next_frame = frame.index + self.recipe.direction
+        self.next_frame = self.recipe.after(frame.index)
         if offset >= self.done:
             if self._first_own not in self.releases:
                 self.releases = {**self.releases, self._first_own: THIS_RELEASE}
@@ -106,7 +113,7 @@ class Run:
                 estimate = replace(estimate, angle=estimate.angle + self._start_angle)
             self.track.put(offset, frame.time_s, estimate)
             self.seconds += seconds if offset else 0
-            self.done = offset + 1
+            self.done = self.recipe.offset_of(self.next_frame)
         elif offset >= self._first_own:
             # Another processor or decoder can take the same code down another path.
             saved = self.track.get(offset)

@@ -25,6 +25,7 @@ VERSION = 2
 
 FrameNumber = Annotated[int, Field(ge=0, lt=MAX_PROJECT_FRAMES)]
 BoxField = tuple[float, float, PositiveFloat, PositiveFloat]
+StrideField = tuple[Annotated[int, Field(ge=1, le=MAX_PROJECT_FRAMES)], FrameNumber]
 SettingValues = dict[str, int | float]
 BLOCK_BYTES = 3 << 16
 # Written out here because the file's layout must outlive any change to Track.
@@ -66,6 +67,7 @@ class SourceRecord(Record):
     size: tuple[PositiveInt, PositiveInt]
     images: tuple[NonNegativeInt, NonNegativeInt] | None = None
     times: Packed | None = None
+    pick: dict[str, str] | None = None
 
 
 class CorrectionRecord(Record):
@@ -97,6 +99,7 @@ class RunRecord(Record):
     box: BoxField
     direction: Literal[1, -1]
     fps: PositiveFloat | None = None
+    stride: StrideField = (1, 0)
     releases: dict[FrameNumber, str] = {}  # by the first row that each one made
     footage: str | None = None
     seconds: float
@@ -112,6 +115,7 @@ class ProjectRecord(Header):
     calibration: CalibrationRecord | None = None
     smoothing: int
     fps: PositiveFloat | None = None
+    stride: StrideField = (1, 0)
     reach: FrameNumber = 0
     copy_of: str | None = None  # in a recovery file, where the project is normally saved
     copy_of_digest: str | None = None  # and what that file held

@@ -33,7 +33,7 @@ class Span:
     def furthest(self) -> int:
         """The highest frame that the run has been through."""
         recipe = self.run.recipe
-        return min(self.last, recipe.frame + max(recipe.direction * (self.run.done - 1), 0))
+        return min(self.last, recipe.frame + max(recipe.direction * (self.run.track.stop - 1), 0))
 
     def estimate_at(self, frame: int) -> Estimate | None:
         return self.run.track.get(self.run.recipe.offset_of(frame))
@@ -67,7 +67,7 @@ def spans_of(
             if low > (high := min(high, end)):
                 continue
             way = (start.frame, start.box, direction, document.fps, document.attempt)
-            run = run_for(Recipe(tracker, settings, document.seed, *way))
+            run = run_for(Recipe(tracker, settings, document.seed, *way, document.stride))
             # The first release took the turn as nothing, and its rows stay as they were.
             if spans and low == start.back_to and run.releases.get(0) != FIRST_RELEASE:
                 spans[-1] = replace(spans[-1], until=low)

@@ -22,6 +22,7 @@ from tracker.project.migration import migrate
 from tracker.project.project import Project
 from tracker.project.reading import ClipReader
 from tracker.project.runs import THIS_RELEASE, Recipe, Run
+from tracker.project.stride import Stride
 from tracker.release import release
 from tracker.track import ROW, STATES, UNTRACKED, Track
 from tracker.tracking.registry import make_settings
@@ -77,6 +78,7 @@ def write_copy(project: Project, path: Path, copy_of: Path | None = None) -> str
         calibration=schema.CalibrationRecord(**asdict(calibration)) if calibration else None,
         smoothing=document.smoothing,
         fps=document.fps,
+        stride=document.stride,
         reach=project.reach,
         copy_of=str(copy_of.resolve()) if copy_of else None,
         copy_of_digest=project.file_digest if copy_of else None,
@@ -110,7 +112,9 @@ def load_project(
     images = slice(*record.source.images) if record.source.images else None
     if footage and footage.is_file() and record.source.folder:
         footage = footage.parent
-    clip = Clip(footage or _find_footage(path, record.source), images, times)
+    clip = Clip(
+        footage or _find_footage(path, record.source), images, times, pick=record.source.pick or {}
+    )
     with ClipReader(clip) as reader:
         (width, height), size = reader.source.size, record.source.size
         if (width, height) != size:
@@ -125,16 +129,18 @@ def load_project(
         runs = runs if keep_results or not changed else []
         project = Project(clip, size, document, runs, path)
         project.reach, project.file_digest = record.reach, digest
+        remarks = list(reader.source.remarks)
         # A header may promise more frames than there are, and finished work would seem unfinished.
         if runs and reader.read(record.reach + 1) is None:
             project.found_end(reader.source.count())
     if footage or changed:
         project.saved = None
     if any(set(run.releases.values()) - {THIS_RELEASE} for run in runs):
-        project.notice = (
+        remarks.append(
             "Some results are from another release of sparsetrack. They stay as they were saved; "
             "Edit > Track Again replaces them."
         )
+    project.notice = " ".join(remarks) or None
     return project
 
 
@@ -188,6 +194,7 @@ def _source_record(project: Project, footage: Path, folder: Path) -> schema.Sour
         size=project.size,
         images=(images.start, images.stop) if images else None,
         times=None if times is None else times.astype("<f8").tobytes(),
+        pick=dict(project.clip.pick) or None,
     )
 
 
@@ -221,6 +228,7 @@ def _document(record: schema.ProjectRecord) -> Document:
         calibration=Calibration(**dict(record.calibration)) if record.calibration else None,
         smoothing=record.smoothing,
         fps=record.fps,
+        stride=Stride(*record.stride),
     )
 
 
@@ -251,6 +259,7 @@ def _run(record: schema.RunRecord) -> Run:
         record.box,
         record.direction,
         record.fps,
+        stride=Stride(*record.stride),
     )
     releases = {
         row: THIS_RELEASE if name == release() else name

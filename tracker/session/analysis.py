@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,7 @@ from tracker.estimate import State
 from tracker.project.document import Target
 from tracker.project.motion import Motion, measure
 from tracker.project.project import Project
+from tracker.project.stride import Stride
 from tracker.session.worker import IDLE, Worker
 from tracker.track import STATES, UNTRACKED, Track
 
@@ -70,19 +71,26 @@ def analyse(project: Project, target: Target) -> Analysis:
     }
     motion = measure(main, document.calibration, document.smoothing)
     unit, colour = "m" if document.calibration else "px", colour_of(document.main_tracker)
-    kinematics = (
+    kinematics = [
         _chart("Position", unit, _by_axis(motion.position, colour)),
         _chart("Velocity", f"{unit}/s", _by_axis(motion.velocity, colour)),
         _chart("Acceleration", f"{unit}/s²", _by_axis(motion.acceleration, colour)),
-    )
-    return Analysis(tuple(comparison), kinematics, scores, main.rows["state"].copy(), motion)
+    ]
+    states, stride = main.rows["state"].copy(), document.stride
+    if stride.step > 1:
+        comparison = [_bridged(chart, stride) for chart in comparison]
+        kinematics = [_bridged(chart, stride) for chart in kinematics]
+        before = np.arange(len(states))
+        before -= (before - stride.remainder) % stride.step
+        states = np.where((states == UNTRACKED) & (before >= 0), states[before.clip(0)], states)
+    return Analysis(tuple(comparison), tuple(kinematics), scores, states, motion)
 
 
 def next_doubtful(track: Track, frame: int, direction: int = 1) -> int | None:
     """The first frame of the next, or previous, stretch that is occluded or lost."""
-    states = track.rows["state"]
-    doubtful = (states != UNTRACKED) & (states != STATES.index(State.TRACKING))
-    starts = np.flatnonzero(np.diff(doubtful.astype(np.int8), prepend=0) == 1)
+    frames = track.frames
+    doubtful = track.held["state"][frames - track.first] != STATES.index(State.TRACKING)
+    starts = frames[np.diff(doubtful.astype(np.int8), prepend=0) == 1]
     beyond = starts[starts > frame] if direction > 0 else starts[starts < frame][::-1]
     return int(beyond[0]) if len(beyond) else None
 
@@ -150,6 +158,11 @@ def _chart(
 ) -> Chart:
     frames = np.arange(max((len(line.y) for line in lines), default=0), dtype=np.float64)
     return Chart(title, "Frame", unit, frames, tuple(lines), y_range)
+
+
+def _bridged(chart: Chart, stride: Stride) -> Chart:
+    lines = tuple(replace(line, y=stride.bridged(line.y)) for line in chart.lines)
+    return replace(chart, lines=lines)
 
 
 def _by_tracker(values: Mapping[str, Floats]) -> list[Line]:

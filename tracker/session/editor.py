@@ -1,5 +1,6 @@
 """The changes that a person can make, each of them one step of undo."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from tracker.boxes import checked_box
@@ -8,6 +9,8 @@ from tracker.estimate import Box
 from tracker.project.calibration import Calibration, Point
 from tracker.project.document import Correction, Document, Target, Truth
 from tracker.project.opening import COMPARED_WITH_TRUTH, target_of
+from tracker.project.stride import Stride
+from tracker.project.truths import matching
 from tracker.session.session import Session
 from tracker.video.source import Frame
 
@@ -67,6 +70,31 @@ class Editor:
         if document.trackers == Document().trackers:
             document = document.with_trackers(COMPARED_WITH_TRUTH)
         self._session.edit("Load Ground Truth", document)
+
+    def set_truths(self, truths: Mapping[str, Truth]) -> None:
+        """Of several, each goes to the target that it fits, or else starts a target of its own."""
+        if len(truths) == 1:
+            self.set_truth(*truths.values())
+            return
+        document, left = self._document, dict(truths)
+        for target in document.targets:
+            start = target.corrections[0]
+            if (name := matching(left, start.frame, start.box, target.name)) is not None:
+                document = document.with_target(target.name, replace(target, truth=left.pop(name)))
+        for name, truth in left.items():
+            free = document.unused_name() if document.target(name) else name
+            added = target_of(free, truth, self._session.project.size)
+            document = replace(document, targets=(*document.targets, added))
+        self._session.edit("Load Ground Truth", document)
+
+    def set_step(self, step: int) -> None:
+        """Track every `step`th frame, counted from the earliest box."""
+        document = self._document
+        if step != document.stride.step:
+            starts = (target.corrections[0].frame for target in document.targets)
+            stride = Stride.through(min(starts, default=self._session.player.position), step)
+            self._session.edit("Change Step", replace(document, stride=stride))
+            self._session.seek(self._session.player.position)
 
     def tick(self, tracker: str, ticked: bool) -> None:
         others = [name for name in self._document.trackers if name != tracker]

@@ -164,7 +164,7 @@ class Replayer(Worker):
         """The playhead, and then the frame that playing will show next."""
         playhead = self._shared.playhead
         if run := self._shared.inspected_run(playhead):
-            for frame in (playhead, playhead + run.recipe.direction):
+            for frame in (playhead, run.recipe.after(playhead)):
                 tracked = run.track.get(run.recipe.offset_of(frame))
                 seen = (run.start, frame) in self._shared.inspections.kept
                 if tracked and run.can_repeat(frame) and not seen:

@@ -9,15 +9,15 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from tracker.errors import InputError
+from tracker.project.stride import Stride
 from tracker.session.frame_cache import CachedReader, FrameCache
 from tracker.session.shared import SharedState
 from tracker.session.worker import BUSY, IDLE, Worker
-from tracker.video.source import Frame
+from tracker.video.source import RATE_OF_STILLS, Frame
 
 FASTEST = math.inf
 # Trackers get each frame this long before it is shown, so a quick baseline is there in time.
 FRAMES_AHEAD = 4
-RATE_OF_STILLS = 30.0
 COUNTING_STRIDE = 40
 LATE_S = 0.1  # when further behind the clock than this, carry on from here rather than rush
 
@@ -67,8 +67,8 @@ class Player(Worker):
         return self._shared.playhead
 
     def play(self, direction: int = 1, earliest: int = 0) -> None:
-        at_end = direction > 0 and 0 < self.length <= self.position + 1
-        self._ask(0 if at_end else None, direction, earliest)
+        at_end = direction > 0 and 0 < self.length <= self._stride.after(self.position)
+        self._ask(self._stride.remainder if at_end else None, direction, earliest)
 
     def pause(self) -> None:
         self._ask(None)
@@ -116,8 +116,8 @@ class Player(Worker):
         if frame is None:
             if index == request.frame and self.length:  # the header claimed more than there is
                 self.seek(index)
-            if source.notice:
-                self._say(source.notice)
+            if faults := " ".join(source.faults()):
+                self._say(faults)
             return
         self.frames_known = max(source.count_hint or 0, self.frames_known, index + 1)
         if self.length == index + 1:  # headers may claim too few frames, or none
@@ -132,8 +132,9 @@ class Player(Worker):
                     self._shared.lead = index
             self._offer(index)
             self._ahead.append(frame)
-        if request.direction and index + request.direction >= request.earliest:
-            self._next = index + request.direction
+        following = self._stride.after(index, request.direction)
+        if request.direction and following >= request.earliest:
+            self._next = following
 
     def _wait_for(self, frame: Frame, request: Request) -> float | None:
         if frame.index == request.frame:
@@ -153,12 +154,18 @@ class Player(Worker):
         """A video plays at its own pace, whatever the rate of filming."""
         if self._shared.project.fps and self._own_rate:
             return frame.index / self._own_rate
-        return frame.index / RATE_OF_STILLS if frame.time_s is None else frame.time_s
+        if frame.time_s is None:
+            return frame.index / RATE_OF_STILLS
+        return frame.time_s * self._reader.source.slowdown
+
+    @property
+    def _stride(self) -> Stride:
+        return self._shared.project.document.stride
 
     @cached_property
     def _own_rate(self) -> float | None:
         with self._shared.project.clip.open() as source:
-            return source.fps_hint
+            return source.fps_hint and source.fps_hint / source.slowdown
 
     def _show(self, frame: Frame, request: Request) -> None:
         now, due = time.perf_counter(), self._due(frame)
@@ -173,7 +180,7 @@ class Player(Worker):
             if request is not self._request:
                 return
             again = self.looping and request.direction > 0 and self.length > 1
-            self._adopt(Request(0, 1) if again else Request(self.position))
+            self._adopt(Request(self._stride.remainder, 1) if again else Request(self.position))
         self._stopped()
 
     def _finish(self) -> None:

@@ -17,15 +17,15 @@ from tracker.project.project import Project
 from tracker.video.source import Frame
 from tracker.video.writer import VideoWriter, stored_size
 
-# These can be read up to wherever they stop. An MP4 is useless until its index has been written.
-RECORDING_SUFFIXES = (".mkv", ".avi")
+# These are written so that they can be read up to wherever they stop.
+RECORDING_SUFFIXES = (".mp4", ".mkv", ".avi")
 FRAMES_TO_WRITE = 30
 
 
 class Recorder:
     """Writes frames on a thread of its own, and keeps the times at which they were captured.
 
-    Until it is finished, the video is `NAME.partial.mkv`, which survives a crash or a full disk.
+    Until it is finished, the video is `NAME.partial.mp4`, which survives a crash or a full disk.
     """
 
     def __init__(self, path: Path, size: tuple[int, int], fps: float) -> None:
@@ -77,7 +77,7 @@ class Recorder:
         try:
             with VideoWriter(self._partial, size, fps, in_place=True) as writer:
                 for frame in frames:
-                    writer.write(frame.image)
+                    writer.write(frame.image, frame.time_s)
                     self._first = frame.index - len(self._times)
                     self._times.append(frame.time_s or 0.0)
                 if not self._times:

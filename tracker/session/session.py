@@ -129,11 +129,13 @@ class Session:
     def seek(self, frame: int) -> None:
         if not self.live:
             self.pause()
-            self.player.seek(frame)
+            self.player.seek(self._tracked_near(frame))
 
     def step(self, frames: int) -> None:
         self.pause()
-        self.seek(self.player.position + frames)
+        stride, direction = self.document.stride, 1 if frames > 0 else -1
+        nearest = stride.after(self.player.position, direction)
+        self.seek(nearest + (frames - direction) * stride.step)
 
     def seek_doubtful(self, direction: int = 1) -> None:
         """Go to the start of the next, or previous, stretch that is occluded or lost."""
@@ -218,6 +220,14 @@ class Session:
         recorder = self.player.take_recorder()
         assert recorder is not None
         return recorder.finish(self.project)
+
+    def _tracked_near(self, frame: int) -> int:
+        """With a stride, the picture rests only on frames that have boxes."""
+        stride, length = self.document.stride, self.player.length
+        frame = max(min(frame, length - 1) if length else frame, 0)
+        if stride.holds(frame) or any(each.correction_at(frame) for each in self.document.targets):
+            return frame
+        return max(stride.after(frame, -1), stride.remainder)
 
     def _workers(self) -> list[Worker]:
         return [*self._helpers, *self._followers.values()]

@@ -28,7 +28,7 @@ class Choice:
 class ChoiceNeeded(InputError):
     """No part of the source is the obvious one to read."""
 
-    def __init__(self, message: str, choice: Choice | None = None) -> None:
+    def __init__(self, message: str, choice: Choice) -> None:
         super().__init__(message)
         self.choice = choice
 
@@ -60,4 +60,6 @@ def describe_defaults(choices: Sequence[Choice], pick: Pick | None, name: str) -
         return []
     read = " and ".join(f"{each.axis} {each.chosen} (of {each.listing})" for each in left)
     example = f"{left[0].axis}={left[0].values[1]}"
-    return [f"Only {read} of {name} is read; choose another with --pick {example}."]
+    return [
+        f"Only {read} of {name} is read; choose another with --pick {example}, or in the File menu."
+    ]

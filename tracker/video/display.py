@@ -90,7 +90,10 @@ def _conversion(frame: av.VideoFrame, formats: tuple[str, ...]) -> Any:
         graph.add("setparams", "color_primaries=unknown:color_trc=unknown"),
     ]
     for name in formats:
-        nodes += [graph.add("scale", "flags=bicubic:threads=1:eval=frame"), graph.add("format", name)]
+        nodes += [
+            graph.add("scale", "flags=bicubic:threads=1:eval=frame"),
+            graph.add("format", name),
+        ]
     if frame.format.name == formats[-1]:  # PyAV 15 misreads a picture that is stored bottom up
         nodes.append(graph.add("copy"))
     graph.link_nodes(*nodes, graph.add("buffersink")).configure()

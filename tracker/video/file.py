@@ -45,6 +45,7 @@ class VideoFile(Source):
         self.files = [location] if isinstance(location, Path) else []
         self._cache: dict[int, Frame] = {}
         self._latest = 0
+        self._frames_back = 1  # decoded at the last step back; it grows while the steps go on
         self._resized: int | None = None
         try:
             container = open_container(location)
@@ -210,7 +211,8 @@ class VideoFile(Source):
         kept = 0 if stepping_back else min(_RECENT_FRAMES, self._batch) - 1
         for stale in list(self._cache)[: len(self._cache) - min(kept, len(self._cache))]:
             del self._cache[stale]
-        for wanted in range(max(index - self._batch + 1, 0) if stepping_back else index, index + 1):
+        self._frames_back = min(4 * self._frames_back, self._batch) if stepping_back else 1
+        for wanted in range(max(index - self._frames_back + 1, 0), index + 1):
             if frame := self._decode(wanted):
                 self._cache[wanted] = frame
 

@@ -64,7 +64,7 @@ class Listing:
 def frames_folder(folder: Path) -> Path:
     """`folder`, or the one inside it where a benchmark sequence keeps its frames."""
     inner = next((folder / name for name in FRAME_FOLDERS if (folder / name).is_dir()), None)
-    return inner if inner and len(_image_names(inner)) > len(_image_names(folder)) else folder
+    return inner if inner and len(image_names(inner)) > len(image_names(folder)) else folder
 
 
 def list_images(folder: Path) -> list[Path]:
@@ -74,7 +74,7 @@ def list_images(folder: Path) -> list[Path]:
 
 def list_frames(folder: Path, pick: Pick | None = None) -> Listing:
     folder, listing = Path(folder), Listing()
-    names = _parsed(sorted(_image_names(folder)))
+    names = _parsed(sorted(image_names(folder)))
     numbered = [name for name in names if name.numbers]
     if len(numbered) > 1:
         series, others = _one_series(numbered, folder, pick, listing)
@@ -114,7 +114,7 @@ def places_in_time(paths: Sequence[Path]) -> list[int] | None:
     return [int((number - numbers[0]) // usual) for number in numbers]
 
 
-def _image_names(folder: Path) -> list[str]:
+def image_names(folder: Path) -> list[str]:
     with os.scandir(folder) as entries:
         return [
             entry.name

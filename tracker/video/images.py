@@ -20,7 +20,14 @@ from tracker.limits import MAX_FRAME_PIXELS
 from tracker.video.choices import Pick
 from tracker.video.folders import TIFF_SUFFIXES, list_images, places_in_time
 from tracker.video.intensity import IntensityScale, sample_positions
-from tracker.video.source import Frame, Source, check_size, checked_fps, no_such_frame
+from tracker.video.source import (
+    RATE_OF_STILLS,
+    Frame,
+    Source,
+    check_size,
+    checked_fps,
+    no_such_frame,
+)
 
 if TYPE_CHECKING:
     from tracker.video.tiff import TiffFrames
@@ -172,7 +179,11 @@ class ImageSequence(Stills):
             if len(self.files) > 1:
                 joined = f"The {len(self.files):,} stacks of {name} are read one after another."
                 self.remarks = (*self.remarks, joined)
-        return fps or (1 / first.interval if first.interval and first.interval > 0 else None)
+        if fps or not (first.interval and first.interval > 0):
+            return fps
+        if not 0.01 < first.interval < 1:  # too fast or too slow to watch
+            self.slowdown = 1 / (first.interval * RATE_OF_STILLS)
+        return 1 / first.interval
 
     def _tiff(self, number: int) -> "TiffFrames":
         from tracker.video.tiff import TiffFrames  # tifffile takes a while to load

@@ -23,14 +23,18 @@ if "OPENCV_LOG_LEVEL" not in os.environ:
 
 
 def open_source(
-    spec: str | Path | int, fps: float | None = None, pick: Pick | None = None
+    spec: str | Path | int,
+    fps: float | None = None,
+    pick: Pick | None = None,
+    images: slice | None = None,
 ) -> Source:
     """Open a video, a folder of images, a TIFF stack, a camera's number or a stream's address.
 
     With `fps`, frame n of a file is at n / fps seconds. Live frames keep their capture times.
     `pick`, such as {"channel": 1}, chooses among the clips that `source.choices` lists.
+    `images` is the part of a folder to read.
     """
-    source = _open(spec, checked_fps(fps), pick)
+    source = _open(spec, checked_fps(fps), pick, images)
     try:
         check_pick(pick, source.choices, source.name)
     except InputError:
@@ -40,7 +44,9 @@ def open_source(
     return source
 
 
-def _open(spec: str | Path | int, fps: float | None, pick: Pick | None) -> Source:
+def _open(
+    spec: str | Path | int, fps: float | None, pick: Pick | None, images: slice | None
+) -> Source:
     if isinstance(spec, int):
         return open_camera(spec)
     if spec == "":
@@ -50,7 +56,7 @@ def _open(spec: str | Path | int, fps: float | None, pick: Pick | None) -> Sourc
         return _open_address(spec, address[1] + address[2], fps, pick)
     path = Path(spec)
     if path.is_dir():
-        return _open_folder(path, fps, pick)
+        return _open_folder(path, fps, pick, images)
     if path.is_file():
         return _open_file(path, fps, pick)
     if camera := re.fullmatch(r"(?:/dev/video)?([0-9]{1,3})", str(spec)):
@@ -60,13 +66,15 @@ def _open(spec: str | Path | int, fps: float | None, pick: Pick | None) -> Sourc
     raise InputError(f"There is no file or folder {path}.")
 
 
-def _open_folder(folder: Path, fps: float | None, pick: Pick | None) -> Source:
+def _open_folder(
+    folder: Path, fps: float | None, pick: Pick | None, images: slice | None
+) -> Source:
     listing = list_frames(frames_folder(folder), pick)
     if not listing.paths:
         raise InputError(f"The folder {folder} holds no images.")
     taken = {choice.axis for choice in listing.choices}
     rest = {axis: value for axis, value in (pick or {}).items() if axis not in taken}
-    source = ImageSequence(listing.paths, fps, folder.resolve().name, rest)
+    source = ImageSequence(listing.paths[images or slice(None)], fps, folder.resolve().name, rest)
     source.choices = (*listing.choices, *source.choices)
     source.remarks = (*listing.remarks, *source.remarks)
     return source

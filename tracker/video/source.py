@@ -16,6 +16,7 @@ from tracker.limits import MAX_FRAME_PIXELS, MAX_FRAME_SIDE
 from tracker.video.choices import Choice
 
 STREAM_TIMEOUT_S = 10
+RATE_OF_STILLS = 30.0  # at which pictures without times are played
 CAPTURE_RATE_TAG = "com.android.capture.fps"
 
 

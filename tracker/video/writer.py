@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from tracker.errors import InputError
 from tracker.files import replacing
-from tracker.video.source import CAPTURE_RATE_TAG, Sound
+from tracker.video.source import CAPTURE_RATE_TAG, RATE_OF_STILLS, Sound
 
 CODECS = {
     ".mp4": "libx264",
@@ -30,7 +30,7 @@ _QUALITY = {
     "libvpx": {"deadline": "realtime", "cpu-used": "8", "crf": "10", "qmax": "30", "b": "50M"},
 }
 _FINE_CLOCKS = (".mp4", ".mov")  # the others count whole milliseconds at best
-_DEFAULT_FPS, _MAX_COARSE_FPS = 30.0, 1000.0
+_MAX_COARSE_FPS = 1000.0
 _BT709, _BT601, _LIMITED_RANGE, _FULL_RANGE = 1, 5, 1, 2
 
 
@@ -67,7 +67,7 @@ class VideoWriter:
     ) -> None:
         self._path, self._in_place = Path(path), in_place
         self._suffix, self._size = self._path.suffix.lower(), stored_size(size)
-        self._fps = (fps or _DEFAULT_FPS) / slowdown
+        self._fps = (fps or RATE_OF_STILLS) / slowdown
         check_video_suffix(self._path, self._fps)
         self._sound, self._slowdown = sound, slowdown
         self._rate = Fraction(self._fps).limit_denominator(max(1001, round(10 / self._fps)))

@@ -1,6 +1,7 @@
 """Each tracker's error against the frame number, as a figure or as its numbers."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from tracker.charts.curves import error_chart
 from tracker.charts.figures import FORMATS, save_chart
 from tracker.errors import InputError
+from tracker.project.stride import EVERY_FRAME, Stride
 from tracker.track import Track
 
 
@@ -17,9 +19,15 @@ def check_curves_suffix(path: Path) -> None:
         raise InputError(f"Error curves are .csv, .png, .svg or .pdf files, unlike {path.name}.")
 
 
-def write_error_curves(path: Path, tracks: Mapping[str, Track], truth: NDArray[np.float64]) -> None:
+def write_error_curves(
+    path: Path,
+    tracks: Mapping[str, Track],
+    truth: NDArray[np.float64],
+    stride: Stride = EVERY_FRAME,
+) -> None:
     """`tracks` are one target's, by tracker name. A lost frame is scored by its best guess."""
     check_curves_suffix(path)
-    save_chart(
-        error_chart({name: track.rows["box"] for name, track in tracks.items()}, truth), path
-    )
+    chart = error_chart({name: track.rows["box"] for name, track in tracks.items()}, truth)
+    kept = slice(stride.remainder, None, stride.step)
+    lines = tuple(replace(line, y=line.y[kept]) for line in chart.lines)
+    save_chart(replace(chart, x=chart.x[kept], lines=lines), path)

@@ -8,7 +8,7 @@ from xml.sax.saxutils import escape, quoteattr
 from tracker.estimate import Estimate, State
 from tracker.files import replacing
 from tracker.project.exports.rows import by_frame
-from tracker.project.exports.video import tracked_step
+from tracker.project.stride import EVERY_FRAME, Stride
 from tracker.track import Track
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -20,19 +20,20 @@ def write_cvat(
     size: tuple[int, int],
     frame_count: int | None = None,
     unstretched_size: tuple[int, int] | None = None,
+    stride: Stride = EVERY_FRAME,
 ) -> None:
     """Each target's name is its label. `frame_count` is the whole clip's.
 
     CVAT does not make pixels square, so the boxes are in the clip's `unstretched_size`.
     """
     stored = unstretched_size or size
-    scale, step = (stored[0] / size[0], stored[1] / size[1]), tracked_step(tracks)
+    scale = stored[0] / size[0], stored[1] / size[1]
     count = max([frame_count or 0, *(track.stop for track in tracks.values())])
     labels = [_NOT_XML.sub("\ufffd", name) for name in tracks]
     with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         file.write(_preamble(labels, stored, count))
         for number, (label, track) in enumerate(zip(labels, tracks.values(), strict=True)):
-            if boxes := "".join(_boxes(track, count, step, scale)):
+            if boxes := "".join(_boxes(track, count, stride, scale)):
                 file.write(f'  <track id="{number}" label={quoteattr(label)} source="semi-auto">\n')
                 file.write(f"{boxes}  </track>\n")
         file.write("</annotations>\n")
@@ -57,13 +58,13 @@ def _preamble(labels: list[str], size: tuple[int, int], count: int) -> str:
 """
 
 
-def _boxes(track: Track, count: int, step: int, scale: tuple[float, float]) -> Iterator[str]:
+def _boxes(track: Track, count: int, stride: Stride, scale: tuple[float, float]) -> Iterator[str]:
     """CVAT carries a box on until it is told `outside`, so every stretch ends with that."""
     for frame, _, estimate in by_frame([track]):
         if estimate.state == State.LOST:
             continue
         yield _box(frame, estimate, scale, outside=False)
-        following = track.get(frame + step)
+        following = track.get(stride.after(frame))
         if frame + 1 < count and (following is None or following.state == State.LOST):
             yield _box(frame + 1, estimate, scale, outside=True)
 

@@ -51,7 +51,7 @@ def check_exports(project: Project, wanted: Iterable[tuple[Export, Path]], targe
                     "Error curves need the target's true boxes, from --truth or the File menu."
                 )
         elif kind is Export.VIDEO:
-            check_video_suffix(path)
+            check_video_suffix(path, project.fps and project.fps / project.document.stride.step)
             if project.clip.live:
                 raise InputError("A camera's frames are not kept; the window can record them.")
         elif suffix in _OTHER_FORMATS.split() and suffix not in kind.suffixes:
@@ -83,12 +83,13 @@ def write_export(
             exports.write_mot(path, project.tracks())
         case Export.CVAT:
             count = source.count() if source else project.reach + 1
-            exports.write_cvat(path, project.tracks(), project.size, count)
+            stored = source.unstretched_size if source else None
+            exports.write_cvat(path, project.tracks(), project.size, count, stored, document.stride)
         case Export.ERRORS:
             assert target.truth is not None
             tracks = {name: project.track(target.name, name) for name in document.trackers}
-            exports.write_error_curves(path, tracks, target.truth.boxes)
+            exports.write_error_curves(path, tracks, target.truth.boxes, document.stride)
         case Export.VIDEO:
             assert source is not None
             results = {name: project.tracks(name) for name in document.trackers}
-            exports.write_video(path, source, *exports.labelled(results), advance)
+            exports.write_video(path, source, *exports.labelled(results), advance, document.stride)

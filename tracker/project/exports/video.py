@@ -5,11 +5,10 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from tracker.charts.palette import colour_of
 from tracker.errors import InputError
 from tracker.estimate import State
+from tracker.project.stride import EVERY_FRAME, Stride
 from tracker.track import Track
 from tracker.tracking.registry import DEFAULT_TRACKER
 from tracker.video import Source
@@ -23,12 +22,6 @@ def tracked_span(tracks: Mapping[str, Track]) -> range:
     frames = [track.frames for track in tracks.values()]
     ends = [int(end) for found in frames if len(found) for end in found[[0, -1]]]
     return range(min(ends), max(ends) + 1) if ends else range(0)
-
-
-def tracked_step(tracks: Mapping[str, Track]) -> int:
-    """N, if only every Nth frame was tracked."""
-    frames = np.concatenate([np.zeros(0, np.intp), *(track.frames for track in tracks.values())])
-    return int(np.gcd.reduce(np.diff(frames))) or 1
 
 
 def labelled(results: Mapping[str, Mapping[str, Track]]) -> tuple[dict[str, Track], dict[str, str]]:
@@ -48,18 +41,19 @@ def write_video(
     tracks: Mapping[str, Track],
     colours: Mapping[str, str] | None = None,
     advance: Callable[[], object] | None = None,
+    stride: Stride = EVERY_FRAME,
 ) -> None:
     """Write the tracked span, calling `advance` after each frame; it may raise to cancel."""
     span = tracked_span(tracks)
     if not span:
         raise InputError("Nothing has been tracked yet, so there is no video to write.")
-    step = tracked_step(tracks)
+    first, step = min(stride.at_or_after(span[0]), span[-1]), stride.step
     rate = source.fps_hint and source.fps_hint / step
-    late_s = (source.frame(span[0]).time_s or 0) * source.slowdown
+    late_s = (source.frame(first).time_s or 0) * source.slowdown
     sound = source.sound and replace(source.sound, start_s=source.sound.start_s + late_s)
     with (
         VideoWriter(path, source.size, rate, sound=sound, slowdown=source.slowdown) as writer,
-        closing(read_ahead(source.frames(span[0], span[-1], step))) as frames,
+        closing(read_ahead(source.frames(first, span[-1], step))) as frames,
     ):
         for frame in frames:
             marks = _marks(tracks, colours or {}, frame.index)

@@ -1,0 +1,49 @@
+"""The true boxes of several targets, and which target each belongs to."""
+
+import warnings
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+
+from tracker.boxes import overlaps
+from tracker.errors import InputError
+from tracker.estimate import Box
+from tracker.evaluation.datasets import read_truth
+from tracker.evaluation.datasets.sequence import is_box
+from tracker.limits import MAX_TARGETS
+from tracker.project.clip import Clip
+from tracker.project.document import Truth
+from tracker.video.annotations import read_annotations
+
+
+def read_truths(clip: Clip, path: Path) -> tuple[dict[str, Truth], list[str]]:
+    """Each target's truth by its name in the file, and what had to be assumed."""
+    with clip.open() as source:
+        found = read_annotations(path, source)
+        if len(found.names) == 1:
+            with warnings.catch_warnings(action="ignore"):  # they repeat the remarks
+                return {
+                    found.names[0]: Truth(read_truth(path, source), path.absolute())
+                }, found.remarks
+        if len(found.names) > MAX_TARGETS:
+            raise InputError(f"{path} holds over {MAX_TARGETS:,} targets, which is the limit.")
+        truths = {}
+        for name in filter(found.start, found.names):
+            boxes = found.boxes(name)
+            if len(boxes) > (source.count_hint or 0) and len(boxes) > source.count():
+                raise InputError(f"{path} has boxes past the last frame of {source.name}.")
+            truths[name] = Truth(np.where(is_box(boxes)[:, None], boxes, np.nan), path.absolute())
+    if not truths:
+        raise InputError(f"{path} holds no box to start from.")
+    return truths, found.remarks
+
+
+def matching(truths: Mapping[str, Truth], frame: int, box: Box, name: str | None) -> str | None:
+    """The truth that has this `name`, or else the one that the box overlaps most."""
+    if name in truths:
+        return name
+    there = {key: found for key, truth in truths.items() if (found := truth.box_at(frame))}
+    shares = {key: float(overlaps(box, found)) for key, found in there.items()}
+    best = max(shares, key=shares.__getitem__, default=None)
+    return best if best is not None and shares[best] > 0 else None
