@@ -24,7 +24,7 @@ from tracker.video.annotations import read_boxes
 
 FRAMES, TARGETS, LATE = 1000, 200, 99_000
 TRACK = "from tracker.cli import main; main()"
-# The real launcher, which plays the project to its end and leaves.
+# The real launcher, in which the project's corrections are made one by one.
 WINDOW = """
 import os
 from gui import launch
@@ -32,12 +32,26 @@ launch.share_processor()
 from PySide6.QtCore import QTimer
 from gui.files import Files
 
-def begin(files, source):
-    files.open(source)
-    session = files._current.session
+def work(current, corrections):
+    session = current.session
+    for each in corrections:
+        session.seek(each.frame)
+        while not (frame := session.player.frame) or frame.index != each.frame:
+            yield
+        (current.editor.place_box if session.target else current.editor.add_target)(frame, each.box)
     session.play()
-    timer = QTimer(files.autosave, interval=100)
-    timer.timeout.connect(lambda: session.playing or session.project.backlog() or os._exit(0))
+    while session.playing or session.project.backlog():
+        yield
+    os._exit(0)
+
+def begin(files, source):
+    from tracker.project.opening import open_project
+
+    project = open_project(source)
+    files.open(project.clip.path)
+    steps = work(files._current, project.document.targets[0].corrections)
+    timer = QTimer(files.autosave, interval=10)
+    timer.timeout.connect(lambda: next(steps))
     timer.start()
 
 Files.begin = begin
