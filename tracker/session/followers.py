@@ -14,6 +14,8 @@ from tracker.video.source import Frame
 
 SPARE_TRACKERS = 4  # of finished runs, which undo or tracking backwards may take further
 RETRY_S = 0.5
+# A short step back makes a video keep a large batch of frames, as if it were playing backwards.
+CATCH_UP_FRAMES = 16
 
 
 class Follower(Worker):
@@ -57,6 +59,9 @@ class Follower(Worker):
             self.outage = None
             return IDLE
         first = min(urgency, key=urgency.__getitem__)
+        lowest = min(urgency, key=lambda run: run.next_frame)
+        if first.next_frame - lowest.next_frame <= CATCH_UP_FRAMES:
+            first = lowest
         index, fps = first.next_frame, first.recipe.fps
         runs = [run for run in urgency if (run.next_frame, run.recipe.fps) == (index, fps)]
         try:
@@ -96,13 +101,19 @@ class Follower(Worker):
             if run.error:  # one tracker's failure must not stop the picture
                 self._say(f"{self._tracker} stopped. {explained(run.error)}")
         if starting:
-            self._rest_finished()
+            self._rest_idle(runs)
         shared.progressed()
 
-    def _rest_finished(self) -> None:
-        spans = self._shared.project.spans(self._tracker)
+    def _rest_idle(self, busy: list[Run]) -> None:
+        project = self._shared.project
+        spans = project.spans(self._tracker)
         unfinished = {span.run for span in spans if span.owes(span.goal(NO_END))}
-        for run in [run for run in self._holding if run not in unfinished][:-SPARE_TRACKERS]:
+        idle = [run for run in self._holding if run not in busy]
+        finished = [run for run in idle if run not in unfinished]
+        # Corrections that come faster than tracking leave runs begun; the shortest cost least.
+        begun = sorted(unfinished.intersection(idle), key=lambda run: run.done)
+        room = 2 * len(project.document.targets) + SPARE_TRACKERS
+        for run in (*finished[:-SPARE_TRACKERS], *begun[:-room]):
             run.rest()
             del self._holding[run]
 

@@ -5,7 +5,7 @@ from tracker.project.project import Project
 from tracker.project.reading import ClipReader
 from tracker.video.source import Frame, Source
 
-CACHE_BYTES = 96 * 1024 * 1024
+CACHE_BYTES = 64 * 1024 * 1024
 FEWEST_FRAMES, MOST_FRAMES = 6, 256  # at the least, the player's lead and the last two shown
 
 
