@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
-from pyqtgraph import arrayToQPath
+from pyqtgraph.functions import arrayToQPath, arrayToQPolygonF
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
@@ -79,9 +79,9 @@ class Overlay:
         heavy = inspection.weights[::stride] * len(inspection.weights) > 1
         for chosen, colour, size in ((~heavy, QColor(255, 255, 255, 150), 2), (heavy, RULER, 3)):
             self._painter.setPen(QPen(colour, size))
-            x, y = np.ascontiguousarray(points[chosen].T)
-            if len(x):
-                self._painter.drawPointsNp(x, y)
+            if chosen.any():
+                # Not drawPointsNp: Arm Linux's PySide6 6.8 crashes there under numpy 2.
+                self._painter.drawPoints(arrayToQPolygonF(*points[chosen].T))
 
     def ruler(self, line: QLineF, label: str = "") -> None:
         """`line` is in the picture's pixels."""
