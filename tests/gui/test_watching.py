@@ -23,7 +23,7 @@ def drop(person, path):
     data = QMimeData()
     data.setUrls([QUrl.fromLocalFile(path)])
     for kind in (QDragEnterEvent, QDropEvent):
-        event = kind(QPointF(9, 99), Qt.DropAction.CopyAction, data, LEFT, PLAIN)
+        event = kind(QPoint(9, 99), Qt.DropAction.CopyAction, data, LEFT, PLAIN)
         QApplication.sendEvent(person.window, event)
 
 
