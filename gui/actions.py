@@ -332,4 +332,4 @@ class Actions(QObject):
         return bool((target := self._current.session.target) and target.end is not None)
 
     def _has_scale(self) -> bool:
-        return self._current.session.document.calibration is not None
+        return self._current.session.document.choices.calibration is not None

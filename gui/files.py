@@ -39,7 +39,14 @@ from tracker.video.folders import IMAGE_SUFFIXES
 Result = TypeVar("Result")
 
 TRUTH_SUFFIXES = (".txt", ".csv", ".tsv", ".xml")
-EXPORT_ENDINGS = {Export.MOT: "mot", Export.ERRORS: "errors", Export.VIDEO: "boxes"}
+EXPORT_ENDINGS = {
+    Export.MOT: "mot",
+    Export.SUMMARY: "summary",
+    Export.FITS: "fits",
+    Export.HEAT_MAP: "heat-map",
+    Export.ERRORS: "errors",
+    Export.VIDEO: "boxes",
+}
 
 
 class Files:

@@ -24,6 +24,8 @@ class Track:
     def __init__(self, rows: NDArray[np.void] | None = None, first: int = 0) -> None:
         self._storage = blank_rows(0) if rows is None else rows
         self.first, self.stop = first, first + len(self._storage)
+        # The frames that a correction moved the box on to. That step is never taken as motion.
+        self.jumps: tuple[int, ...] = ()
 
     @property
     def held(self) -> NDArray[np.void]:

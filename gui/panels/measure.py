@@ -99,7 +99,7 @@ class Measure(QWidget):
 
     def _on_length(self) -> None:
         current, text = self._current, self.length.text()
-        if (old := current.session.document.calibration) and self.length.isModified():
+        if (old := current.session.document.choices.calibration) and self.length.isModified():
             self.length.setModified(False)
             current.attempt(
                 lambda: current.editor.set_scale(old.first, old.second, parse_length(text))
@@ -108,10 +108,10 @@ class Measure(QWidget):
 
     def _show_document(self) -> None:
         document = self._current.session.document
-        calibration = document.calibration
+        calibration = document.choices.calibration
         self.length.setEnabled(calibration is not None)
         self.length.setText(length_text(calibration.length_m) if calibration else "")
-        self.smoothing.show_value(document.smoothing)
+        self.smoothing.show_value(document.choices.smoothing)
         self.fps.setEnabled(not self._current.session.live)
         self.step.setEnabled(not self._current.session.live)
         self.step.show_value(document.stride.step)
@@ -123,7 +123,7 @@ class Measure(QWidget):
         session = self._current.session
         if not self.isVisible() or (frame := session.player.frame) is None:
             return
-        motion, calibration = session.analysis.motion, session.document.calibration
+        motion, calibration = session.analysis.motion, session.document.choices.calibration
         # About a tenth of a pixel.
         decimals = 1 - math.floor(math.log10(calibration.metres_per_pixel)) if calibration else 1
         series = (motion.position, motion.velocity, motion.acceleration)
@@ -137,6 +137,6 @@ class Measure(QWidget):
         else:
             method = (
                 "Velocity and acceleration come from a parabola fitted to "
-                f"{session.document.smoothing} frames, never across a gap."
+                f"{session.document.choices.smoothing} frames, never across a gap."
             )
         self._about.setText(f"{axes} {method}")

@@ -153,7 +153,7 @@ class Picture(QWidget):
     def _drag_from(self, point: QPointF) -> tuple[Drag, str | None]:
         """What a drag from this screen point would do, and the target that it would select."""
         session, editor = self._current.session, self._current.editor
-        start, calibration = self.viewport.to_picture(point), session.document.calibration
+        start, calibration = self.viewport.to_picture(point), session.document.choices.calibration
         if self.tool is Tool.SCALE:
             return RulerDrag(start, self.ruler_drawn.emit), None
         if calibration and (
@@ -171,7 +171,7 @@ class Picture(QWidget):
 
     def _point_at(self, point: QPointF) -> str | None:
         for name in ("origin", "first", "second"):
-            place: Point | None = getattr(self._current.session.document.calibration, name)
+            place: Point | None = getattr(self._current.session.document.choices.calibration, name)
             if place and QLineF(self.viewport.to_screen(QPointF(*place)), point).length() <= GRIP:
                 return name
         return None
@@ -209,8 +209,8 @@ class Picture(QWidget):
     def _paint_overlay(self, overlay: Overlay) -> None:
         session = self._current.session
         document, target = session.document, session.target
-        if document.calibration:
-            overlay.calibration(document.calibration)
+        if document.choices.calibration:
+            overlay.calibration(document.choices.calibration)
         for sighting in self.sightings if self._trails else ():
             overlay.trail(sighting)
         if self._inspection and self._particles:

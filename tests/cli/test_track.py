@@ -17,6 +17,7 @@ from tracker.cli import main
 from tracker.project.calibration import Calibration
 from tracker.project.clip import Clip
 from tracker.project.document import Correction, Document, Target
+from tracker.project.measures import Choices
 from tracker.project.opening import open_project
 from tracker.project.project import Project
 from tracker.project.storage import save_project
@@ -166,7 +167,7 @@ def test_exports_and_comparison_from_truth(track, clip, tmp_path):
 
 def test_a_project_gives_the_same_rows_as_its_options(track, clip, tmp_path):
     target = Target("ball", (Correction(0, (20, 30, 24, 20), 0),), end=9)
-    document = Document((target,), ("paper",), calibration=Calibration((0, 0), (100, 0), 1))
+    document = Document((target,), ("paper",), choices=Choices(Calibration((0, 0), (100, 0), 1)))
     save_project(Project(Clip(clip), (120, 80), document), tmp_path / "work.json")
     options = ("--box", f"ball={BOX}", "-t", "paper", "--end", 9, "--scale", "0,0,100,0,1m")
     assert track("work.json")[:2] == track(clip, *options)[:2]

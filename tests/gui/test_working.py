@@ -224,7 +224,7 @@ def test_the_command_line_gives_the_windows_numbers(arrive, tmp_path):
     track(tmp_path / "work.sparsetrack", "-o", tmp_path / "project.csv")
     assert rows_of(tmp_path / "project.csv") == rows_of(tmp_path / "window.csv")
     document = person.session.document
-    box, scale = document.targets[0].corrections[0].box, document.calibration
+    box, scale = document.targets[0].corrections[0].box, document.choices.calibration
     track(
         *(tmp_path / "demo.mp4", "--box", ",".join(map(str, box)), "--end", 25),
         *("--scale", ",".join(map(str, (*scale.first, *scale.second, "1m")))),

@@ -39,7 +39,7 @@ def test_everything_survives_saving(person, tmp_path):
     before, loaded = person.project, load_project(tmp_path / "work.sparsetrack")
     assert not before.unsaved
     assert not loaded.unsaved
-    for name in ("targets", "trackers", "calibration", "smoothing", "fps"):
+    for name in ("targets", "trackers", "choices", "fps"):
         assert getattr(loaded.document, name) == getattr(before.document, name)
     assert loaded.document.settings_of("ivt").particles == 77
     for tracker in ("sparse", "ivt"):
@@ -135,7 +135,7 @@ def test_version_1_opens(video):
     assert target.truth.box_at(5) == rig.true_box(5)
     assert document.trackers == ("paper",)
     assert document.settings_of("paper").particles == 50
-    assert document.calibration == Calibration((10, 200), (110, 200), 0.5, (20, 220))
+    assert document.choices.calibration == Calibration((10, 200), (110, 200), 0.5, (20, 220))
     track = project.tracks()["square"]
     assert track.get(27).box == rig.true_box(27)
     assert track.get(28).box == rig.shifted(rig.true_box(28), 2)

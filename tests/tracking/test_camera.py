@@ -67,6 +67,11 @@ def test_a_pan_far_beyond_the_first_picture_and_a_flash_on_the_way():
     assert np.nanmax(errors) < 1.5
 
 
+def test_a_jerk_of_a_third_of_the_picture():
+    views = [view(x, 80) for x in (10, 12, 120, 230, 231)]
+    assert misses(followed(filmed(views)), views).max() < 0.5
+
+
 def discs(background, *centres):
     frame = background.copy()
     for centre in centres:

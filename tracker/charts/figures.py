@@ -43,6 +43,11 @@ _STYLE: dict[Any, Any] = {
 }
 
 
+def check_figure_suffix(path: Path) -> None:
+    if path.suffix[1:].lower() not in ("csv", *FORMATS):
+        raise InputError(f"Figures are .csv, .png, .svg or .pdf files, unlike {path.name}.")
+
+
 @contextmanager
 def figure_file(path: Path, inches: tuple[float, float]) -> Iterator["Figure"]:
     """A figure in the project's style, saved when the block ends. The suffix sets the format."""

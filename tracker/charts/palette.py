@@ -2,7 +2,7 @@
 
 import math
 import zlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 _COLOURS = {
@@ -46,9 +46,10 @@ def colour_of(name: str) -> str:
     return _COLOURS.get(name) or _SPARE_COLOURS[zlib.crc32(name.encode()) % len(_SPARE_COLOURS)]
 
 
-def target_colour(place: int) -> str:
-    """For a project's target at this place in its list."""
-    return _TARGET_COLOURS[place % len(_TARGET_COLOURS)]
+def target_colour(place: int, taken: Collection[str] = ()) -> str:
+    """For the target at this place among those that have no colour yet."""
+    free = [colour for colour in _TARGET_COLOURS if colour not in taken] or _TARGET_COLOURS
+    return free[place % len(free)]
 
 
 def styles_of(names: Sequence[str]) -> list[Style]:

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+from tracker.errors import InputError
 from tracker.tracking.registry import TRACKER_NAMES
 
 OutputFolder = Annotated[
@@ -13,6 +14,22 @@ OutputFolder = Annotated[
 Seed = Annotated[
     int, typer.Option(min=0, metavar="N", help="The same seed and input give the same result.")
 ]
+
+
+def option(*names: str, shown: str, help: str) -> Any:
+    return typer.Option(*names, metavar=shown, help=help, show_default=False)
+
+
+def numbers(text: str, count: int, form: str) -> Any:
+    """As typed, or as pasted from a truth file or from Python."""
+    cells = text.strip("()[] ")
+    try:
+        found = tuple(map(float, cells.split("," if "," in cells else None)))
+    except ValueError:
+        found = ()
+    if len(found) != count:
+        raise InputError(f"{form}, not {text!r}.")
+    return found
 
 
 def tracker_option(more_help: str = ".") -> Any:

@@ -4,32 +4,30 @@ import io
 import sys
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from tracker.cli.options import tracker_option
+from tracker.cli import track_measures as measures
+from tracker.cli.options import numbers, option, tracker_option
 from tracker.errors import InputError
 from tracker.estimate import Box
 from tracker.limits import MAX_TARGETS
 from tracker.tracking.registry import DEFAULT_TRACKER
 
 
-def _option(*names: str, shown: str, help: str) -> Any:
-    return typer.Option(*names, metavar=shown, help=help, show_default=False)
-
-
 def track(
-    source: Annotated[
-        str,
+    sources: Annotated[
+        list[str],
         typer.Argument(
-            metavar="SOURCE",
-            help="A video, folder of images, TIFF stack, camera number, stream or project file.",
+            metavar="SOURCE...",
+            help="A video, folder of images, TIFF stack, camera number, stream or project file. "
+            "Several, or a folder of videos, make a batch, and -o is then a folder.",
         ),
     ],
     boxes: Annotated[
         list[str] | None,
-        _option(
+        option(
             "--box",
             shown="X,Y,W,H",
             help="The target on the start frame, in pixels. Repeat it for more targets; "
@@ -38,21 +36,21 @@ def track(
     ] = None,
     output: Annotated[
         Path | None,
-        _option("--output", "-o", shown="OUT.csv", help="The track. Default: standard output."),
+        option("--output", "-o", shown="OUT.csv", help="The track. Default: standard output."),
     ] = None,
     start: Annotated[
-        int | None, _option(shown="N", help="The frame that the boxes are on. Default: 0.")
+        int | None, option(shown="N", help="The frame that the boxes are on. Default: 0.")
     ] = None,
     end: Annotated[
         int | None,
-        _option(shown="N", help="The last frame, inclusive. Before --start, it tracks backwards."),
+        option(shown="N", help="The last frame, inclusive. Before --start, it tracks backwards."),
     ] = None,
     step: Annotated[
-        int | None, _option(shown="N", help="Track every Nth frame, with true numbers and times.")
+        int | None, option(shown="N", help="Track every Nth frame, with true numbers and times.")
     ] = None,
     picks: Annotated[
         list[str] | None,
-        _option("--pick", shown="AXIS=VALUE", help="Which channel, plane or series: channel=1."),
+        option("--pick", shown="AXIS=VALUE", help="Which channel, plane or series: channel=1."),
     ] = None,
     trackers: Annotated[
         list[str] | None,
@@ -63,64 +61,102 @@ def track(
     ] = None,
     settings: Annotated[
         list[str] | None,
-        _option("--set", shown="KEY=VALUE", help="A setting of the first tracker: particles=200."),
+        option("--set", shown="KEY=VALUE", help="A setting of the first tracker: particles=200."),
     ] = None,
     seed: Annotated[
-        int | None, _option(shown="N", help="The same seed gives the same boxes. Default: 0.")
+        int | None, option(shown="N", help="The same seed gives the same boxes. Default: 0.")
     ] = None,
     fps: Annotated[
-        float | None, _option(shown="RATE", help="The rate of filming, for stills and slow motion.")
+        float | None, option(shown="RATE", help="The rate of filming, for stills and slow motion.")
     ] = None,
-    scale: Annotated[
+    find: Annotated[
         str | None,
-        _option(
-            shown="X1,Y1,X2,Y2,1m",
-            help="Two points and their true distance. Adds position, velocity and acceleration.",
+        option(
+            shown="N|all",
+            help="In place of --box, follow the N plainest things that move before a still camera.",
         ),
-    ] = None,
-    origin: Annotated[
-        str | None, _option(shown="X,Y", help="The pixel at 0 m. Default: the scale's first point.")
-    ] = None,
-    smoothing: Annotated[
-        int | None, _option(shown="N", help="Frames in each fit of the motion; odd. Default: 7.")
     ] = None,
     truth: Annotated[
         Path | None,
-        _option(shown="FILE", help="True boxes, also MOT or CVAT. Without --box, start from them."),
+        option(shown="FILE", help="True boxes, also MOT or CVAT. Without --box, start from them."),
     ] = None,
     errors: Annotated[
         list[Path] | None,
-        _option(shown="FILE", help="Also write error curves: .csv, .png, .svg or .pdf. Repeats."),
+        option(shown="FILE", help="Also write error curves: .csv, .png, .svg or .pdf. Repeats."),
     ] = None,
-    mot: Annotated[Path | None, _option(shown="FILE", help="Also write MOTChallenge text.")] = None,
-    cvat: Annotated[Path | None, _option(shown="FILE", help="Also write CVAT video XML.")] = None,
+    mot: Annotated[Path | None, option(shown="FILE", help="Also write MOTChallenge text.")] = None,
+    cvat: Annotated[Path | None, option(shown="FILE", help="Also write CVAT video XML.")] = None,
     video: Annotated[
-        Path | None, _option(shown="FILE", help="Also write the video with its boxes.")
+        Path | None, option(shown="FILE", help="Also write the video with its boxes.")
     ] = None,
+    scale: measures.Scale = None,
+    plane: measures.Plane = None,
+    origin: measures.Origin = None,
+    axes: measures.Axes = None,
+    steady: measures.Steady = False,
+    smoothing: measures.Smoothing = None,
+    masses: measures.Masses = None,
+    links: measures.Links = None,
+    zones: measures.Zones = None,
+    frames: measures.Range = None,
+    fits: measures.Fits = None,
+    like: measures.Like = None,
+    summary: measures.Summary = None,
+    plots: measures.Plots = None,
+    heat_map: measures.HeatMap = None,
+    fit_table: measures.FitTable = None,
+    draw: measures.Draw = None,
 ) -> None:
-    """Follow boxes through a video and write their track as CSV."""
+    """Follow boxes through a video, write their track as CSV, and measure their motion."""
     targets, values = parse_targets(boxes or []), parse_settings(settings or [])
-    if origin and not scale:
-        raise InputError("--origin needs --scale.")
 
-    from tracker.cli.track_job import Job, opened
+    from tracker.cli.batch_sources import clips_in
+    from tracker.cli.track_choices import MeasureOptions, parse_plot
+    from tracker.cli.track_job import Job, opened, parse_find
     from tracker.cli.track_run import run_project
-    from tracker.project.calibration import Calibration
-    from tracker.project.exports.dispatch import Export
+    from tracker.project.exports.dispatch import Export, Kind
 
-    zero = _numbers(origin, 2, "An origin is X,Y") if origin else None
-    measuring: dict[str, Any] = {"calibration": Calibration.parse(scale, zero)} if scale else {}
-    if smoothing is not None:
-        measuring["smoothing"] = smoothing
-    curves = ((Export.ERRORS, path) for path in errors or ())
-    named = [(Export.MOT, mot), (Export.CVAT, cvat), *curves, (Export.VIDEO, video)]
+    options = MeasureOptions(
+        scale,
+        plane,
+        origin,
+        axes,
+        steady,
+        smoothing,
+        masses,
+        links,
+        zones,
+        frames,
+        fits,
+        draw,
+        like,
+    )
+    options.check()
+    if draw and not video:
+        raise InputError("--draw needs --video.")
+    named: list[tuple[Kind, Path | None]] = [
+        (Export.MOT, mot),
+        (Export.CVAT, cvat),
+        (Export.SUMMARY, summary),
+    ]
+    named += [*((Export.ERRORS, path) for path in errors or ()), *map(parse_plot, plots or ())]
+    named += [(Export.HEAT_MAP, heat_map), (Export.VIDEO, video), (Export.FITS, fit_table)]
     files = [(kind, path) for kind, path in named if path]
     job = Job(targets, start, end, tuple(dict.fromkeys(trackers or ())), values, seed, fps, truth)
-    job = replace(job, step=step, pick=parse_picks(picks or []))
+    job = replace(job, step=step, pick=parse_picks(picks or []), find=parse_find(find))
+    if job.find and (targets or truth):
+        raise InputError("--find takes the place of --box and --truth.")
+    if clips := clips_in(sources):
+        from tracker.cli.batch import run_batch
+
+        run_batch(clips, job, options, output, files)
+        return
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", newline="")  # the same bytes as in a file
-    with opened(source, job) as (project, reader):
-        project.amend(replace(project.document, **measuring))
+    with opened(sources[0], job) as (project, reader):
+        options.apply(project)
+        if origin and not (project.document.choices.scale or plots or fits):
+            raise InputError("--origin needs --scale.")
         run_project(project, reader, None if output == Path("-") else output, files)
 
 
@@ -134,7 +170,7 @@ def parse_targets(texts: list[str]) -> dict[str, Box]:
         name = name.strip() or str(number)
         if name in targets:
             raise InputError(f"Two targets are named {name!r}.")
-        targets[name] = _numbers(box, 4, "A box is four numbers, X,Y,W,H")
+        targets[name] = numbers(box, 4, "A box is four numbers, X,Y,W,H")
     return targets
 
 
@@ -158,15 +194,3 @@ def parse_picks(texts: list[str]) -> dict[str, str]:
             raise InputError(f"--pick takes AXIS=VALUE, as in channel=1, not {text!r}.")
         picks[axis.lower()] = value
     return picks
-
-
-def _numbers(text: str, count: int, form: str) -> Any:
-    """As typed, or as pasted from a truth file or from Python."""
-    cells = text.strip("()[] ")
-    try:
-        numbers = tuple(map(float, cells.split("," if "," in cells else None)))
-    except ValueError:
-        numbers = ()
-    if len(numbers) != count:
-        raise InputError(f"{form}, not {text!r}.")
-    return numbers

@@ -10,13 +10,18 @@ from tracker.boxes import checked_box
 from tracker.cli.progress import say
 from tracker.errors import InputError
 from tracker.estimate import Box
-from tracker.project.clip import Clip
+from tracker.limits import MAX_TARGETS
+from tracker.project.clip import Clip, fingerprint_of
 from tracker.project.document import Correction, Document, Target, Truth
+from tracker.project.movers import find_movers
 from tracker.project.project import Project
 from tracker.project.reading import ClipReader
 from tracker.project.storage import ChangedFootageError, is_project, load_project
 from tracker.project.stride import Stride
 from tracker.tracking.registry import DEFAULT_TRACKER, make_settings
+from tracker.video.source import Source
+
+ALL = MAX_TARGETS + 1
 
 Starts = dict[str, tuple[int, Box, Truth | None]]  # by name: the frame, the box and the truth
 
@@ -35,12 +40,21 @@ class Job:
     truth: Path | None = None
     step: int | None = None
     pick: dict[str, str] = field(default_factory=dict)
+    find: int | None = None  # how many moving things to take as targets
+
+
+def parse_find(text: str | None) -> int | None:
+    if text is None:
+        return None
+    if text != "all" and not (text.isdecimal() and 0 < int(text) < ALL):
+        raise InputError(f"--find takes all or a number from 1 to {MAX_TARGETS:,}, not {text!r}.")
+    return ALL if text == "all" else int(text)
 
 
 @contextmanager
 def opened(spec: str, job: Job) -> Iterator[tuple[Project, ClipReader]]:
     """A project with no results yet, and its clip, which a camera allows to be opened only once."""
-    if not (job.targets or job.truth):
+    if not (job.targets or job.truth or job.find):
         project = _saved_project(Path(spec), job)
         with project.reader() as reader:
             yield project, reader
@@ -54,19 +68,24 @@ def opened(spec: str, job: Job) -> Iterator[tuple[Project, ClipReader]]:
     with clip.open(job.fps) as source:
         if job.fps and source.live:
             say("--fps has no effect here: live frames keep their capture times.")
+        if job.find:
+            job = replace(job, targets=_found(source, job))
         targets = _targets(job, truths, source.size)
         first = min(target.corrections[0].frame for target in targets)
         stride = Stride.through(
             first if job.start is None else job.start, 1 if job.step is None else job.step
         )
         document = Document(targets, trackers, settings, job.seed or 0, fps=job.fps, stride=stride)
-        project = Project(replace(clip, live=source.live), source.size, document)
+        clip = replace(clip, live=source.live, fingerprint=fingerprint_of(source))
+        project = Project(clip, source.size, document)
         yield project, ClipReader(project.clip, project.fps, source)
 
 
 def _saved_project(path: Path, job: Job) -> Project:
     if not is_project(path):
-        raise InputError("Say what to follow with --box X,Y,W,H.")
+        raise InputError(
+            "Say what to follow with --box X,Y,W,H, or before a still camera --find all."
+        )
     if job != Job():
         raise InputError("A project has its own frames, tracker and settings; give only outputs.")
     try:
@@ -100,6 +119,17 @@ def _footage(spec: str, job: Job) -> tuple[Clip, dict[str, Truth]]:
     for remark in remarks:
         say(remark)
     return clip, truths
+
+
+def _found(source: Source, job: Job) -> dict[str, Box]:
+    start = job.start or 0
+    boxes, wanted = find_movers(source, start, job.end), job.find or ALL
+    if len(boxes) < (1 if wanted == ALL else wanted):
+        raise InputError(
+            f"Found {len(boxes)} moving things on frame {start} of {source.name}. "
+            "Choose a --start on which all are in view and apart, or give --box."
+        )
+    return {str(number): box for number, box in enumerate(boxes[: min(wanted, MAX_TARGETS)], 1)}
 
 
 def _targets(job: Job, truths: dict[str, Truth], size: tuple[int, int]) -> tuple[Target, ...]:

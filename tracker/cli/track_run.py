@@ -10,34 +10,63 @@ from tracker.charts.tables import text_cell
 from tracker.cli.progress import progress, say
 from tracker.errors import InputError
 from tracker.estimate import State
-from tracker.project.exports.dispatch import Export, check_exports, write_export
+from tracker.project.exports.dispatch import (
+    COMPARING,
+    MEASURING,
+    Export,
+    Kind,
+    check_exports,
+    write_export,
+)
 from tracker.project.exports.partial import is_final_as_tracked, writing_csv
 from tracker.project.exports.table import csv_row
+from tracker.project.measures import Measurement, Plot, subject_name
 from tracker.project.project import Project
 from tracker.project.reading import ClipReader
 from tracker.project.rerun import frames_to_track, track_all
 
-Files = Sequence[tuple[Export, Path]]
+Files = Sequence[tuple[Kind, Path]]
 
 
 def run_project(project: Project, reader: ClipReader, table: Path | None, files: Files) -> None:
     """Write the CSV to `table`, or with None to standard output, and then the other `files`."""
     document, source = project.document, reader.source
     check_exports(project, [(Export.CSV, table), *files] if table else files, document.targets[0])
-    if document.trackers[1:] and not any(kind.compares for kind, _ in files):
+    if document.trackers[1:] and not any(kind in COMPARING for kind, _ in files):
         raise InputError("The CSV holds one tracker; compare several with --errors or --video.")
     if document.targets[1:] and any(kind is Export.ERRORS for kind, _ in files):
         say(f"The error curves are those of {document.targets[0].name!r}; `eval` scores them all.")
     first = document.targets[0].corrections[0].frame
-    frame = reader.read(first) if document.calibration and not source.live else None
+    measuring = document.choices.measures_anything or any(
+        isinstance(kind, Plot) or kind in MEASURING for kind, _ in files
+    )
+    frame = reader.read(first) if measuring and not source.live else None
     if frame and frame.time_s is None:
         say("Still images have no times; give --fps to get velocities and accelerations.")
     with writing_csv(project, table) as write:
-        keep = bool(files) or not is_final_as_tracked(project)
-        say(track_with_progress(project, reader, write, keep))
-    if source.notice:
-        say(source.notice)
+        keep = measuring or bool(files) or not is_final_as_tracked(project)
+        say(track_with_progress(project, reader, write, keep, measuring))
+    for notice in filter(None, [source.notice, camera_notice(project)]):
+        say(notice)
     write_files(project, reader, files)
+    if document.choices.fits:
+        _say_fits(project.measurement())
+
+
+def camera_notice(project: Project) -> str | None:
+    notice = project.camera.notice(project.size) if project.camera else None
+    remedy = "" if project.document.choices.steady else " Add --steady to take it out."
+    return notice and notice + remedy
+
+
+def _say_fits(measurement: Measurement) -> None:
+    for fitting in measurement.choices.fits:
+        fit, name = measurement.fit(fitting), subject_name(fitting.subject)
+        say(
+            f"{name}: a {fit.model} through {fitting.quantity} against {fitting.against} "
+            f"on frames {fit.frames[0]} to {fit.frames[-1]}, with 95% margins"
+        )
+        say("\n".join(f"  {parameter}" for parameter in fit.parameters))
 
 
 def track_with_progress(
@@ -45,13 +74,14 @@ def track_with_progress(
     reader: ClipReader,
     write: Callable[[str], object] = lambda _rows: None,
     keep_results: bool = True,
+    measuring: bool = False,
 ) -> str:
     """Give each frame's CSV rows to `write`, and return a summary."""
     cells = {target.name: text_cell(target.name) for target in project.document.targets}
     states: Counter[State] = Counter()
     with (
         progress("Tracking", frames_to_track(project, reader.source.count_hint)) as advance,
-        closing(track_all(project, reader, keep_results)) as frames,
+        closing(track_all(project, reader, keep_results, measuring)) as frames,
     ):
         for count, (frame, estimates) in enumerate(frames):
             if not count:

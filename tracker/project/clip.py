@@ -39,6 +39,11 @@ class Clip:
         parent = self.path.parent  # a benchmark's frames are in a folder such as Girl/img
         return parent.name if frames_folder(parent) == self.path else self.path.name
 
+    @property
+    def label(self) -> str:
+        """For a summary, in which a.mp4 and a.mov must differ."""
+        return self.path.name if self.path and not self.path.is_dir() else self.name
+
     def capture_times(self, frames: ArrayLike) -> NDArray[np.float64]:
         """After a crash, a recording's last few frames have none, and go on at the mean rate."""
         assert self.times is not None

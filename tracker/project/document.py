@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,8 +14,7 @@ from numpy.typing import NDArray
 from tracker.errors import InputError
 from tracker.estimate import Box
 from tracker.limits import MAX_PROJECT_FRAMES, MAX_TARGETS
-from tracker.project.calibration import Calibration
-from tracker.project.motion import DEFAULT_WINDOW, check_window
+from tracker.project.measures.choices import Choices
 from tracker.project.stride import EVERY_FRAME, Stride
 from tracker.tracking.registry import DEFAULT_TRACKER, TRACKER_NAMES, make_settings
 from tracker.tracking.settings import Settings
@@ -118,8 +117,7 @@ class Document:
     trackers: tuple[str, ...] = (DEFAULT_TRACKER,)  # the first is the main one
     settings: Mapping[str, Settings] = field(default_factory=dict)  # by tracker; else defaults
     seed: int = 0
-    calibration: Calibration | None = None
-    smoothing: int = DEFAULT_WINDOW
+    choices: Choices = field(default_factory=Choices)  # what is measured, and how
     fps: float | None = None  # the rate of filming, where the clip's own times are absent or wrong
     stride: Stride = EVERY_FRAME
     attempt: int = 0  # raised to set saved results aside, and track again
@@ -137,7 +135,6 @@ class Document:
             raise InputError(
                 f"The step must be a number of frames from 1 to {MAX_PROJECT_FRAMES:,}."
             )
-        check_window(self.smoothing)
 
     @property
     def main_tracker(self) -> str:
@@ -157,7 +154,19 @@ class Document:
     def with_target(self, name: str, new: Target | None) -> Self:
         """With `new` in place of the target called `name`; None removes it."""
         targets = (new if target.name == name else target for target in self.targets)
-        return replace(self, targets=tuple(target for target in targets if target))
+        choices = self.choices
+        if new is None:  # the others keep their colours, which would otherwise follow their places
+            names = [target.name for target in self.targets]
+            choices = replace(choices, colours={n: choices.colour_of(n, names) for n in names})
+        if new is None or new.name != name:
+            choices = choices.renamed({name: new.name if new else None})
+        return replace(self, targets=tuple(target for target in targets if target), choices=choices)
+
+    def colour_of(self, target: str) -> str:
+        return self.choices.colour_of(target, (each.name for each in self.targets))
+
+    def with_choices(self, **changes: Any) -> Self:
+        return replace(self, choices=replace(self.choices, **changes))
 
     def with_trackers(self, names: Iterable[str]) -> Self:
         return replace(self, trackers=tuple(sorted(set(names), key=TRACKER_NAMES.index)))

@@ -49,7 +49,7 @@ class Clock:
     def of(cls, track: Track) -> Self:
         steps = np.diff(track.frames)
         stride = int(np.quantile(steps, 0.5, method="lower")) if (steps > 1).any() else 1
-        jumps = np.array(getattr(track, "jumps", ()), np.intp)
+        jumps = np.array(track.jumps, np.intp)
         return cls(from_frame_zero(track, track.held["time_s"]), stride, jumps)
 
     def shared_with(self, other: Self) -> Self:

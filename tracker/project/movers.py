@@ -12,6 +12,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from tracker.errors import InputError
 from tracker.estimate import Box
 from tracker.video.source import Source
 
@@ -20,6 +21,7 @@ _SIDE = 960
 _LEAST_CONTRAST = 15  # grey levels
 _LEAST_AREA = 9
 _LEAST_SHARE = 0.1  # of the greatest weight; less is a shadow or a speck
+_MOST_RESTLESS = 0.15  # the share of the picture that may keep changing
 _NEW_EDGES = 1.5
 _MARGIN = 0.08  # of a box's size, on each side
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
@@ -33,6 +35,8 @@ class _Thing(NamedTuple):
 
 def find_movers(source: Source, frame: int = 0, end: int | None = None) -> list[Box]:
     """Boxes on `frame`, with the plainest first. The scene is learned from there up to `end`."""
+    if source.live:
+        raise InputError("Finding what moves needs a whole clip; give a camera's target a box.")
     first = source.frame(frame).image
     last = source.count() - 1 if end is None else min(end, source.count() - 1)
     numbers = np.unique(np.linspace(frame, last, SAMPLES).round().astype(int)).tolist()
@@ -44,7 +48,12 @@ def movers_in(image: NDArray[np.uint8], samples: Sequence[NDArray[np.uint8]]) ->
     small = _shrunk(image)
     stack = np.array([_lit_as(small, _shrunk(sample)) for sample in samples])
     stack.sort(axis=0, kind="stable")
-    things = _things(small, stack[len(stack) // 2])
+    scene = stack[len(stack) // 2]
+    if (
+        cv2.absdiff(stack[len(stack) // 4], stack[-1 - len(stack) // 4]) > _LEAST_CONTRAST
+    ).mean() > _MOST_RESTLESS:
+        raise InputError("Too much of the picture changes to find what moves; is the camera still?")
+    things = _things(small, scene)
     if len({thing.darker for thing in things}) == 1:
         # The other extreme then shows the scene even where a thing rests for most of the clip.
         rank = len(stack) // 10

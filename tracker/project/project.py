@@ -12,15 +12,18 @@ from tracker.boxes import centres
 from tracker.estimate import Estimate, State
 from tracker.project.clip import Clip
 from tracker.project.document import Document
+from tracker.project.measures import Measurement
 from tracker.project.reading import ClipReader
 from tracker.project.runs import Recipe, Run
-from tracker.project.spans import NO_END, Span, spans_of, turns
+from tracker.project.spans import NO_END, Span, jumps, spans_of, turns
+from tracker.project.steadying import CameraRecipe, CameraRun
 from tracker.track import ROW, STATES, UNTRACKED, Track, blank_rows
 from tracker.video.folders import frames_folder, image_names
 
 UNDO_STEPS = 500
 # Runs that are out of use are kept for undo, within these bounds. A dropped one is tracked again.
 SPARE_RUNS, SPARE_ROWS = 200, 2_000_000
+KEPT_CAMERAS = 4
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,7 @@ class Project:
         document: Document,
         runs: Iterable[Run] = (),
         path: Path | None = None,
+        camera: CameraRun | None = None,
     ) -> None:
         self.clip, self.size, self.path = clip, size, path
         self.notice: str | None = None  # a sentence about how it opened
@@ -48,6 +52,7 @@ class Project:
         self.undo_stack: list[Change] = []
         self.redo_stack: list[Change] = []
         self._runs = {run.recipe: run for run in runs}
+        self._cameras = {camera.recipe: camera} if camera else {}
         self.amend(document)
         self.saved: tuple[Document, int] | None = self.state()
 
@@ -86,6 +91,7 @@ class Project:
             tracker: {t.name: spans_of(tracked, t, tracker, run_for) for t in document.targets}
             for tracker in document.trackers
         }
+        self.camera = self._camera_for(CameraRecipe.of(document))
         self.document, self.fps = document, tracked.fps
         spare = [run for recipe, run in self._runs.items() if recipe not in used][:SPARE_RUNS]
         fits = np.cumsum([run.done for run in spare]) <= SPARE_ROWS
@@ -99,7 +105,9 @@ class Project:
 
     def state(self) -> tuple[Document, int]:
         """A value that changes whenever there is something new to save."""
-        return self.document, sum(span.run.done for span in self.spans())
+        camera = self.camera
+        steadied = camera.last + 1 - camera.first if camera and camera.recipe.steady else 0
+        return self.document, steadied + sum(span.run.done for span in self.spans())
 
     @property
     def unsaved(self) -> bool:
@@ -153,6 +161,7 @@ class Project:
             placed = track.between(first, first + len(rows))
             placed[:] = rows
             placed["angle"] += turned
+        track.jumps = jumps(spans)
         return track
 
     def speed(self, tracker: str) -> float:
@@ -187,6 +196,33 @@ class Project:
         document = self.document
         name = tracker or document.main_tracker
         return {target.name: self.track(target.name, name) for target in document.targets}
+
+    def measurement(self) -> Measurement:
+        """Of the main tracker's results as they stand."""
+        choices, camera = self.document.choices, self.camera
+        if camera is None or not camera.recipe.steady:
+            return Measurement(self.tracks(), replace(choices, steady=False))
+        if choices.drawn_on is None:
+            choices = replace(choices, drawn_on=camera.recipe.frame)
+        return Measurement(self.tracks(), choices, camera.path)
+
+    def camera_due(self) -> int | None:
+        """The next frame that `camera` needs, to catch up with the main tracker."""
+        document, camera = self.document, self.camera
+        spans, choices = self.spans(document.main_tracker), document.choices
+        if not (camera and spans and choices.measures_anything):
+            return None
+        ends = [end for span in spans for end in (span.first, span.furthest)]
+        if choices.steady and choices.drawn_on is not None:
+            ends.append(min(choices.drawn_on, (self.frame_count or NO_END) - 1))
+        return camera.due(min(ends), max(ends))
+
+    def _camera_for(self, recipe: CameraRecipe | None) -> CameraRun | None:
+        if recipe is None:
+            return None
+        camera = self._cameras.pop(recipe, None) or CameraRun(recipe)
+        self._cameras = dict([*self._cameras.items(), (recipe, camera)][-KEPT_CAMERAS:])
+        return camera
 
     def _travel(self, source: list[Change], sink: list[Change]) -> None:
         if source:

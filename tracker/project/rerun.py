@@ -39,12 +39,13 @@ def rerun(project: Project) -> dict[str, Track]:
 
 
 def track_all(
-    project: Project, reader: ClipReader, keep_results: bool = True
+    project: Project, reader: ClipReader, keep_results: bool = True, measuring: bool = False
 ) -> Generator[tuple[Frame | UnreadableFrame, dict[str, Estimate]], None, None]:
     """Fill a project that has no results. Yields each frame with the main tracker's estimates.
 
     The frames that are tracked forwards come first, in order. Without `keep_results`, memory
     does not grow with the clip, and the project is left with only scraps of its results.
+    The camera is followed too if the document measures anything, or the caller is `measuring`.
     """
     main, targets = project.document.main_tracker, project.document.targets
     turning = {}  # lazy, as a turn is known only once the run before it has ended
@@ -54,10 +55,16 @@ def track_all(
     turned: dict[Span, float] = {}
     for name in project.document.trackers:
         prepare(name)
+    camera = project.camera if measuring or project.document.choices.measures_anything else None
     with Engine(core_count(), time.thread_time) as engine:
         for sweep in _sweeps(project):
+            direction = sweep.spans[0].run.recipe.direction
+            before = sweep.first - direction
             with closing(_follow(project, engine, reader, sweep)) as frames:
                 for count, (frame, spans) in enumerate(frames):
+                    if camera:
+                        camera.offer(frame, before, direction)
+                    before = frame.index
                     estimates = {}
                     for span in spans:
                         if span.run.recipe.tracker == main and span.covers(frame.index):
@@ -68,6 +75,15 @@ def track_all(
                     if not keep_results and count % FORGET_EVERY == 0:
                         for span in spans:
                             span.run.forget()
+    follow_camera(project, reader)
+
+
+def follow_camera(project: Project, reader: ClipReader) -> None:
+    """Take the camera through the frames that it needs and no tracker has shown it."""
+    while project.camera and not project.clip.live and (due := project.camera_due()) is not None:
+        if (frame := reader.read(due)) is None:
+            project.found_end(reader.source.count())
+        project.camera.feed(frame or UnreadableFrame(due, None))
 
 
 def frames_to_track(project: Project, count: int | None) -> int | None:

@@ -18,7 +18,9 @@ from pydantic import (
 )
 
 from tracker.limits import MAX_PROJECT_FRAMES
-from tracker.project.calibration import Point
+from tracker.project.calibration import Plane, Point
+from tracker.project.measures.choices import Fitting, Overlay, Plot, Subject
+from tracker.project.measures.zones import Zone
 
 FORMAT: Final = "sparsetrack project"
 VERSION = 2
@@ -91,6 +93,31 @@ class CalibrationRecord(Record):
     origin: Point | None = None
 
 
+class MeasuringRecord(Record):
+    plane: Plane | None = None  # in place of the calibration
+    origin: Point | str | None = None
+    axes_deg: float = 0.0
+    steady: bool = False
+    drawn_on: FrameNumber | None = None
+    masses_kg: dict[str, float] = {}
+    links: tuple[Subject, ...] = ()
+    zones: tuple[Zone, ...] = ()
+    first: FrameNumber = 0
+    last: FrameNumber | None = None
+    plots: tuple[Plot, ...] = ()
+    fits: tuple[Fitting, ...] = ()
+    colours: dict[str, str] = {}
+    overlays: tuple[Overlay, ...] = ()
+
+
+class CameraRecord(Record):
+    frame: FrameNumber
+    boxes: tuple[BoxField, ...]
+    first: FrameNumber
+    footage: str | None = None
+    views: Packed
+
+
 class RunRecord(Record):
     tracker: str
     settings: SettingValues
@@ -114,9 +141,11 @@ class ProjectRecord(Header):
     seed: NonNegativeInt = 0
     calibration: CalibrationRecord | None = None
     smoothing: int
+    measuring: MeasuringRecord = MeasuringRecord()
     fps: PositiveFloat | None = None
     stride: StrideField = (1, 0)
     reach: FrameNumber = 0
     copy_of: str | None = None  # in a recovery file, where the project is normally saved
     copy_of_digest: str | None = None  # and what that file held
     results: list[RunRecord] = []
+    camera: CameraRecord | None = None

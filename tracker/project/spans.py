@@ -75,6 +75,12 @@ def spans_of(
     return spans
 
 
+def jumps(spans: list[Span]) -> tuple[int, ...]:
+    """The frames on which a target's boxes pass from one correction's run to another's."""
+    pairs = pairwise(spans)
+    return tuple(b.first for a, b in pairs if a.run.recipe.frame != b.run.recipe.frame)
+
+
 def turns(spans: list[Span]) -> Iterator[float]:
     """For each of a target's spans, what to add to its angles, which count from its own box."""
     turned = 0.0

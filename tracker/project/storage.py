@@ -15,16 +15,19 @@ from tracker.errors import InputError
 from tracker.files import check_outputs, replacing
 from tracker.limits import MAX_PROJECT_BYTES
 from tracker.project import schema
-from tracker.project.calibration import Calibration
+from tracker.project.calibration import Calibration, Plane
 from tracker.project.clip import Clip, fingerprint_of
 from tracker.project.document import Correction, Document, Target, Truth
+from tracker.project.measures import Choices
 from tracker.project.migration import migrate
 from tracker.project.project import Project
 from tracker.project.reading import ClipReader
 from tracker.project.runs import THIS_RELEASE, Recipe, Run
+from tracker.project.steadying import CameraRecipe, CameraRun
 from tracker.project.stride import Stride
 from tracker.release import release
 from tracker.track import ROW, STATES, UNTRACKED, Track
+from tracker.tracking.camera import CameraPath
 from tracker.tracking.registry import make_settings
 
 SUFFIX = ".sparsetrack"
@@ -50,7 +53,7 @@ def save_project(project: Project, path: Path, overwrite: bool = False) -> None:
     """Write the project to `path`, which becomes its home."""
     check_outputs([path], project.inputs())
     at_home = project.path and path.is_file() and path.resolve() == project.path.resolve()
-    if at_home and not overwrite and _digest(path) != project.file_digest:
+    if at_home and not overwrite and digest_of(path) != project.file_digest:
         raise ChangedFileError(f"{path} has changed on disk since it was opened here.")
     state = project.state()
     digest = write_copy(project, path)
@@ -62,7 +65,7 @@ def write_copy(project: Project, path: Path, copy_of: Path | None = None) -> str
     footage, document = project.clip.path, project.document
     if footage is None:
         raise InputError("A project needs its video as a file: record or download it first.")
-    calibration, runs = document.calibration, dict.fromkeys(span.run for span in project.spans())
+    scale, runs = document.choices.scale, dict.fromkeys(span.run for span in project.spans())
     record = schema.ProjectRecord(
         format=schema.FORMAT,
         version=schema.VERSION,
@@ -75,14 +78,20 @@ def write_copy(project: Project, path: Path, copy_of: Path | None = None) -> str
             for name in (*document.trackers, *document.settings)
         },
         seed=document.seed,
-        calibration=schema.CalibrationRecord(**asdict(calibration)) if calibration else None,
-        smoothing=document.smoothing,
+        calibration=schema.CalibrationRecord(**asdict(scale))
+        if isinstance(scale, Calibration)
+        else None,
+        smoothing=document.choices.smoothing,
+        measuring=schema.MeasuringRecord(
+            **vars(document.choices), plane=scale if isinstance(scale, Plane) else None
+        ),
         fps=document.fps,
         stride=document.stride,
         reach=project.reach,
         copy_of=str(copy_of.resolve()) if copy_of else None,
         copy_of_digest=project.file_digest if copy_of else None,
         results=[_run_record(run, project.clip) for run in runs],
+        camera=_camera_record(project),
     )
     content = record.model_dump(exclude_none=True)
     with replacing(path) as draft, draft.open("w", encoding="ascii") as file:
@@ -90,7 +99,7 @@ def write_copy(project: Project, path: Path, copy_of: Path | None = None) -> str
         json.dump(content, file, indent=1, default=schema.pack)
         file.flush()
         os.fsync(file.fileno())  # or a power cut after the rename could leave an empty file
-        return _digest(draft)
+        return digest_of(draft)
 
 
 def load_project(
@@ -100,11 +109,12 @@ def load_project(
 
     `keep_results` decides what becomes of results that were made on other footage.
     """
-    digest = _digest(path) if path.is_file() and not _too_large(path) else None
+    digest = digest_of(path) if path.is_file() and not _too_large(path) else None
     record = read_record(path)
     try:
         migrate(record)
         document, runs = _document(record), [_run(each) for each in record.results]
+        camera = _camera(record.camera, document.stride) if record.camera else None
         stored = record.source.times
         times = np.frombuffer(stored, "<f8") if stored else None
     except ValueError as error:
@@ -127,7 +137,8 @@ def load_project(
         if changed and keep_results is None:
             raise ChangedFootageError(f"{clip.spec} has changed since {path.name} was tracked.")
         runs = runs if keep_results or not changed else []
-        project = Project(clip, size, document, runs, path)
+        camera = camera if record.camera and record.camera.footage == clip.fingerprint else None
+        project = Project(clip, size, document, runs, path, camera)
         project.reach, project.file_digest = record.reach, digest
         remarks = list(reader.source.remarks)
         # A header may promise more frames than there are, and finished work would seem unfinished.
@@ -165,11 +176,20 @@ def read_record(path: Path) -> schema.ProjectRecord:
         raise InputError(f"{path} is damaged at {place}: {problem['msg']}.") from None
 
 
+def read_choices(path: Path) -> tuple[Choices, tuple[int, int]]:
+    """What a project measures, and the size of the picture that it was drawn on."""
+    record = read_record(path)
+    try:
+        return _choices(record), record.source.size
+    except InputError as error:
+        raise InputError(f"{path} is damaged: {error}") from None
+
+
 def _too_large(path: Path) -> bool:
     return path.stat().st_size > MAX_PROJECT_BYTES
 
 
-def _digest(path: Path) -> str:
+def digest_of(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
@@ -225,11 +245,39 @@ def _document(record: schema.ProjectRecord) -> Document:
         trackers=tuple(dict.fromkeys(record.trackers)),
         settings={name: make_settings(name, **values) for name, values in record.settings.items()},
         seed=record.seed,
-        calibration=Calibration(**dict(record.calibration)) if record.calibration else None,
-        smoothing=record.smoothing,
+        choices=_choices(record),
         fps=record.fps,
         stride=Stride(*record.stride),
     )
+
+
+def _choices(record: schema.ProjectRecord) -> Choices:
+    fields = dict(record.measuring)
+    calibration = Calibration(**dict(record.calibration)) if record.calibration else None
+    return Choices(fields.pop("plane") or calibration, record.smoothing, **fields)
+
+
+def _camera_record(project: Project) -> schema.CameraRecord | None:
+    camera = project.camera
+    if not (camera and camera.recipe.steady):
+        return None
+    first, recipe = camera.first, camera.recipe
+    return schema.CameraRecord(
+        frame=recipe.frame,
+        boxes=recipe.boxes,
+        first=first,
+        footage=project.clip.fingerprint,
+        views=camera.path.views[first:].astype("<f8").tobytes(),
+    )
+
+
+def _camera(record: schema.CameraRecord, stride: Stride) -> CameraRun:
+    views = np.frombuffer(record.views, "<f8").reshape(-1, 3, 3)
+    known = views[~np.isnan(views).all(axis=(1, 2))]
+    if not (np.isfinite(known).all() and np.linalg.det(known).all()):
+        raise InputError("its camera has a view that no camera gives")
+    path = CameraPath(np.concatenate([np.full((record.first, 3, 3), np.nan), views]))
+    return CameraRun(CameraRecipe(record.frame, record.boxes, True, stride), path, record.first)
 
 
 def _target(record: schema.TargetRecord, size: tuple[int, int]) -> Target:

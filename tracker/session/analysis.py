@@ -69,8 +69,13 @@ def analyse(project: Project, target: Target) -> Analysis:
         name: Score(*_spread(errors.get(name)), _spread(shared.get(name))[0], project.speed(name))
         for name in tracks
     }
-    motion = measure(main, document.calibration, document.smoothing)
-    unit, colour = "m" if document.calibration else "px", colour_of(document.main_tracker)
+    measurement = project.measurement()
+    motion = (
+        measurement.body(target.name).motion
+        if target.name in measurement.tracks
+        else measure(Track())
+    )
+    unit, colour = measurement.axes.unit, colour_of(document.main_tracker)
     kinematics = [
         _chart("Position", unit, _by_axis(motion.position, colour)),
         _chart("Velocity", f"{unit}/s", _by_axis(motion.velocity, colour)),

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 from tracker.boxes import checked_box
 from tracker.errors import InputError
@@ -118,14 +119,18 @@ class Editor:
 
     def set_scale(self, first: Point, second: Point, length_m: float) -> None:
         """An origin that has been moved stays where it is."""
-        origin = old.origin if (old := self._document.calibration) else None
+        origin = old.origin if (old := self._document.choices.calibration) else None
         self.set_calibration(Calibration(first, second, length_m, origin))
 
     def set_calibration(self, calibration: Calibration | None) -> None:
-        self._session.edit("Change Scale", replace(self._document, calibration=calibration))
+        self.choose("Change Scale", scale=calibration)
 
     def set_smoothing(self, frames: int) -> None:
-        self._session.edit("Change Smoothing", replace(self._document, smoothing=frames | 1))
+        self.choose("Change Smoothing", smoothing=frames | 1)
+
+    def choose(self, label: str, **changes: Any) -> None:
+        """Change fields of the document's `Choices`."""
+        self._session.edit(label, self._document.with_choices(**changes))
 
     def set_frame_rate(self, fps: float | None) -> None:
         self._session.edit("Change Frame Rate", replace(self._document, fps=fps))

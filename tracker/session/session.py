@@ -20,6 +20,7 @@ from tracker.session.followers import Follower, LiveFollower, Replayer
 from tracker.session.player import Counter, Player
 from tracker.session.recorder import Recorder
 from tracker.session.shared import SharedState
+from tracker.session.steadier import Steadier
 from tracker.session.worker import Worker
 from tracker.track import Track
 from tracker.tracking.base import Inspection
@@ -53,7 +54,8 @@ class Session:
             self._shared, self._offer, self._stopped
         )
         self._analyst = Analyst(project, lambda: self.target, self.say, changed)
-        self._helpers: list[Worker] = [self.player, self._analyst]
+        self._steadier = Steadier(self._shared)
+        self._helpers: list[Worker] = [self.player, self._analyst, self._steadier]
         if not self.live:
             self._helpers += [self._replayer, Counter(self._shared, self.player)]
         if project.document.targets:
@@ -263,6 +265,7 @@ class Session:
     def _progressed(self) -> None:
         self.player.wake()
         self._analyst.wake()
+        self._steadier.wake()
         if self._inspecting and not self.live:
             self._replayer.wake()
         self._changed()

@@ -6,7 +6,7 @@ it, errors do not add up until the view has changed so much that a new key frame
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import cv2
 import numpy as np
@@ -40,6 +40,7 @@ class CameraFollower:
 
     def __init__(self) -> None:
         self._key: NDArray[np.uint8] | None = None
+        self._latest: NDArray[np.uint8] | None = None  # the frame before, if it matched the key
         self._corners = np.empty((0, 2), np.float32)
         # Both are in the small pictures' own coordinates.
         self._key_to_first, self._to_key = np.eye(3), np.eye(3)
@@ -51,26 +52,42 @@ class CameraFollower:
         """The homography from this frame's pixels to the first's; None if the scene gives none."""
         small, to_small = _shrunk(image)
         is_first = self._key is None
-        agreeing = self._match(small)
+        agreeing = self._match(small, self._to_key) or self._match_afresh(small)
         self._misses = 0 if agreeing else self._misses + 1
         self._most = max(self._most, agreeing)
+        self._latest = small if agreeing else None
         bare = len(self._corners) < _FEWEST_CORNERS
         if 0 < agreeing < _RENEW_BELOW * self._most or bare or self._misses > _PATIENCE:
-            self._key_to_first, self._to_key = self._key_to_first @ self._to_key, np.eye(3)
             boxes = [transformed([(x, y), (x + w, y + h)], to_small) for x, y, w, h in targets]
-            self._key, self._corners = small, _corners(small, boxes)
-            self._misses = self._most = 0
+            self._renew(small, boxes)
         if not (agreeing or is_first):
             return None
         return np.linalg.inv(to_small) @ self._key_to_first @ self._to_key @ to_small
 
-    def _match(self, small: NDArray[np.uint8]) -> int:
+    def _renew(self, small: NDArray[np.uint8], boxes: Sequence[Array] = ()) -> None:
+        self._key_to_first, self._to_key = self._key_to_first @ self._to_key, np.eye(3)
+        self._key, self._corners, self._latest = small, _corners(small, boxes), None
+        self._misses = self._most = 0
+
+    def _match_afresh(self, small: NDArray[np.uint8]) -> int:
+        """For a quick pan: against the frame before, and from the shift of the whole picture."""
+        if self._latest is not None:
+            self._renew(self._latest)
+            if agreeing := self._match(small, self._to_key):
+                return agreeing
+        if self._key is None or len(self._corners) < _FEWEST_CORNERS:
+            return 0
+        window = cv2.createHanningWindow(small.shape[::-1], cv2.CV_32F)
+        (x, y), _ = cv2.phaseCorrelate(small.astype("f4"), self._key.astype("f4"), window)
+        return self._match(small, np.array([[1, 0, x], [0, 1, y], [0, 0, 1]]))
+
+    def _match(self, small: NDArray[np.uint8], guess: Array) -> int:
         """Bring `_to_key` up to date, and return how many corners agree on it."""
         if self._key is None or len(self._corners) < _FEWEST_CORNERS:
             return 0
-        # Undoing the last known motion first leaves only a small shift, which flow finds exactly.
+        # Undoing the likely motion first leaves only a small shift, which flow finds exactly.
         undone = cv2.warpPerspective(
-            small, self._to_key, self._key.shape[::-1], borderMode=cv2.BORDER_REPLICATE
+            small, guess, self._key.shape[::-1], borderMode=cv2.BORDER_REPLICATE
         )
         found, status, _ = cv2.calcOpticalFlowPyrLK(
             self._key,
@@ -81,7 +98,7 @@ class CameraFollower:
             maxLevel=_LEVELS,
             criteria=(cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 10, 0.02),
         )
-        here = transformed(found, np.linalg.inv(self._to_key))
+        here = transformed(found, np.linalg.inv(guess))
         inside = (here > _WINDOW / 2) & (here < np.subtract(small.shape[::-1], _WINDOW / 2))
         usable = (status.ravel() == 1) & inside.all(axis=1)
         usable &= _likeness(self._key, self._corners, undone, found) > _LEAST_LIKENESS
@@ -97,7 +114,7 @@ class CameraFollower:
         )
         if change is None:
             return 0
-        guess = np.vstack([change, (0, 0, 1)]) @ self._to_key
+        guess = np.vstack([change, (0, 0, 1)]) @ guess
         to_key, misses = _refined(guess, here, there, small.shape)
         agreeing = there[misses < 2 * _AGREEMENT_PX]
         if len(agreeing) < max(_FEWEST_CORNERS, len(there) / 3) or (
@@ -130,9 +147,13 @@ class CameraPath:
         views, frames = self.views, np.asarray(frames)
         if onto is None:
             onto = int(np.isnan(views[:, 0, 0]).argmin()) if len(views) else 0
-        if onto >= len(views) or np.isnan(views[onto]).any():
+        # A flash or a blur on that one frame must not take all the others with it.
+        near = range(max(onto - _PATIENCE, 0), min(onto + _PATIENCE + 1, len(views)))
+        known = [each for each in near if np.isfinite(views[each, 0, 0])]
+        if not known or onto >= len(views):
             return np.full((*frames.shape, 3, 3), np.nan)
-        chosen = np.linalg.inv(views[onto]) @ views.take(frames, axis=0, mode="clip")
+        nearest = min(known, key=lambda each: abs(each - onto))
+        chosen = np.linalg.inv(views[nearest]) @ views.take(frames, axis=0, mode="clip")
         return np.where((frames < len(views))[..., None, None], chosen, np.nan)
 
     def sway(self, size: tuple[int, int]) -> float:
@@ -161,7 +182,7 @@ def _shrunk(image: NDArray[np.uint8]) -> tuple[NDArray, Array]:
     return small, np.array([[scale, 0, -0.5], [0, scale, -0.5], [0, 0, 1]])
 
 
-def _corners(small: NDArray[np.uint8], boxes: list[Array]) -> NDArray[np.float32]:
+def _corners(small: NDArray[np.uint8], boxes: Sequence[Array]) -> NDArray[np.float32]:
     """The strongest corner in each cell of a grid, away from the edges and the boxes."""
     strength = cv2.cornerMinEigenVal(small, _WINDOW // 2)
     strength[cv2.cornerHarris(small, _WINDOW // 2, 3, 0.05) <= 0] = 0  # flow slides along an edge

@@ -18,13 +18,9 @@ from tracker.evaluation.datasets import (
     vot,
 )
 from tracker.evaluation.datasets.sequence import FoundSequence
-from tracker.video.folders import frames_folder
+from tracker.video.folders import VIDEO_SUFFIXES, frames_folder
 
 MAX_DEPTH = 4  # of folders below a path; LaSOT's sequences lie two deep
-_VIDEO_SUFFIXES = frozenset(
-    {".3gp", ".avi", ".flv", ".gif", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg"}
-    | {".mts", ".ogv", ".ts", ".webm", ".wmv"}
-)
 _STACK_SUFFIXES = frozenset({".tif", ".tiff"})
 _WITH_ANNO_FOLDERS = (uav123, trackingnet, nfs)  # these keep all their truth files together
 
@@ -177,7 +173,7 @@ def _missing(folder: Path, complaint: str) -> FoundSequence:
 
 
 def _videos(files: set[str]) -> list[str]:
-    return sorted(name for name in files if name[name.rfind(".") :].lower() in _VIDEO_SUFFIXES)
+    return sorted(name for name in files if name[name.rfind(".") :].lower() in VIDEO_SUFFIXES)
 
 
 def _contents(folder: Path) -> tuple[set[str], set[str]]:

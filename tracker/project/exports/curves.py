@@ -8,15 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tracker.charts.curves import error_chart
-from tracker.charts.figures import FORMATS, save_chart
-from tracker.errors import InputError
+from tracker.charts.figures import check_figure_suffix, save_chart
 from tracker.project.stride import EVERY_FRAME, Stride
 from tracker.track import Track
-
-
-def check_curves_suffix(path: Path) -> None:
-    if path.suffix[1:].lower() not in ("csv", *FORMATS):
-        raise InputError(f"Error curves are .csv, .png, .svg or .pdf files, unlike {path.name}.")
 
 
 def write_error_curves(
@@ -26,7 +20,7 @@ def write_error_curves(
     stride: Stride = EVERY_FRAME,
 ) -> None:
     """`tracks` are one target's, by tracker name. A lost frame is scored by its best guess."""
-    check_curves_suffix(path)
+    check_figure_suffix(path)
     chart = error_chart({name: track.rows["box"] for name, track in tracks.items()}, truth)
     kept = slice(stride.remainder, None, stride.step)
     lines = tuple(replace(line, y=line.y[kept]) for line in chart.lines)

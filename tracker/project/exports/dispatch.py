@@ -2,14 +2,20 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from enum import Enum
+from functools import partial
 from pathlib import Path
 
+import numpy as np
+
+from tracker.charts.figures import check_figure_suffix
 from tracker.errors import InputError
 from tracker.files import check_outputs
 from tracker.project import exports
 from tracker.project.document import Target
-from tracker.project.exports.curves import check_curves_suffix
-from tracker.project.exports.table import csv_lines
+from tracker.project.exports.measures import fit_rows, write_heat_map, write_plot, write_rows
+from tracker.project.exports.table import csv_lines, write_measured
+from tracker.project.measures import Measurement, Plot, summary_rows
+from tracker.project.measures.sketch import Sketch
 from tracker.project.project import Project
 from tracker.video.source import Source
 from tracker.video.writer import check_video_suffix
@@ -25,50 +31,63 @@ class Export(Enum):
     CSV = "Track as CSV", (".csv",)
     MOT = "Track as MOT", (".txt",)
     CVAT = "Track as CVAT XML", (".xml",)
+    SUMMARY = "Summary", (".csv",)
+    FITS = "Fits", (".csv",)
+    HEAT_MAP = "Heat Map", (".png", ".svg", ".pdf", ".csv")
     ERRORS = "Error Curves", (".png", ".svg", ".pdf", ".csv")
     VIDEO = "Video with Boxes", (".mp4", ".avi", ".webm")
 
     def __init__(self, label: str, suffixes: tuple[str, ...]) -> None:
         self.label, self.suffixes = label, suffixes
 
-    @property
-    def compares(self) -> bool:
-        """Whether it shows every tracker, and not only the main one."""
-        return self in (Export.ERRORS, Export.VIDEO)
+
+Kind = Export | Plot
+COMPARING = (Export.ERRORS, Export.VIDEO)  # these show every tracker, and not only the main one
+READING = (Export.CVAT, Export.HEAT_MAP, Export.VIDEO)  # these need the clip
+MEASURING = (Export.SUMMARY, Export.FITS, Export.HEAT_MAP)  # and so does every plot
 
 
-def check_exports(project: Project, wanted: Iterable[tuple[Export, Path]], target: Target) -> None:
+def check_exports(project: Project, wanted: Iterable[tuple[Kind, Path]], target: Target) -> None:
     """Refuse now what would otherwise fail after all the tracking. `target` has the curves."""
     wanted = list(wanted)
     inputs = [*project.inputs(), *filter(None, [project.path])] if wanted else []
     check_outputs((path for _, path in wanted), inputs)
     for kind, path in wanted:
-        suffix = path.suffix.lower()
-        if kind is Export.ERRORS:
-            check_curves_suffix(path)
-            if target.truth is None:
-                raise InputError(
-                    "Error curves need the target's true boxes, from --truth or the File menu."
-                )
-        elif kind is Export.VIDEO:
-            check_video_suffix(path, project.fps and project.fps / project.document.stride.step)
-            if project.clip.live:
-                raise InputError("A camera's frames are not kept; the window can record them.")
-        elif suffix in _OTHER_FORMATS.split() and suffix not in kind.suffixes:
+        check_name(kind, path, project.fps and project.fps / project.document.stride.step)
+        if kind is Export.ERRORS and target.truth is None:
             raise InputError(
-                f"{path.name} would hold {kind.name}, so end its name in {kind.suffixes[0]}. "
-                "A track can be written as CSV, MOT text, CVAT XML, error curves or video."
+                "Error curves need the target's true boxes, from --truth or the File menu."
             )
+        if kind is Export.VIDEO and project.clip.live:
+            raise InputError("A camera's frames are not kept; the window can record them.")
+        if kind is Export.FITS and not project.document.choices.fits:
+            raise InputError("There are no fits to write; ask for one first.")
+        if isinstance(kind, Plot):
+            names = (target.name for target in project.document.targets)
+            Measurement.before_tracking(names, project.document.choices).subjects_of(kind)
+
+
+def check_name(kind: Kind, path: Path, fps: float | None = None) -> None:
+    suffix = path.suffix.lower()
+    if isinstance(kind, Plot) or kind in (Export.ERRORS, Export.HEAT_MAP):
+        check_figure_suffix(path)
+    elif kind is Export.VIDEO:
+        check_video_suffix(path, fps)
+    elif suffix in _OTHER_FORMATS.split() and suffix not in kind.suffixes:
+        raise InputError(
+            f"{path.name} would hold {kind.name}, so end its name in {kind.suffixes[0]}. "
+            "A track can be written as CSV, MOT text, CVAT XML, error curves or video."
+        )
 
 
 def table_lines(project: Project) -> Iterator[str]:
     """The CSV export, for a pipe."""
-    return csv_lines(project.tracks(), project.document.calibration, project.document.smoothing)
+    return csv_lines(project.measurement())
 
 
 def write_export(
     project: Project,
-    kind: Export,
+    kind: Kind,
     path: Path,
     target: Target,
     source: Source | None = None,
@@ -78,7 +97,21 @@ def write_export(
     document = project.document
     match kind:
         case Export.CSV:
-            exports.write_csv(path, project.tracks(), document.calibration, document.smoothing)
+            write_measured(path, project.measurement())
+        case Export.SUMMARY:
+            write_rows(path, summary_rows(project.measurement(), project.clip.label))
+        case Export.FITS:
+            write_rows(path, fit_rows(project.measurement(), project.clip.label))
+        case Plot():
+            write_plot(path, project.measurement(), kind)
+        case Export.HEAT_MAP:
+            measurement, picture = project.measurement(), np.full(project.size[::-1], 255, np.uint8)
+            if source and not source.live:
+                drawn_on = measurement.choices.drawn_on
+                picture = source.frame(
+                    target.corrections[0].frame if drawn_on is None else drawn_on
+                ).image
+            write_heat_map(path, measurement, picture)
         case Export.MOT:
             exports.write_mot(path, project.tracks())
         case Export.CVAT:
@@ -92,4 +125,9 @@ def write_export(
         case Export.VIDEO:
             assert source is not None
             results = {name: project.tracks(name) for name in document.trackers}
-            exports.write_video(path, source, *exports.labelled(results), advance, document.stride)
+            tracks, colours = exports.labelled(results)
+            if len(results) == 1:
+                colours = {name: document.colour_of(name) for name in tracks}
+            sketch = Sketch(project.measurement(), project.size)
+            shapes = partial(sketch.shapes, overlays=document.choices.overlays)
+            exports.write_video(path, source, tracks, colours, advance, document.stride, shapes)

@@ -6,21 +6,14 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from tracker.charts.figures import FORMATS, figure_file, save_chart
+from tracker.charts.figures import check_figure_suffix, figure_file, save_chart
 from tracker.charts.tables import write_table
-from tracker.errors import InputError
 from tracker.project.measures import Measurement, Plot, chart_of, subject_name
 from tracker.project.measures.occupancy import occupancy
 from tracker.project.measures.summary import Row
 
-FIGURE_SUFFIXES = (*FORMATS, "csv")
 _HEAT_MAP_INCHES = 5.4
 _FULL_HEAT = 99.5  # a percentile of the visited cells, so that one resting place hides no others
-
-
-def check_figure_suffix(path: Path) -> None:
-    if path.suffix[1:].lower() not in FIGURE_SUFFIXES:
-        raise InputError(f"A figure is a .png, .svg, .pdf or .csv file, unlike {path.name}.")
 
 
 def write_plot(path: Path, measurement: Measurement, plot: Plot) -> None:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from tracker.charts.tables import text_cell
 from tracker.estimate import Estimate, State
 from tracker.files import replacing
-from tracker.project.calibration import Calibration
+from tracker.project.calibration import Scale
 from tracker.project.exports.rows import by_frame
 from tracker.project.measures import Choices, Measurement
 from tracker.project.measures.summary import column_of
@@ -31,7 +31,7 @@ def csv_row(frame: int, time_s: float | None, name_cell: str, estimate: Estimate
     return f"{frame},{time},{name_cell},{pose},{estimate.confidence:.4f},{estimate.state}"
 
 
-def measured_lines(measurement: Measurement) -> Iterator[str]:
+def csv_lines(measurement: Measurement) -> Iterator[str]:
     tracks, names = list(measurement.tracks.values()), list(map(text_cell, measurement.tracks))
     headings, measures = _measures(measurement) if measurement.choices.places_anything else ([], [])
     yield ",".join([HEADINGS, *map(text_cell, headings)]) + "\n"
@@ -43,22 +43,18 @@ def measured_lines(measurement: Measurement) -> Iterator[str]:
         yield row + (pattern % cells).replace("nan", "")
 
 
-def csv_lines(
-    tracks: Mapping[str, Track],
-    calibration: Calibration | None = None,
-    window: int = DEFAULT_WINDOW,
-) -> Iterator[str]:
-    return measured_lines(Measurement(tracks, Choices(calibration, window)))
-
-
 def write_csv(
     path: Path,
     tracks: Mapping[str, Track],
-    calibration: Calibration | None = None,
+    scale: Scale | None = None,
     window: int = DEFAULT_WINDOW,
 ) -> None:
+    write_measured(path, Measurement(tracks, Choices(scale, window)))
+
+
+def write_measured(path: Path, measurement: Measurement) -> None:
     with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
-        file.writelines(csv_lines(tracks, calibration, window))
+        file.writelines(csv_lines(measurement))
 
 
 def _measures(measurement: Measurement) -> tuple[list[str], list[NDArray[np.float64]]]:

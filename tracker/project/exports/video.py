@@ -13,7 +13,8 @@ from tracker.track import Track
 from tracker.tracking.registry import DEFAULT_TRACKER
 from tracker.video import Source
 from tracker.video.ahead import read_ahead
-from tracker.video.overlay import Mark, draw_marks
+from tracker.video.overlay import Mark
+from tracker.video.shapes import Shape, draw_shapes
 from tracker.video.writer import VideoWriter
 
 
@@ -42,6 +43,7 @@ def write_video(
     colours: Mapping[str, str] | None = None,
     advance: Callable[[], object] | None = None,
     stride: Stride = EVERY_FRAME,
+    shapes: Callable[[int], list[Shape]] = lambda frame: [],
 ) -> None:
     """Write the tracked span, calling `advance` after each frame; it may raise to cancel."""
     span = tracked_span(tracks)
@@ -57,7 +59,7 @@ def write_video(
     ):
         for frame in frames:
             marks = _marks(tracks, colours or {}, frame.index)
-            writer.write(draw_marks(frame.image, marks), frame.time_s)
+            writer.write(draw_shapes(frame.image, shapes(frame.index), marks), frame.time_s)
             if advance:
                 advance()
 

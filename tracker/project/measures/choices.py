@@ -8,7 +8,7 @@ from typing import Literal, Self, get_args
 
 from tracker.charts.palette import target_colour
 from tracker.errors import InputError
-from tracker.project.calibration import Point, Scale
+from tracker.project.calibration import Calibration, Point, Scale
 from tracker.project.measures.zones import Zone
 from tracker.project.motion import DEFAULT_WINDOW, check_window
 
@@ -81,14 +81,26 @@ class Choices:
                 raise InputError(f"A colour is written as #RRGGBB, unlike {colour!r}.")
 
     @property
+    def calibration(self) -> Calibration | None:
+        """The scale, if it is one of two points."""
+        return self.scale if isinstance(self.scale, Calibration) else None
+
+    @property
     def places_anything(self) -> bool:
         """Whether there is more to say of a frame than its boxes do."""
         axes = self.scale or self.origin or self.axes_deg or self.steady
         return bool(axes or self.masses_kg or self.links or self.zones)
 
+    @property
+    def measures_anything(self) -> bool:
+        return self.places_anything or bool(self.plots or self.fits)
+
     def colour_of(self, target: str, targets: Iterable[str]) -> str:
         """`targets` are all of the project's, in order."""
-        return self.colours.get(target) or target_colour(list(targets).index(target))
+        if target in self.colours:
+            return self.colours[target]
+        place = [name for name in targets if name not in self.colours].index(target)
+        return target_colour(place, self.colours.values())
 
     def renamed(self, names: Mapping[str, str | None]) -> Self:
         """With targets given new names. What needs a target whose new name is None goes."""

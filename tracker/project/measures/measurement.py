@@ -1,7 +1,9 @@
 """Every series of a set of tracks."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import partial
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,9 +13,9 @@ from tracker.homography import transformed
 from tracker.project.measures import quantities
 from tracker.project.measures.axes import Axes
 from tracker.project.measures.bodies import Body, Group
-from tracker.project.measures.choices import Choices, Fitting, Subject, subject_name
+from tracker.project.measures.choices import Choices, Fitting, Plot, Subject, subject_name
 from tracker.project.measures.fits import Fit, fit
-from tracker.project.measures.quantities import Quantities
+from tracker.project.measures.quantities import Quantities, Quantity
 from tracker.project.measures.series import Series
 from tracker.project.motion import Array, Clock, from_frame_zero, seen_centres
 from tracker.track import Track
@@ -43,6 +45,11 @@ class Measurement:
         self._series: dict[tuple[str, Subject], Series] = {}
         self._fits: dict[Fitting, Fit] = {}
 
+    @classmethod
+    def before_tracking(cls, targets: Iterable[str], choices: Choices) -> Self:
+        """It has no values, but knows what there will be."""
+        return cls(dict.fromkeys(targets, Track()), replace(choices, steady=False))
+
     @property
     def subjects(self) -> list[Subject]:
         """The targets, then the links, then the total of two or more masses."""
@@ -65,13 +72,7 @@ class Measurement:
     def series(self, key: str, *subject: str) -> Series:
         """As in `series("speed", "ball")` or `series("angle", "hip", "knee", "ankle")`."""
         if (key, subject) not in self._series:
-            offered = self.quantities(*subject)
-            if key not in offered:
-                raise InputError(
-                    f"{subject_name(subject)} has no quantity {key!r}; "
-                    f"it has {', '.join(offered) or 'none without masses'}."
-                )
-            quantity = offered[key]
+            quantity = self._quantity(key, subject)
             source = self.body(*subject) if len(subject) == 1 else self._group(subject)
             self._series[key, subject] = Series(
                 key,
@@ -93,6 +94,21 @@ class Measurement:
         found = (each for each in self.subjects if self.quantities(*each).keys() >= set(keys))
         return tuple(each for each in found if each or quantities.OF_MASS.keys() & set(keys))
 
+    def subjects_of(self, plot: Plot) -> tuple[Subject, ...]:
+        """Those that it shows. If there are none, the error says what there is to plot."""
+        keys = plot.quantity, plot.against
+        subjects = self.having(*keys) if plot.subjects is None else plot.subjects
+        for subject in subjects:
+            for key in keys:
+                self._quantity(key, subject)
+        if not subjects:
+            offered = dict.fromkeys(key for each in self.subjects for key in self.quantities(*each))
+            raise InputError(
+                f"Nothing here has {plot.quantity!r} against {plot.against!r}. "
+                f"The quantities are {', '.join(offered) or 'none, without a target'}."
+            )
+        return subjects
+
     def fit(self, fitting: Fitting) -> Fit:
         if fitting not in self._fits:
             y, x = (
@@ -102,8 +118,6 @@ class Measurement:
         return self._fits[fitting]
 
     def body(self, name: str) -> Body:
-        if name not in self.tracks:
-            raise InputError(f"There is no target {name!r} among {', '.join(self.tracks)}.")
         if name not in self._bodies:
             body, ridden = self._unridden(name), self.choices.origin
             if isinstance(ridden, str):
@@ -128,6 +142,16 @@ class Measurement:
     def to_picture(self, points: ArrayLike, frame: int) -> Array:
         """The reverse of `to_scene`."""
         return transformed(points, np.linalg.inv(self._views(frame)))
+
+    def _quantity(self, key: str, subject: Subject) -> Quantity:
+        if unknown := set(subject) - self.tracks.keys():
+            raise InputError(f"There is no target {min(unknown)!r} among {', '.join(self.tracks)}.")
+        if key not in (offered := self.quantities(*subject)):
+            raise InputError(
+                f"{subject_name(subject)} has no quantity {key!r}; "
+                f"it has {', '.join(offered) or 'none'}."
+            )
+        return offered[key]
 
     def _views(self, frames: ArrayLike) -> Array:
         return self.camera.between(frames, self.choices.drawn_on) if self.camera else np.eye(3)

@@ -20,14 +20,9 @@ def chart_of(
     measurement: Measurement, plot: Plot, first: int = 0, last: int | None = None
 ) -> Chart:
     """A line for each subject, and after them the chosen fits that belong on it."""
-    subjects = (
-        measurement.having(plot.quantity, plot.against) if plot.subjects is None else plot.subjects
-    )
-    if not subjects:
-        raise InputError(f"There is nothing to plot {plot.quantity} of.")
     lines: list[Line] = []
     curves: list[Line] = []
-    for subject in subjects:
+    for subject in measurement.subjects_of(plot):
         y, x = (measurement.series(key, *subject) for key in (plot.quantity, plot.against))
         lines.append(
             _line(subject_name(subject), measurement.colour_of(*subject), y, x, first, last)

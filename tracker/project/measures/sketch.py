@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable, Iterator
 import numpy as np
 from numpy.typing import ArrayLike
 
+from tracker.boxes import centres
+from tracker.estimate import State
 from tracker.project.calibration import Calibration, Plane, length_text
 from tracker.project.measures.choices import Overlay
 from tracker.project.measures.measurement import Measurement
@@ -15,6 +17,7 @@ from tracker.video.shapes import Shape
 _SCALE_COLOUR, _ZONE_COLOUR, _CLOCK_COLOUR = "#F0E442", "#56D4E9", "#202020"
 _ARROW = 0.15  # of the picture's shorter side, for all but the longest twentieth of the arrows
 _BREAK = [(math.nan, math.nan)]
+_CROSS = np.array([(-1, 0), (1, 0), *_BREAK, (0, -1), (0, 1)])
 _NO_POINTS = np.empty((0, 2))
 
 
@@ -33,7 +36,7 @@ class Sketch:
         self.shapes(0, overlays)
 
     def shapes(self, frame: int, overlays: Iterable[Overlay]) -> list[Shape]:
-        """In the pixels of `frame`."""
+        """In the pixels of `frame`. Each target that is seen has a cross on its centre."""
         drawers: dict[Overlay, Callable[[int], Iterable[Shape]]] = {
             "paths": self._paths,
             "velocity": lambda frame: self._arrows("velocity", frame),
@@ -43,7 +46,14 @@ class Sketch:
             "zones": self._zones,
             "clock": self._clock,
         }
-        return [shape for overlay in overlays for shape in drawers[overlay](frame)]
+        chosen = [shape for overlay in overlays for shape in drawers[overlay](frame)]
+        return [*chosen, *self._centres(frame)]
+
+    def _centres(self, frame: int) -> Iterator[Shape]:
+        for name, track in self._measurement.tracks.items():
+            if (estimate := track.get(frame)) and estimate.state == State.TRACKING:
+                arm = min(min(estimate.box[2:]) / 6, self._arrow_px / 12)
+                yield Shape(centres(estimate.box) + arm * _CROSS, self._measurement.colour_of(name))
 
     def _paths(self, frame: int) -> Iterator[Shape]:
         for name in self._measurement.tracks:

@@ -1,0 +1,114 @@
+"""A project's camera motion: estimated once a frame, and shared by all its targets."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from tracker.estimate import Box
+from tracker.pipeline import UnreadableFrame
+from tracker.project.document import Document
+from tracker.project.stride import Stride
+from tracker.tracking.camera import CameraFollower, CameraPath
+from tracker.video.source import Frame
+
+_LONGEST_GLANCE = 30  # frames between two looks at a camera that is only being watched
+
+
+@dataclass(frozen=True)
+class CameraRecipe:
+    frame: int  # the first on which a target has a box
+    boxes: tuple[Box, ...]  # the targets there, which are no part of the scene
+    steady: bool  # every frame is needed; otherwise it is only to be noticed if the camera moves
+    stride: Stride
+
+    @classmethod
+    def of(cls, document: Document) -> Self | None:
+        starts = [target.corrections[0] for target in document.targets]
+        if not starts:
+            return None
+        frame = min(start.frame for start in starts)
+        boxes = tuple(start.box for start in starts if start.frame == frame)
+        return cls(frame, boxes, document.choices.steady, document.stride)
+
+
+class _Way:
+    """The camera, followed one way in time from a frame whose view is known."""
+
+    def __init__(self, direction: int, frame: int, view: np.ndarray) -> None:
+        self.direction, self.view, self.had_view = direction, view, False
+        self.next_frame, self.glance = frame, 0
+        self.follower = CameraFollower()
+
+
+class CameraRun:
+    """One thread feeds it the frames that are `due`; any may read it."""
+
+    def __init__(
+        self, recipe: CameraRecipe, path: CameraPath | None = None, first: int | None = None
+    ) -> None:
+        """A saved `path` has been through all the frames from `first` on."""
+        self.recipe, self.path = recipe, path or CameraPath()
+        self.first = recipe.frame if first is None else first  # of the frames seen so far
+        self.last = max(len(self.path.views), recipe.frame) - 1
+        self.misses = 0
+        known = np.flatnonzero(np.isfinite(self.path.views[:, 0, 0])).tolist()
+        self._ways = [
+            _Way(direction, known[end], self.path.views[known[end]])
+            if known
+            else _Way(direction, recipe.frame, np.eye(3))
+            for direction, end in ((1, -1), (-1, 0))
+        ]
+
+    def due(self, first: int, last: int) -> int | None:
+        """The next frame to feed it, so as to know the frames from `first` to `last`."""
+        forwards, backwards = self._ways
+        if self.last < last and forwards.next_frame <= last:
+            return forwards.next_frame
+        if first < self.first and first <= backwards.next_frame:
+            return backwards.next_frame
+        return None
+
+    def feed(self, frame: Frame | UnreadableFrame) -> None:
+        """The frame that `due` gave."""
+        forwards, backwards = self._ways
+        self._follow(forwards if frame.index >= forwards.next_frame else backwards, frame)
+
+    def offer(self, frame: Frame | UnreadableFrame, before: int, direction: int) -> None:
+        """A frame that was read for the trackers, after the frame `before`. It is used if due."""
+        way = self._ways[direction < 0]
+        if before * direction < way.next_frame * direction <= frame.index * direction:
+            self._follow(way, frame)
+
+    def notice(self, size: tuple[int, int]) -> str | None:
+        """What would make the measurements wrong or missing, without the remedy's name."""
+        if not self.recipe.steady:
+            moves = self.path.moves(size)
+            return (
+                f"The camera moves, by {self.path.sway(size):.0f} px or more, "
+                "and that is measured as the targets' motion."
+                if moves
+                else None
+            )
+        if self.misses:
+            return (
+                f"On {self.misses:,} frames the scene has too little detail to steady by, "
+                "so they are not measured, and after several in a row "
+                "the positions may be shifted."
+            )
+        return None
+
+    def _follow(self, way: _Way, frame: Frame | UnreadableFrame) -> None:
+        view, is_new = None, not self.first <= frame.index <= self.last
+        if isinstance(frame, Frame):
+            boxes = self.recipe.boxes if frame.index == self.recipe.frame else ()
+            view = way.follower.update(frame.image, boxes)
+        if is_new:
+            self.path.put(frame.index, None if view is None else way.view @ view)
+            self.misses += view is None and isinstance(frame, Frame)
+            self.first, self.last = min(self.first, frame.index), max(self.last, frame.index)
+        # Glances grow rarer, but close up again when the scene has just slipped out of reach.
+        slipped = view is None and way.had_view
+        way.glance = 1 if self.recipe.steady or slipped else min(way.glance + 1, _LONGEST_GLANCE)
+        next_frame, way.had_view = frame.index + way.direction * way.glance, view is not None
+        way.next_frame = self.recipe.stride.at_or_after(next_frame, way.direction)
