@@ -13,7 +13,9 @@ from tracker.limits import MAX_ANNOTATION_BYTES, MAX_FRAME_SIDE
 
 UNKNOWN, STARTED, FAILED = 0, 1, 2  # the codes
 UNCODED = -1
-Spans = NDArray[np.int64]  # (n, 3): a row of pixels, its first column, and the one after its last
+PixelSpans = NDArray[
+    np.int64
+]  # (n, 3): a row of pixels, its first column, and the one after its last
 _Row = tuple[bool, list[float]]  # whether it is a mask, and its numbers
 
 
@@ -24,7 +26,7 @@ class Polygon:
 
 @dataclass(frozen=True)
 class Mask:
-    spans: Spans
+    spans: PixelSpans
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from tracker.evaluation.scoring.breakdowns import Breakdown, Group
+from tracker.evaluation.scoring.breakdowns import Breakdown, BreakdownRow
 from tracker.evaluation.scoring.comparison import Comparison, TrackerResults
 from tracker.evaluation.scoring.ranking import Column, failures, fixed, stacked
 
@@ -54,7 +54,7 @@ def ranking_table(comparison: Comparison, columns: list[Column]) -> str:
 
 
 def breakdown_tables(comparison: Comparison, breakdown: Breakdown) -> Iterator[str]:
-    def row(group: Group) -> list[str]:
+    def row(group: BreakdownRow) -> list[str]:
         return [_escaped(group.label), *(_score(fixed(v), group.is_best(v)) for v in group.values)]
 
     headings = [breakdown.heading, *(_escaped(each.label) for each in comparison.trackers)]

@@ -10,7 +10,6 @@ from tracker.evaluation.names import as_file_name, distinct_names
 from tracker.tracking.choices import TrackerChoice, parse_choice, parse_value
 from tracker.tracking.registry import make_settings, settings_class
 
-Sweep = Mapping[str, list[Any]]  # the values to try for each setting
 _VOT_EXPERIMENTS = ("baseline", "longterm", "realtime", "unsupervised")
 
 
@@ -73,7 +72,7 @@ def _setting_names(choice: TrackerChoice) -> list[str]:
     return [spec.name for spec in fields(settings_class(choice.name))]
 
 
-def _swept(choice: TrackerChoice, sweep: Sweep) -> Iterator[TrackerChoice]:
+def _swept(choice: TrackerChoice, sweep: Mapping[str, list[Any]]) -> Iterator[TrackerChoice]:
     for values in itertools.product(*sweep.values()):
         settings = dict(zip(sweep, values, strict=True))
         if choice.is_ours:

@@ -9,7 +9,7 @@ from tracker.evaluation.scoring.comparison import MEASURES, Comparison, TrackerR
 
 
 @dataclass(frozen=True)
-class Group:
+class BreakdownRow:
     name: str
     label: str  # with its size
     values: list[float]  # one for each tracker; NaN where there is none
@@ -24,7 +24,7 @@ class Breakdown:
     measure: str
     by: str  # "attribute", "tag" or "sequence"
     heading: str  # over the groups' labels
-    groups: list[Group]
+    groups: list[BreakdownRow]
 
     @property
     def title(self) -> str:
@@ -43,10 +43,12 @@ def breakdowns(comparison: Comparison) -> list[Breakdown]:
     found = [_by_tag(comparison)]
     for measure in measures:
         attributes = [
-            Group(key, f"{ATTRIBUTES[key].capitalize()}, {key} ({len(own)})", values(measure, own))
+            BreakdownRow(
+                key, f"{ATTRIBUTES[key].capitalize()}, {key} ({len(own)})", values(measure, own)
+            )
             for key, own in comparison.attributes.items()
         ]
-        singly = [Group(s.name, s.name, values(measure, [s])) for s in comparison.sequences]
+        singly = [BreakdownRow(s.name, s.name, values(measure, [s])) for s in comparison.sequences]
         found.append(Breakdown(measure, "attribute", "Attribute (sequences)", attributes))
         found.append(Breakdown(measure, "sequence", "Sequence", singly))
     return [breakdown for breakdown in found if breakdown.groups]
@@ -59,7 +61,9 @@ def _by_tag(comparison: Comparison) -> Breakdown:
     for tag in sorted({tag for sequence in sequences for tag in sequence.tags}):
         if frames := sum(int(each.tags[tag].sum()) for each in sequences if tag in each.tags):
             values = [_tagged_overlap(each, tag, multi_start) for each in comparison.trackers]
-            groups.append(Group(tag, f"{tag.replace('_', ' ').capitalize()} ({frames:,})", values))
+            groups.append(
+                BreakdownRow(tag, f"{tag.replace('_', ' ').capitalize()} ({frames:,})", values)
+            )
     return Breakdown("Accuracy" if multi_start else "Overlap", "tag", "Tag (frames)", groups)
 
 

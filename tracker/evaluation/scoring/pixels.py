@@ -6,9 +6,9 @@ Regions are held as spans of pixels, so the cost grows with their height and not
 import numpy as np
 from numpy.typing import NDArray
 
-from tracker.evaluation.datasets.regions import Mask, Polygon, Regions, Spans
+from tracker.evaluation.datasets.regions import Mask, PixelSpans, Polygon, Regions
 
-Limits = NDArray[np.int64]  # left, top, right and bottom, all inside the region
+Extent = NDArray[np.int64]  # left, top, right and bottom, all inside the region
 _FAR = 2**30  # beyond any picture, and safe to multiply
 
 
@@ -16,7 +16,7 @@ def pixel_overlaps(
     found: Regions, truth: Regions, size: tuple[int, int], ignored: Regions | None = None
 ) -> NDArray[np.float64]:
     """Intersection over union for each frame, without the `ignored` pixels."""
-    first, second = _limits(found), _limits(truth)
+    first, second = _extents(found), _extents(truth)
     low, high = np.minimum(first, second)[:, :2], np.maximum(first, second)[:, 2:]
     window = np.hstack([np.maximum(low, 0), np.minimum(high, np.subtract(size, 1))])
     overlaps = _of_rectangles(first, second, size) * ~(found.coded | truth.coded)
@@ -24,7 +24,7 @@ def pixel_overlaps(
     compared = [
         (found, first),
         (truth, second),
-        *([(ignored, _limits(ignored))] if ignored else []),
+        *([(ignored, _extents(ignored))] if ignored else []),
     ]
     shaped = np.any([regions.shapes.astype(bool) for regions, _ in compared], axis=0)
     in_view = (window[:, :2] < window[:, 2:]).all(axis=1)
@@ -36,7 +36,7 @@ def pixel_overlaps(
             overlaps[frame] = _of_rectangle_and_mask(first[frame], truth.shapes[frame], size)
         pending &= ~quick
     for frame in np.flatnonzero(pending):
-        spans = [_spans(each, frame, limits[frame], window[frame]) for each, limits in compared]
+        spans = [_spans(each, frame, extent[frame], window[frame]) for each, extent in compared]
         overlaps[frame] = _of_spans(spans, window[frame])
     # The toolkit calls two regions identical if together they are under two pixels wide or high.
     return np.where((low >= high).any(axis=1), 1.0, overlaps * in_view)
@@ -47,37 +47,37 @@ def _whole(values: NDArray[np.float64]) -> NDArray[np.int64]:
     return np.rint(np.nan_to_num(values).clip(-_FAR, _FAR).astype(np.float32)).astype(np.int64)
 
 
-def _limits(regions: Regions) -> Limits:
+def _extents(regions: Regions) -> Extent:
     """A code, and an empty mask, lie at the picture's corner."""
-    limits = _whole(regions.boxes)
-    limits[:, 2:] += limits[:, :2] - 1
-    limits[regions.coded] = 0
+    extent = _whole(regions.boxes)
+    extent[:, 2:] += extent[:, :2] - 1
+    extent[regions.coded] = 0
     for frame in np.flatnonzero(regions.shapes.astype(bool)):
         shape = regions.shapes[frame]
         if isinstance(shape, Polygon):
             corners = _whole(shape.corners)
-            limits[frame] = *corners.min(axis=0), *corners.max(axis=0)
+            extent[frame] = *corners.min(axis=0), *corners.max(axis=0)
         elif not len(shape.spans):
-            limits[frame] = 0
-    return limits
+            extent[frame] = 0
+    return extent
 
 
-def _of_rectangle_and_mask(limits: Limits, mask: Mask, size: tuple[int, int]) -> float:
+def _of_rectangle_and_mask(extent: Extent, mask: Mask, size: tuple[int, int]) -> float:
     def covered(left: int, top: int, right: int, bottom: int) -> int:
         rows = mask.spans[slice(*mask.spans[:, 0].searchsorted((top, bottom)))]
         return int(
             np.maximum(np.minimum(rows[:, 2], right) - np.maximum(rows[:, 1], left), 0).sum()
         )
 
-    left, top, right, bottom = limits.tolist()
+    left, top, right, bottom = extent.tolist()
     left, top = max(left, 0), max(top, 0)
     right, bottom = min(right + 1, size[0]), min(bottom + 1, size[1])
     shared, area = covered(left, top, right, bottom), max(right - left, 0) * max(bottom - top, 0)
     return shared / max(area + covered(0, 0, *size) - shared, 1)
 
 
-def _of_rectangles(first: Limits, second: Limits, size: tuple[int, int]) -> NDArray[np.float64]:
-    def area(low: Limits, high: Limits) -> NDArray[np.int64]:
+def _of_rectangles(first: Extent, second: Extent, size: tuple[int, int]) -> NDArray[np.float64]:
+    def area(low: Extent, high: Extent) -> NDArray[np.int64]:
         return np.maximum(np.minimum(high + 1, size) - np.maximum(low, 0), 0).prod(axis=1)
 
     shared = area(np.maximum(first, second)[:, :2], np.minimum(first, second)[:, 2:])
@@ -85,19 +85,19 @@ def _of_rectangles(first: Limits, second: Limits, size: tuple[int, int]) -> NDAr
     return shared / np.maximum(union, 1)
 
 
-def _spans(regions: Regions, frame: np.intp, limits: Limits, window: Limits) -> Spans:
+def _spans(regions: Regions, frame: np.intp, extent: Extent, window: Extent) -> PixelSpans:
     shape = regions.shapes[frame]
     if isinstance(shape, Mask):
         return shape.spans
-    rows = np.arange(max(limits[1], window[1]), min(limits[3], window[3]) + 1)
+    rows = np.arange(max(extent[1], window[1]), min(extent[3], window[3]) + 1)
     if isinstance(shape, Polygon):
         return _filled(_whole(shape.corners), rows, int(window[0]))
     spans = np.empty((0 if regions.codes[frame] >= 0 else len(rows), 3), np.int64)
-    spans[:, 0], spans[:, 1], spans[:, 2] = rows[: len(spans)], limits[0], limits[2] + 1
+    spans[:, 0], spans[:, 1], spans[:, 2] = rows[: len(spans)], extent[0], extent[2] + 1
     return spans
 
 
-def _filled(corners: NDArray[np.int64], rows: NDArray[np.int64], left: int) -> Spans:
+def _filled(corners: NDArray[np.int64], rows: NDArray[np.int64], left: int) -> PixelSpans:
     """Each row is filled between pairs of the edges that cross it, with both ends.
 
     Crossings are cut to whole pixels from `left`, as the toolkit's are.
@@ -121,7 +121,7 @@ def _filled(corners: NDArray[np.int64], rows: NDArray[np.int64], left: int) -> S
     return np.vstack([spans, *more])
 
 
-def _of_spans(regions: list[Spans], window: Limits) -> float:
+def _of_spans(regions: list[PixelSpans], window: Extent) -> float:
     """The rows are laid end to end, and cut wherever a span begins or ends.
 
     A third region holds the pixels to leave out.
