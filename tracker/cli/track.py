@@ -13,6 +13,7 @@ from tracker.cli.options import numbers, option, tracker_option
 from tracker.errors import InputError
 from tracker.estimate import Box
 from tracker.limits import MAX_TARGETS
+from tracker.tracking.choices import parse_choice, parse_value
 from tracker.tracking.registry import DEFAULT_TRACKER
 
 
@@ -55,8 +56,8 @@ def track(
     trackers: Annotated[
         list[str] | None,
         tracker_option(
-            f". Default: {DEFAULT_TRACKER}. Further ones are compared with the first "
-            "in --errors and --video."
+            f"; or file.py:Class. Ours=sparse names it. Default: {DEFAULT_TRACKER}. "
+            "Further ones are compared with the first in --errors and --video."
         ),
     ] = None,
     settings: Annotated[
@@ -108,7 +109,8 @@ def track(
     draw: measures.Draw = None,
 ) -> None:
     """Follow boxes through a video, write their track as CSV, and measure their motion."""
-    targets, values = parse_targets(boxes or []), parse_settings(settings or [])
+    own_class = bool(trackers and parse_choice(trackers[0]).file)
+    targets, values = parse_targets(boxes or []), parse_settings(settings or [], own_class)
 
     from tracker.cli.batch_sources import clips_in
     from tracker.cli.track_choices import MeasureOptions, parse_plot
@@ -174,10 +176,13 @@ def parse_targets(texts: list[str]) -> dict[str, Box]:
     return targets
 
 
-def parse_settings(texts: list[str]) -> dict[str, float]:
+def parse_settings(texts: list[str], any_value: bool = False) -> dict[str, Any]:
     values = {}
     for text in texts:
         key, _, value = text.partition("=")
+        if any_value and value:
+            values[key.strip()] = parse_value(value)
+            continue
         try:
             number = float(value)
         except ValueError:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from tracker.boxes import checked_box
 from tracker.cli.progress import say
@@ -18,7 +19,9 @@ from tracker.project.project import Project
 from tracker.project.reading import ClipReader
 from tracker.project.storage import ChangedFootageError, is_project, load_project
 from tracker.project.stride import Stride
+from tracker.tracking.choices import ChoiceSettings, parse_choice
 from tracker.tracking.registry import DEFAULT_TRACKER, make_settings
+from tracker.tracking.settings import Settings
 from tracker.video.source import Source
 
 ALL = MAX_TARGETS + 1
@@ -34,7 +37,7 @@ class Job:
     start: int | None = None
     end: int | None = None
     trackers: tuple[str, ...] = ()
-    settings: dict[str, float] = field(default_factory=dict)  # of the first tracker
+    settings: dict[str, Any] = field(default_factory=dict)  # of the first tracker
     seed: int | None = None
     fps: float | None = None
     truth: Path | None = None
@@ -59,9 +62,7 @@ def opened(spec: str, job: Job) -> Iterator[tuple[Project, ClipReader]]:
         with project.reader() as reader:
             yield project, reader
         return
-    trackers = job.trackers or (DEFAULT_TRACKER,)
-    settings = {name: make_settings(name) for name in trackers}
-    settings[trackers[0]] = make_settings(trackers[0], **job.settings)
+    settings = _settings(job)
     if min(job.start or 0, job.end or 0) < 0:
         raise InputError("--start and --end cannot be negative: frames count from 0.")
     clip, truths = _footage(spec, job)
@@ -75,10 +76,24 @@ def opened(spec: str, job: Job) -> Iterator[tuple[Project, ClipReader]]:
         stride = Stride.through(
             first if job.start is None else job.start, 1 if job.step is None else job.step
         )
-        document = Document(targets, trackers, settings, job.seed or 0, fps=job.fps, stride=stride)
+        document = Document(
+            targets, tuple(settings), settings, job.seed or 0, fps=job.fps, stride=stride
+        )
         clip = replace(clip, live=source.live, fingerprint=fingerprint_of(source))
         project = Project(clip, source.size, document)
         yield project, ClipReader(project.clip, project.fps, source)
+
+
+def _settings(job: Job) -> dict[str, Settings]:
+    """By each tracker's label, the main one first."""
+    found: dict[str, Settings] = {}
+    for text in job.trackers or (DEFAULT_TRACKER,):
+        choice = replace(parse_choice(text), settings={} if found else job.settings)
+        if choice.label in found:
+            raise InputError(f"Two trackers are called {choice.label}; name one with -t NAME=.")
+        own = make_settings(choice.name, **choice.settings) if choice.is_ours else None
+        found[choice.label] = own if own and not choice.renamed else ChoiceSettings(choice)
+    return found
 
 
 def _saved_project(path: Path, job: Job) -> Project:

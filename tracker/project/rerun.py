@@ -14,6 +14,7 @@ from tracker.project.reading import ClipReader
 from tracker.project.runs import advance
 from tracker.project.spans import NO_END, Span, turns
 from tracker.track import Track
+from tracker.tracking.choices import ChoiceSettings
 from tracker.tracking.registry import prepare
 from tracker.video.source import Frame
 
@@ -53,10 +54,15 @@ def track_all(
         spans = project.spans(main, target.name)
         turning[target.name] = zip(spans, turns(spans), strict=True)
     turned: dict[Span, float] = {}
+    workers = core_count()
     for name in project.document.trackers:
-        prepare(name)
+        settings = project.document.settings_of(name)
+        if not isinstance(settings, ChoiceSettings):
+            prepare(name)
+        elif settings.choice.file:
+            workers = 1  # other people's code may share state between its objects
     camera = project.camera if measuring or project.document.choices.measures_anything else None
-    with Engine(core_count(), time.thread_time) as engine:
+    with Engine(workers, time.thread_time) as engine:
         for sweep in _sweeps(project):
             direction = sweep.spans[0].run.recipe.direction
             before = sweep.first - direction

@@ -14,7 +14,7 @@ from tracker.estimate import Box, Estimate, State
 from tracker.pipeline import Engine, Pursuit, UnreadableFrame
 from tracker.project.stride import EVERY_FRAME, Stride
 from tracker.track import STATES, Track
-from tracker.tracking.registry import create
+from tracker.tracking.choices import create_with
 from tracker.tracking.settings import Settings
 from tracker.video.source import Frame
 
@@ -99,7 +99,7 @@ class Run:
     def _pursuit(self) -> Pursuit:
         if self.pursuit is None:
             start = self.start
-            model = create(start.tracker, start.seed, **vars(start.settings))
+            model = create_with(start.tracker, start.seed, start.settings)
             self.pursuit = Pursuit(model, start.box)
         return self.pursuit
 

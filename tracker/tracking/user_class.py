@@ -79,9 +79,14 @@ class UserModule:
             raise InputError(f"{self._module.__file__} has no class {name}.")
         random.seed(seed)
         np.random.seed(seed % 2**32)  # noqa: NPY002 (the generator that other people's code uses)
-        seeded = {"seed": seed} if "seed" in inspect.signature(kind).parameters else {}
+        signature = inspect.signature(kind)
+        arguments = {**({"seed": seed} if "seed" in signature.parameters else {}), **settings}
+        try:
+            signature.bind(**arguments)
+        except TypeError as error:
+            raise InputError(f"{name} cannot be made with these settings: {error}.") from None
         with self.running():
-            return UserTracker(kind(**{**seeded, **settings}), self)
+            return UserTracker(kind(**arguments), self)
 
     def _unload(self) -> None:
         self.sources()

@@ -13,9 +13,7 @@ from tracker.limits import MAX_ANNOTATION_BYTES, MAX_FRAME_SIDE
 
 UNKNOWN, STARTED, FAILED = 0, 1, 2  # the codes
 UNCODED = -1
-PixelSpans = NDArray[
-    np.int64
-]  # (n, 3): a row of pixels, its first column, and the one after its last
+PixelSpans = NDArray[np.int64]  # (n, 3): a row, its first column, and the one after its last
 _Row = tuple[bool, list[float]]  # whether it is a mask, and its numbers
 
 
