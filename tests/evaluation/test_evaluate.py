@@ -275,6 +275,13 @@ def test_the_trackingnet_test_split_gives_an_archive(tmp_path, out):
         assert_array_equal(boxes_in(archive.open("a_0.txt")), boxes)
 
 
+def test_of_two_result_files_that_differ_in_case_the_exact_name_counts(data, out, tmp_path):
+    trees.write_rows(tmp_path / "theirs" / "LEFT.txt", trees.boxes_of(12, seed=3), origin=1)
+    trees.write_rows(tmp_path / "theirs" / "Left.txt", trees.boxes_of(12), origin=1)
+    evaluate(data / "Left", "-t", tmp_path / "theirs", "-o", out)
+    assert rows_of(out / "ranking.csv")[0]["mean_error_px"] == "0"
+
+
 def test_missing_and_short_result_files_score_zero(data, out, tmp_path):
     trees.write_rows(tmp_path / "theirs" / "left.txt", trees.boxes_of(11))
     said = evaluate(data, "-t", tmp_path / "theirs", "-o", out, status=1).stderr

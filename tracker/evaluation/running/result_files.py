@@ -68,7 +68,7 @@ def _as_text(table: Floats, decimals: int) -> str:
 
 
 class ResultFolder:
-    """Results under our names, or those of got10k, pytracking, pysot or VOT. Case is ignored."""
+    """Results under our names, or those of got10k, pytracking, pysot or VOT, in any case."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -81,6 +81,8 @@ class ResultFolder:
                 for path in sorted(place.glob(pattern)):
                     self._add(path, nested=path.parent != place)
             self._files |= earlier  # two experiments' repetitions are never mixed
+        # Case decides only between namesakes, such as Dog.txt and dog.txt.
+        self._files = {name.casefold(): own for name, own in self._files.items()} | self._files
 
     @property
     def has_multi_start(self) -> bool:
@@ -115,11 +117,12 @@ class ResultFolder:
             seed = max(number - 1, 0)
         elif repeat := _REPEAT.fullmatch(name):
             name, seed = repeat[1], int(repeat[2])
-        self._files.setdefault(name.casefold(), {}).setdefault(seed, path)
+        self._files.setdefault(name, {}).setdefault(seed, path)
 
     def _paths(self, trial: Trial) -> tuple[str, dict[int, Path]]:
-        for name in (each.casefold() for each in (trial.sequence.name, *trial.sequence.aliases)):
-            anchored = self._anchored.get((name, trial.start))
+        names = trial.sequence.name, *trial.sequence.aliases
+        for name in (*names, *map(str.casefold, names)):
+            anchored = self._anchored.get((name.casefold(), trial.start))
             paths = self._files.get(name + trial.variation)
             # The run from an anchor on the first frame is a single pass too.
             if anchored and (trial.protocol == "multistart" or not (paths or trial.variation)):
@@ -131,7 +134,7 @@ class ResultFolder:
     def _times(self, name: str, repeat: int) -> Floats | None:
         """Seconds for each frame, with a column for each repetition. Unusable ones are no loss."""
         try:
-            return np.array(read_rows(self._files[f"{name}_time"][0]))[:, repeat]
+            return np.array(read_rows(self._files[f"{name.casefold()}_time"][0]))[:, repeat]
         except (LookupError, ValueError, OSError):
             return None
 
