@@ -57,6 +57,7 @@ def test_names_label_the_curves_and_change_no_box(tmp_path):
         (["-t", "Ours=mine.py:Yours"], "no class Yours"),
         (["-t", "Ours=gone.py:Mine"], "no file gone.py"),
         (["-t", "A=kcf", "-t", "A=mine.py:Mine"], "Two trackers"),
+        ([".", "-t", "mine.py:Mine", "-o", "out"], "one clip at a time"),
     ],
 )
 def test_mistakes_get_a_sentence(options, message):

@@ -4,7 +4,7 @@ import io
 import sys
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -109,8 +109,8 @@ def track(
     draw: measures.Draw = None,
 ) -> None:
     """Follow boxes through a video, write their track as CSV, and measure their motion."""
-    own_class = bool(trackers and parse_choice(trackers[0]).file)
-    targets, values = parse_targets(boxes or []), parse_settings(settings or [], own_class)
+    main = parse_choice(trackers[0] if trackers else DEFAULT_TRACKER)
+    targets, values = parse_targets(boxes or []), parse_settings(settings or [], bool(main.file))
 
     from tracker.cli.batch_sources import clips_in
     from tracker.cli.track_choices import MeasureOptions, parse_plot
@@ -151,6 +151,11 @@ def track(
     if clips := clips_in(sources):
         from tracker.cli.batch import run_batch
 
+        if main.file or main.renamed:
+            raise InputError(
+                "A batch keeps a project for each clip, which holds only our trackers under "
+                f"their own names. Run {main.label} on one clip at a time."
+            )
         run_batch(clips, job, options, output, files)
         return
     if isinstance(sys.stdout, io.TextIOWrapper):
