@@ -1,6 +1,7 @@
 """Every command, with its key, its place in the menus, and when it can be used."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
 from importlib.metadata import version
 
@@ -10,7 +11,8 @@ from PySide6.QtWidgets import QApplication, QMainWindow, QMenu, QMessageBox
 
 from gui.current import CurrentSession
 from gui.files import Files
-from gui.picture.view import Tool
+from gui.picture.tools import BoxTool, PointTool
+from gui.picture.view import FIRST_BOX
 from gui.preferences import Preferences
 from gui.theme import APPEARANCES, apply_appearance, icon
 from gui.views import Views
@@ -43,18 +45,20 @@ class Actions(QObject):
         views: Views,
     ) -> None:
         super().__init__(window)
-        self._window, self._current, self._files, self._views = window, current, files, views
+        self.main_window, self.current, self.files, self.views = window, current, files, views
         self._preferences = preferences
         self.appearance: str = preferences.get("appearance", "System")
         self._tests: dict[QAction, Test] = {}
         self._playing: bool | None = None
+        self.menus: dict[str, QMenu] = {}
         self._file_menu(self._start_menu("&File"))
         self._edit_menu(self._start_menu("&Edit"))
+        self._start_menu("&Track")
         self._play_menu(self._start_menu("&Play"))
         self._measure_menu(self._start_menu("&Measure"))
         self._view_menu(self._start_menu("&View"))
         self._help_menu(self._start_menu("&Help"))
-        self._current.changed.connect(self.refresh)
+        self.current.changed.connect(self.refresh)
         QApplication.styleHints().colorSchemeChanged.connect(self._follow_system)
         self.refresh()
 
@@ -72,10 +76,10 @@ class Actions(QObject):
 
     def refresh(self) -> None:
         for action, test in self._tests.items():
-            action.setEnabled(self._current.is_open and bool(test()))
-        if not self._current.is_open:
+            action.setEnabled(self.current.is_open and bool(test()))
+        if not self.current.is_open:
             return
-        session = self._current.session
+        session = self.current.session
         undone, redone = session.project.undo_stack, session.project.redo_stack
         self.undo.setText(f"&Undo {undone[-1].label}" if undone else "&Undo")
         self.redo.setText(f"&Redo {redone[-1].label}" if redone else "&Redo")
@@ -88,7 +92,7 @@ class Actions(QObject):
             self.play.setIcon(icon("pause" if session.playing else "play"))
 
     def _file_menu(self, menu: QMenu) -> None:
-        files, current, add = self._files, self._current, partial(self._add, menu)
+        files, current, add = self.files, self.current, partial(self.add, menu)
         self.openers = [
             add("&Open Video or Project…", Key.Open, files.choose_file, None, "Open Video…"),
             add("Open &Folder…", "Ctrl+Shift+O", files.choose_folder, None, "Open Folder…"),
@@ -97,24 +101,24 @@ class Actions(QObject):
         ]
         self.recent = menu.addMenu("Open Rece&nt")
         self.recent.aboutToShow.connect(self._list_recent)
-        add("Channel or P&lane…", "", files.choose_part, self._on_file)
-        add("Load Ground &Truth…", "Ctrl+T", files.choose_truth, self._on_file)
+        add("Channel or P&lane…", "", files.choose_part, self.on_file)
+        add("Load Ground &Truth…", "Ctrl+T", files.choose_truth, self.on_file)
         menu.addSeparator()
-        add("&Save Project", Key.Save, files.save, self._on_file)
-        add("Save Project &As…", "Ctrl+Shift+S", files.save_as, self._on_file)
+        add("&Save Project", Key.Save, files.save, self.on_file)
+        add("Save Project &As…", "Ctrl+Shift+S", files.save_as, self.on_file)
         self.record = add(
             "&Record…", "Ctrl+R", files.toggle_recording, lambda: current.session.live
         )
         exports = menu.addMenu("&Export")
-        tests = {Export.ERRORS: self._has_truth, Export.VIDEO: self._has_target_on_file}
+        tests = {Export.ERRORS: self._has_truth, Export.VIDEO: self.has_target_on_file}
         for kind in Export:
-            key, test = "Ctrl+E" * (kind is Export.CSV), tests.get(kind, self._has_target)
-            self._add(exports, f"{kind.label}…", key, partial(files.export, kind), test)
+            key, test = "Ctrl+E" * (kind is Export.CSV), tests.get(kind, self.has_target)
+            self.add(exports, f"{kind.label}…", key, partial(files.export, kind), test)
         menu.addSeparator()
-        add("&Quit", "Ctrl+Q", self._window.close, None)
+        add("&Quit", "Ctrl+Q", self.main_window.close, None)
 
     def _edit_menu(self, menu: QMenu) -> None:
-        views, current, add = self._views, self._current, partial(self._add, menu)
+        views, current, add = self.views, self.current, partial(self.add, menu)
         self.undo = add(
             "&Undo",
             Key.Undo,
@@ -130,29 +134,35 @@ class Actions(QObject):
         self.redo.setShortcuts([QKeySequence("Ctrl+Shift+Z"), QKeySequence("Ctrl+Y")])
         menu.addSeparator()
         self.add_target = add(
-            "&New Target", "N", partial(views.picture.use, Tool.NEW_TARGET), short="New"
+            "&New Target",
+            "N",
+            partial(
+                views.picture.use,
+                BoxTool(FIRST_BOX, lambda *drawn: current.editor.add_target(*drawn)),
+            ),
+            short="New",
         )
-        add("Rena&me Target", "F2", views.targets.rename, self._has_target)
+        add("Rena&me Target", "F2", views.targets.rename, self.has_target)
         self.remove_target = add(
             "Remove &Target",
             "Shift+Del",
             lambda: current.editor.remove_target(),
-            self._has_target,
+            self.has_target,
             "Remove",
         )
         menu.addSeparator()
-        add("&Keep This Box", "K", lambda: current.editor.keep_box(), self._has_target)
+        add("&Keep This Box", "K", lambda: current.editor.keep_box(), self.has_target)
         add(
             "Remove This &Correction",
             "Del",
             lambda: current.editor.remove_correction(self._frame()),
-            self._has_target,
+            self.has_target,
         )
         add(
             "&End Target on This Frame",
             "E",
             lambda: current.editor.end_target(self._frame()),
-            self._has_target,
+            self.has_target,
         )
         add(
             "&Let Target Run to the End",
@@ -160,15 +170,15 @@ class Actions(QObject):
             lambda: current.editor.end_target(None),
             self._has_end,
         )
-        add("Track &Again", "", lambda: current.editor.track_again(), self._has_target_on_file)
+        add("Track &Again", "", lambda: current.editor.track_again(), self.has_target_on_file)
         menu.addSeparator()
         add("Cancel &Drawing", "Esc", views.escape)
 
     def _play_menu(self, menu: QMenu) -> None:
-        current, add, on_file = self._current, partial(self._add, menu), self._on_file
+        current, add, on_file = self.current, partial(self.add, menu), self.on_file
         self.play = add("&Play", "Space", self._toggle_playing)
         self.backwards = add(
-            "Track &Backwards", "B", self._toggle_backwards, self._has_target_on_file
+            "Track &Backwards", "B", self._toggle_backwards, self.has_target_on_file
         )
         menu.addSeparator()
         self.next = add("&Next Frame", "Right", partial(self._step, 1), on_file)
@@ -187,13 +197,13 @@ class Actions(QObject):
             "Next &Doubtful Frame",
             "D",
             lambda: current.session.seek_doubtful(1),
-            self._has_target_on_file,
+            self.has_target_on_file,
         )
         add(
             "Previous Doubtful Frame",
             "Shift+D",
             lambda: current.session.seek_doubtful(-1),
-            self._has_target_on_file,
+            self.has_target_on_file,
         )
         menu.addSeparator()
         self.speeds = self._choices(
@@ -202,13 +212,26 @@ class Actions(QObject):
         for number, (action, speed) in enumerate(zip(self.speeds, SPEEDS.values(), strict=True)):
             action.setData(speed)
             action.setShortcut(str(number + 1))
-        self.loop = self._switch(menu, "&Loop", "L", False, lambda _: None)
+        self.loop = self.switch(menu, "&Loop", "L", False, lambda _: None)
 
     def _measure_menu(self, menu: QMenu) -> None:
-        current, measure, add = self._current, self._views.start_measuring, partial(self._add, menu)
+        current, measure, add = self.current, self.views.start_measuring, partial(self.add, menu)
+        scale = PointTool(
+            "Click or drag between two points whose real distance you know",
+            lambda _, ends: self.views.measure.ask_length(*ends),
+            2,
+        )
+        origin = PointTool(
+            "Click where x and y should be zero",
+            lambda _, at: current.editor.set_calibration(
+                replace(current.session.document.choices.calibration, origin=at[0])
+                if current.session.document.choices.calibration
+                else None
+            ),
+        )
         self.measuring = [
-            add("Set &Scale", "S", partial(measure, Tool.SCALE)),
-            add("Move &Origin", "O", partial(measure, Tool.ORIGIN), self._has_scale),
+            add("Set &Scale", "S", partial(measure, scale)),
+            add("Move &Origin", "O", partial(measure, origin), self._has_scale),
             add(
                 "&Clear Scale",
                 "",
@@ -219,16 +242,16 @@ class Actions(QObject):
         ]
 
     def _view_menu(self, menu: QMenu) -> None:
-        views, picture, add = self._views, self._views.picture, partial(self._add, menu)
+        views, picture, add = self.views, self.views.picture, partial(self.add, menu)
         zoom_in = add("Zoom &In", "Ctrl++", partial(picture.zoom_by, 1.5))
         zoom_in.setShortcuts([QKeySequence("Ctrl++"), QKeySequence("Ctrl+=")])
         add("Zoom &Out", "Ctrl+-", partial(picture.zoom_by, 1 / 1.5))
         add("&Fit to Window", "Ctrl+0", views.fit)
         menu.addSeparator()
-        self._switch(menu, "&Trails", "T", True, picture.show_trails)
-        self._switch(menu, "P&articles", "P", True, picture.show_particles)
-        self._switch(menu, "&Plots", "F8", True, views.plots.setVisible)
-        self._switch(menu, "&Side Panel", "F9", True, views.side.setVisible)
+        self.switch(menu, "&Trails", "T", True, picture.show_trails)
+        self.switch(menu, "P&articles", "P", True, picture.show_particles)
+        self.switch(menu, "&Plots", "F8", True, views.plots.setVisible)
+        self.switch(menu, "&Side Panel", "F9", True, views.side.setVisible)
         add("F&ull Screen", "F11", views.toggle_full_screen, None)
         menu.addSeparator()
         self._choices(
@@ -238,21 +261,22 @@ class Actions(QObject):
     def _help_menu(self, menu: QMenu) -> None:
         def about() -> None:
             text = f"<b>sparsetrack {version('sparsetrack')}</b><p>Tracking by sparse coding.</p>"
-            QMessageBox.about(self._window, "About sparsetrack", text)
+            QMessageBox.about(self.main_window, "About sparsetrack", text)
 
-        self._add(
+        self.add(
             menu,
             "Quick &Guide",
             "F1",
-            partial(QMessageBox.about, self._window, "Quick Guide", GUIDE),
+            partial(QMessageBox.about, self.main_window, "Quick Guide", GUIDE),
             None,
         )
-        self._add(menu, "&About", "", about, None)
+        self.add(menu, "&About", "", about, None)
 
     def _start_menu(self, title: str) -> QMenu:
-        return self._window.menuBar().addMenu(title)
+        menu = self.menus[title.replace("&", "")] = self.main_window.menuBar().addMenu(title)
+        return menu
 
-    def _add(
+    def add(
         self,
         menu: QMenu,
         text: str,
@@ -262,20 +286,22 @@ class Actions(QObject):
         short: str = "",
     ) -> QAction:
         """`test` says when it can be used with a project open; with None it always can."""
-        action = QAction(text, self._window, shortcut=QKeySequence(key), iconVisibleInMenu=False)
+        action = QAction(
+            text, self.main_window, shortcut=QKeySequence(key), iconVisibleInMenu=False
+        )
         keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
         action.setToolTip(f"{action.toolTip()}  ({keys})" if keys else "")
         action.setIconText(short)
-        action.triggered.connect(lambda: self._current.attempt(command))
+        action.triggered.connect(lambda: self.current.attempt(command))
         menu.addAction(action)
         if test:
             self._tests[action] = test
         return action
 
-    def _switch(
+    def switch(
         self, menu: QMenu, text: str, key: str, on: bool, turn: Callable[[bool], None]
     ) -> QAction:
-        action: QAction = self._add(menu, text, key, lambda: turn(action.isChecked()), None)
+        action: QAction = self.add(menu, text, key, lambda: turn(action.isChecked()), None)
         action.setCheckable(True)
         action.setChecked(on)
         return action
@@ -285,7 +311,7 @@ class Actions(QObject):
     ) -> list[QAction]:
         group = QActionGroup(menu)
         for name in names:
-            action = group.addAction(self._add(menu, name, "", partial(choose, name), None))
+            action = group.addAction(self.add(menu, name, "", partial(choose, name), None))
             action.setCheckable(True)
             action.setChecked(name == chosen)
         return group.actions()
@@ -298,38 +324,38 @@ class Actions(QObject):
         self.recent.clear()
         for path in self._preferences.recent:
             action = self.recent.addAction(str(path).replace("&", "&&"))
-            action.triggered.connect(lambda _=False, path=path: self._files.open(path))
+            action.triggered.connect(lambda _=False, path=path: self.files.open(path))
         if self.recent.isEmpty():
             self.recent.addAction("Nothing yet").setEnabled(False)
 
     def _toggle_playing(self) -> None:
-        session = self._current.session
+        session = self.current.session
         (session.pause if session.playing else session.play)()
 
     def _toggle_backwards(self) -> None:
-        session = self._current.session
+        session = self.current.session
         (session.pause if session.player.direction < 0 else session.track_backwards)()
 
     def _step(self, frames: int) -> None:
-        self._current.session.step(frames)
+        self.current.session.step(frames)
 
     def _frame(self) -> int:
-        return self._current.session.player.position
+        return self.current.session.player.position
 
-    def _on_file(self) -> bool:
-        return not self._current.session.live
+    def on_file(self) -> bool:
+        return not self.current.session.live
 
-    def _has_target(self) -> bool:
-        return self._current.session.target is not None
+    def has_target(self) -> bool:
+        return self.current.session.target is not None
 
-    def _has_target_on_file(self) -> bool:
-        return self._has_target() and self._on_file()
+    def has_target_on_file(self) -> bool:
+        return self.has_target() and self.on_file()
 
     def _has_truth(self) -> bool:
-        return bool((target := self._current.session.target) and target.truth)
+        return bool((target := self.current.session.target) and target.truth)
 
     def _has_end(self) -> bool:
-        return bool((target := self._current.session.target) and target.end is not None)
+        return bool((target := self.current.session.target) and target.end is not None)
 
     def _has_scale(self) -> bool:
-        return self._current.session.document.choices.calibration is not None
+        return self.current.session.document.choices.calibration is not None

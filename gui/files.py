@@ -100,13 +100,13 @@ class Files:
                 return list(source.choices)
 
         def reopen() -> Project:
-            pick = self._ask_pick(self._run("Reading", choices))
+            pick = self._ask_pick(self.run("Reading", choices))
             if pick == project.clip.pick:
                 raise CancelledError
-            return self._run("Opening", lambda _: with_pick(project, pick))
+            return self.run("Opening", lambda _: with_pick(project, pick))
 
         position = self._current.session.player.position
-        if other := self._guarded(reopen):
+        if other := self.guarded(reopen):
             self._show(other)
             self._current.session.seek(position)
 
@@ -123,8 +123,8 @@ class Files:
             return False
         if self._current.is_open and self._current.session.live and not Path(str(spec)).exists():
             self._current.close()  # a camera cannot be opened twice
-            self._run("Closing the camera", lambda _: self._current.join())
-        project = self._guarded(partial(self._load, spec))
+            self.run("Closing the camera", lambda _: self._current.join())
+        project = self.guarded(partial(self._load, spec))
         if project:
             self._show(project)
             if isinstance(spec, Path | str) and project.clip.path and spec != DEMO_VIDEO:
@@ -133,7 +133,7 @@ class Files:
 
     def load_truth(self, path: Path) -> None:
         clip = self._current.session.project.clip
-        if found := self._guarded(lambda: self._run("Reading", lambda _: read_truths(clip, path))):
+        if found := self.guarded(lambda: self.run("Reading", lambda _: read_truths(clip, path))):
             truths, remarks = found
             self._current.attempt(self._current.editor.set_truths, truths)
             if remarks:
@@ -144,7 +144,7 @@ class Files:
         return self._save_to(path) if path else self.save_as()
 
     def save_as(self, ending: str = "") -> bool:
-        path = self._choose_output("Save Project", ending, (SUFFIX, ".json"))
+        path = self.choose_output("Save Project", ending, (SUFFIX, ".json"))
         if path and not is_project(path):  # a name such as "trial 1.5" only seems to have a suffix
             path = path.with_name(path.name + SUFFIX)
             answers = {"Cancel": Role.RejectRole, "Replace": Role.DestructiveRole}
@@ -172,17 +172,17 @@ class Files:
                 return
             whole = answer == "Track the Rest"
         ending = f"-{EXPORT_ENDINGS.get(kind, 'track')}"
-        if path := self._choose_output(f"Export {kind.label}", ending, kind.suffixes):
+        if path := self.choose_output(f"Export {kind.label}", ending, kind.suffixes):
             work = partial(exporting.export, session, kind, path, whole)
-            self._guarded(lambda: self._announce(work, f"Exported {path}"))
+            self.guarded(lambda: self.announce(work, f"Exported {path}"))
 
     def toggle_recording(self) -> None:
         session = self._current.session
         if session.recorder:
-            finish = partial(self._run, "Finishing", lambda _: session.finish_recording())
-            if project := self._guarded(finish):
+            finish = partial(self.run, "Finishing", lambda _: session.finish_recording())
+            if project := self.guarded(finish):
                 self._show(project)
-        elif path := self._choose_output("Record To", "", RECORDING_SUFFIXES):
+        elif path := self.choose_output("Record To", "", RECORDING_SUFFIXES):
             self._current.attempt(session.record, path)
             self.autosave.update()
 
@@ -223,7 +223,7 @@ class Files:
             restore = partial(self.autosave.recovery.restore, copy)
             if answer == "Discard":
                 copy.unlink(missing_ok=True)
-            elif answer and (project := self._guarded(partial(self._locating, restore))):
+            elif answer and (project := self.guarded(partial(self._locating, restore))):
                 self._show(project)
                 return True
         return False
@@ -238,7 +238,7 @@ class Files:
             return self._locating(load)
         except ChoiceNeeded as needed:
             pick = self._ask_pick([needed.choice])
-            return self._run("Opening", lambda _: picked(Path(str(spec)), pick))
+            return self.run("Opening", lambda _: picked(Path(str(spec)), pick))
         except SeveralClipsError as several:
             choices = several.choices
         name, accepted = QInputDialog.getItem(
@@ -246,7 +246,7 @@ class Files:
         )
         if not accepted:
             raise CancelledError
-        return self._run("Opening", lambda _: project_on(choices[name]))
+        return self.run("Opening", lambda _: project_on(choices[name]))
 
     def _ask_pick(self, choices: list[Choice]) -> dict[str, str]:
         pick = {}
@@ -269,7 +269,7 @@ class Files:
         """Load a project, and ask what to do if its video has moved or changed."""
         cancel = {"Cancel": Role.RejectRole}
         try:
-            return self._run("Opening", lambda _: load(footage, None))
+            return self.run("Opening", lambda _: load(footage, None))
         except MissingSourceError as missing:
             answers = {"Locate…": Role.AcceptRole, **cancel}
             detail = "For a folder of images, choose any one of them."
@@ -279,7 +279,7 @@ class Files:
             answers = {"Track Again": Role.AcceptRole, "Keep Results": Role.ActionRole, **cancel}
             detail = "Targets and corrections stay. Keep the results only if it looks the same."
             if answer := ask(self._window, str(changed), detail, answers):
-                return self._run("Opening", lambda _: load(footage, answer == "Keep Results"))
+                return self.run("Opening", lambda _: load(footage, answer == "Keep Results"))
         raise CancelledError
 
     def _show(self, project: Project) -> None:
@@ -289,12 +289,12 @@ class Files:
             self._current.session.play()
 
     def _save_to(self, path: Path) -> bool:
-        return bool(self._guarded(partial(self._write_project, path)))
+        return bool(self.guarded(partial(self._write_project, path)))
 
     def _write_project(self, path: Path, overwrite: bool = False) -> bool:
         project = self._current.session.project
         try:
-            self._announce(lambda _: save_project(project, path, overwrite), f"Saved {path}")
+            self.announce(lambda _: save_project(project, path, overwrite), f"Saved {path}")
         except ChangedFileError as changed:
             answer = ask(
                 self._window,
@@ -313,12 +313,12 @@ class Files:
         self.autosave.update()
         return True
 
-    def _announce(self, work: Callable[[Progress], object], done: str) -> bool:
-        self._run("Writing", work, cancellable=True)
+    def announce(self, work: Callable[[Progress], object], done: str) -> bool:
+        self.run("Writing", work, cancellable=True)
         self._current.done.emit(done)
         return True
 
-    def _run(
+    def run(
         self, label: str, work: Callable[[Progress], Result], cancellable: bool = False
     ) -> Result:
         self.busy = True
@@ -327,7 +327,7 @@ class Files:
         finally:
             self.busy = False
 
-    def _guarded(self, task: Callable[[], Result]) -> Result | None:
+    def guarded(self, task: Callable[[], Result]) -> Result | None:
         """None if it was cancelled, or if it failed, which the person is told."""
         try:
             return task()
@@ -350,7 +350,7 @@ class Files:
         name, _ = QFileDialog.getOpenFileName(self._window, title, str(self._folder()), filters)
         return Path(name) if name else None
 
-    def _choose_output(self, title: str, ending: str, suffixes: tuple[str, ...]) -> Path | None:
+    def choose_output(self, title: str, ending: str, suffixes: tuple[str, ...]) -> Path | None:
         """The dialog adds the chosen type's suffix itself, so it also asks before replacing."""
         filters = {f"{suffix[1:].upper()} (*{suffix})": suffix for suffix in suffixes}
         dialog = QFileDialog(self._window, title, str(self._folder()), ";;".join(filters))

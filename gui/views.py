@@ -4,8 +4,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QTabWidget, QWidget
 
 from gui.current import CurrentSession
+from gui.panels.measure import Measure
 from gui.panels.targets import Targets
-from gui.picture.view import Picture, Tool
+from gui.picture.tools import Tool
+from gui.picture.view import Picture
 from gui.plots.live import Plots
 from gui.widgets import Toast
 
@@ -15,6 +17,7 @@ MEASURE_TAB = 2
 class Views:
     def __init__(self, current: CurrentSession) -> None:
         self.picture, self.plots, self.targets = Picture(current), Plots(current), Targets(current)
+        self.measure = Measure(current)
         self.side, self.tabs = QWidget(), QTabWidget()
         self.toast = Toast(self.picture)
 
@@ -31,7 +34,7 @@ class Views:
         window.setWindowState(window.windowState() ^ Qt.WindowState.WindowFullScreen)
 
     def escape(self) -> None:
-        if self.picture.tool is Tool.BOX and self.picture.window().isFullScreen():
+        if self.picture.tool is None and self.picture.window().isFullScreen():
             self.toggle_full_screen()
-        self.picture.use(Tool.BOX)
+        self.picture.use(None)
         self.toast.hide()

@@ -15,10 +15,10 @@ from PySide6.QtWidgets import (
 )
 
 from gui.actions import Actions
+from gui.commands import FEATURES
 from gui.current import CurrentSession
 from gui.files import Files
 from gui.panels.inspector import Inspector
-from gui.panels.measure import Measure
 from gui.panels.settings_form import SettingsForm
 from gui.panels.timeline import KEY
 from gui.panels.trackers import Trackers
@@ -48,9 +48,11 @@ class Window(QMainWindow):
         self.inspector, self.settings, self.measure = (
             Inspector(current),
             SettingsForm(current),
-            Measure(current),
+            views.measure,
         )
         self.commands = Actions(self, current, self.files, self.preferences, views)
+        for add_commands in FEATURES:
+            add_commands(self.commands)
         self.transport = Transport(current, self.commands)
         self.welcome = Welcome(self.commands.openers)
         self._pages = QStackedWidget()
@@ -65,7 +67,6 @@ class Window(QMainWindow):
         self.setAcceptDrops(True)
         if not self.restoreGeometry(self.preferences.get("geometry", QByteArray())):
             self.resize(self.screen().availableSize().boundedTo(FIRST_SIZE))
-        self.picture.ruler_drawn.connect(self.measure.ask_length)
         current.message.connect(self.toast.say)
         current.done.connect(lambda text: self.statusBar().showMessage(text, DONE_MS))
         current.opened.connect(self._on_opened)

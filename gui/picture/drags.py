@@ -7,6 +7,7 @@ from dataclasses import replace
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 
 from gui.picture.overlay import Overlay
+from gui.picture.tools import PointTool
 from gui.picture.viewport import Viewport
 from tracker.estimate import Box
 from tracker.project.calibration import Calibration, Point
@@ -14,6 +15,7 @@ from tracker.project.calibration import Calibration, Point
 Edge = Qt.Edge
 Cursor = Qt.CursorShape
 ALL_EDGES = Edge.LeftEdge | Edge.RightEdge | Edge.TopEdge | Edge.BottomEdge
+CLICK = 3  # a drag shorter than this, on screen, is a click
 GRIP = 6  # how near, on screen, counts as on a handle
 
 
@@ -22,6 +24,13 @@ class Drag(ABC):
 
     def __init__(self, start: QPointF) -> None:
         self.start = self.now = start
+
+    def has_moved(self, viewport: Viewport) -> bool:
+        return QLineF(self.start, self.now).length() * viewport.scale > CLICK
+
+    def release(self, viewport: Viewport) -> bool:
+        """The button is let go. True if there is now something to finish."""
+        return self.has_moved(viewport)
 
     @abstractmethod
     def draw(self, overlay: Overlay, viewport: Viewport) -> None: ...
@@ -36,7 +45,7 @@ class BoxDrag(Drag):
     def __init__(
         self,
         start: QPointF,
-        done: Callable[[Box], None],
+        done: Callable[[Box], object],
         box: Box | None = None,
         edges: Edge = Edge.RightEdge | Edge.BottomEdge,
     ) -> None:
@@ -65,16 +74,31 @@ class BoxDrag(Drag):
         self._done(self.box)
 
 
-class RulerDrag(Drag):
-    def __init__(self, start: QPointF, done: Callable[[Point, Point], None]) -> None:
+class Clicking(Drag):
+    """Gathers a tool's points. A drag places two, at its ends."""
+
+    def __init__(self, start: QPointF, tool: PointTool, done: Callable[[list[Point]], object]):
         super().__init__(start)
-        self._done = done
+        self._tool, self._done = tool, done
+        self._points: list[Point] = []
+
+    def release(self, viewport: Viewport) -> bool:
+        points, wanted = self._points, self._tool.points
+        if not points and wanted != 1 and self.has_moved(viewport):
+            points.append(point_of(self.start))
+        ends = points[:1] + points[-1:]
+        if any(QLineF(QPointF(*end), self.now).length() * viewport.scale <= GRIP for end in ends):
+            return wanted is None and len(points) > 2
+        points.append(point_of(self.now))
+        return len(points) == wanted
 
     def draw(self, overlay: Overlay, viewport: Viewport) -> None:
-        overlay.ruler(QLineF(self.start, self.now))
+        if self._tool.points != 1:
+            points = [*(self._points or [point_of(self.start)]), point_of(self.now)]
+            overlay.draft(self._tool.outline(points), points)
 
     def finish(self) -> None:
-        self._done(point_of(self.start), point_of(self.now))
+        self._done(self._points)
 
 
 class PointDrag(Drag):

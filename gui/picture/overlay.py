@@ -1,7 +1,7 @@
 """Drawing over the picture: boxes, trails, particles, the scale and the key to the colours."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,7 @@ from gui.picture.viewport import Viewport
 from tracker.boxes import centres
 from tracker.charts.palette import colour_of
 from tracker.estimate import State
-from tracker.project.calibration import Calibration
+from tracker.project.calibration import Calibration, Point
 from tracker.project.scene import TRUTH, Sighting
 from tracker.tracking.base import Inspection
 
@@ -82,6 +82,15 @@ class Overlay:
             if chosen.any():
                 # Not drawPointsNp: Arm Linux's PySide6 6.8 crashes there under numpy 2.
                 self._painter.drawPoints(arrayToQPolygonF(*points[chosen].T))
+
+    def draft(self, line: Sequence[Point], points: Sequence[Point]) -> None:
+        """A shape that is being drawn, and the points that make it."""
+        self._painter.setBrush(Qt.BrushStyle.NoBrush)
+        for pen in (QPen(SHADE, 3.5), QPen(RULER, 1.5)):
+            self._painter.setPen(pen)
+            self._painter.drawPolyline([self._viewport.to_screen(QPointF(*each)) for each in line])
+            for point in points:
+                self._painter.drawEllipse(self._viewport.to_screen(QPointF(*point)), 4, 4)
 
     def ruler(self, line: QLineF, label: str = "") -> None:
         """`line` is in the picture's pixels."""

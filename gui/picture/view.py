@@ -1,51 +1,42 @@
 """The video, with everything that is drawn on it and dragged in it."""
 
 import math
-from enum import Enum
+from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import cv2
 import numpy as np
-from PySide6.QtCore import QLineF, QPointF, QRectF, QSizeF, Qt, Signal
+from PySide6.QtCore import QLineF, QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QImage, QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
 from gui.current import CurrentSession
-from gui.picture.drags import GRIP, BoxDrag, Drag, PointDrag, RulerDrag, edges_at
+from gui.picture.drags import GRIP, BoxDrag, Clicking, Drag, PointDrag, edges_at
 from gui.picture.overlay import Overlay
+from gui.picture.tools import BoxTool, PointTool, Tool
 from gui.picture.viewport import Viewport
 from gui.theme import STAGE
-from tracker.estimate import Box
 from tracker.project.calibration import Point
 from tracker.project.scene import TRUTH, Sighting, sightings
 from tracker.tracking.base import Inspection
 from tracker.video.source import Frame
 
 COMPILING = "Compiling the tracker for this processor. It is done once, and takes a while…"
-CLICK = 3  # a drag shorter than this, on screen, is a click
+FIRST_BOX = "Drag a box around the thing to follow"
 BLOCKY_SCALE = 5  # from this many screen pixels to one of the picture's, they are shown square
-
-
-class Tool(Enum):
-    """What the next drag does, and how to say so."""
-
-    BOX = ""
-    NEW_TARGET = "Drag a box around the thing to follow"
-    SCALE = "Click or drag between two points whose real distance you know"
-    ORIGIN = "Click where x and y should be zero"
 
 
 class Picture(QWidget):
     """It holds a frame together with that frame's boxes, and edits apply to the frame it holds."""
-
-    ruler_drawn = Signal(tuple, tuple)
 
     def __init__(self, current: CurrentSession) -> None:
         super().__init__()
         self.frame: Frame | None = None
         self.sightings: list[Sighting] = []
         self.viewport = Viewport()
-        self.tool = Tool.BOX
+        self.tool: Tool | None = None
+        self.layers: list[Callable[[Overlay, Frame], object]] = []  # drawn under the boxes
         self._trails = self._particles = True
         self._current = current
         self._inspection: Inspection | None = None
@@ -61,8 +52,8 @@ class Picture(QWidget):
         current.opened.connect(self._on_opened)
         current.changed.connect(self._refresh)
 
-    def use(self, tool: Tool) -> None:
-        """Choose what the next drag does, and drop any that has begun."""
+    def use(self, tool: Tool | None) -> None:
+        """Choose what the next clicks do, and drop any that has begun."""
         self.tool, self._drag = tool, None
         self.setFocus()
         self.update()
@@ -84,7 +75,10 @@ class Picture(QWidget):
             painter.fillRect(self.rect(), STAGE)
             if self.frame is not None:
                 self._paint_frame(painter, self.frame)
-                self._paint_overlay(Overlay(painter, self.viewport))
+                overlay = Overlay(painter, self.viewport)
+                for layer in self.layers:
+                    layer(overlay, self.frame)
+                self._paint_overlay(overlay)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.viewport.screen = QSizeF(self.size())
@@ -122,17 +116,18 @@ class Picture(QWidget):
             self.unsetCursor()
         elif drag := self._drag:
             drag.now = self.viewport.to_picture(event.position())
-            if self.tool is Tool.ORIGIN or self._has_moved(drag):
+            tool = self.tool
+            if drag.release(self.viewport):
+                self.use(tool if tool and tool.repeats else None)
                 self._current.attempt(drag.finish)
                 self._current.refresh()  # so that the old box is not seen again for a moment
-                self.use(Tool.BOX)
-            elif self.tool is not Tool.SCALE:  # the ruler waits for a second click
-                self.use(self.tool)
+            elif not isinstance(tool, PointTool):  # which waits for its next click
+                self.use(tool)
 
     def _on_opened(self) -> None:
         self.frame, self.sightings, self._shown = None, [], None
         self.viewport = Viewport(QSizeF(*self._current.session.project.size), QSizeF(self.size()))
-        self.use(Tool.BOX)
+        self.use(None)
 
     def _refresh(self) -> None:
         session = self._current.session
@@ -147,27 +142,25 @@ class Picture(QWidget):
             self._shown = shown
             self.update()
 
-    def _has_moved(self, drag: Drag) -> bool:
-        return QLineF(drag.start, drag.now).length() * self.viewport.scale > CLICK
-
     def _drag_from(self, point: QPointF) -> tuple[Drag, str | None]:
         """What a drag from this screen point would do, and the target that it would select."""
         session, editor = self._current.session, self._current.editor
         start, calibration = self.viewport.to_picture(point), session.document.choices.calibration
-        if self.tool is Tool.SCALE:
-            return RulerDrag(start, self.ruler_drawn.emit), None
-        if calibration and (
-            name := "origin" if self.tool is Tool.ORIGIN else self._point_at(point)
-        ):
+        tool, place = self.tool, partial(self._hand_over, editor.place_box)
+        if isinstance(tool, PointTool):
+            return Clicking(start, tool, partial(self._hand_over, tool.done)), None
+        if isinstance(tool, BoxTool):
+            return BoxDrag(start, partial(self._hand_over, tool.done)), None
+        if calibration and (name := self._point_at(point)):
             return PointDrag(start, editor.set_calibration, calibration, name), None
-        if self.tool is Tool.NEW_TARGET or session.target is None:
-            return BoxDrag(start, partial(self._commit, True)), None
+        if session.target is None:
+            return BoxDrag(start, partial(self._hand_over, editor.add_target)), None
         selected = session.target.name
         for each in sorted(self._main_sightings(), key=lambda each: each.target != selected):
             box = each.estimate.box
             if edges := edges_at(self.viewport.rectangle(box), point):
-                return BoxDrag(start, partial(self._commit, False), box, edges), each.target
-        return BoxDrag(start, partial(self._commit, False)), None
+                return BoxDrag(start, place, box, edges), each.target
+        return BoxDrag(start, place), None
 
     def _point_at(self, point: QPointF) -> str | None:
         for name in ("origin", "first", "second"):
@@ -176,10 +169,9 @@ class Picture(QWidget):
                 return name
         return None
 
-    def _commit(self, new_target: bool, box: Box) -> None:
+    def _hand_over(self, done: Callable[[Frame, Any], object], drawn: object) -> None:
         assert self.frame is not None
-        editor = self._current.editor
-        (editor.add_target if new_target else editor.place_box)(self.frame, box)
+        done(self.frame, drawn)
 
     def _main_sightings(self) -> list[Sighting]:
         main = self._current.session.document.main_tracker
@@ -219,7 +211,7 @@ class Picture(QWidget):
             overlay.box(sighting, sighting.tracker == document.main_tracker)
         for sighting in self._main_sightings():  # after every box, so that none strikes one out
             overlay.name(sighting)
-        if self._drag and (self._has_moved(self._drag) or self.tool is not Tool.BOX):
+        if self._drag and (self.tool or self._drag.has_moved(self.viewport)):
             self._drag.draw(overlay, self.viewport)
         elif target and not session.playing:
             for sighting in self._main_sightings():
@@ -227,8 +219,8 @@ class Picture(QWidget):
                     overlay.handles(self.viewport.rectangle(sighting.estimate.box))
         if target and (target.truth or len(document.trackers) > 1):
             overlay.legend([*document.trackers, *([TRUTH] if target.truth else [])])
-        hint = self.tool.value or ("" if target else Tool.NEW_TARGET.value)
+        hint = self.tool.hint if self.tool else "" if target else FIRST_BOX
         if not hint and document.main_tracker in session.loading:
             hint = COMPILING if self._current.compiling else "Loading the tracker…"
-        if hint and not self._drag:
+        if hint and not isinstance(self._drag, BoxDrag):
             overlay.hint(hint)

@@ -1,0 +1,7 @@
+"""Commands that a feature adds to the menus, each from a module of its own."""
+
+from collections.abc import Callable
+
+from gui.actions import Actions
+
+FEATURES: tuple[Callable[[Actions], object], ...] = ()
