@@ -1,5 +1,7 @@
 """Track every clip in a folder from frames 0 and 35, and compare it with NAME.truth.csv.
 
+Each is also read on, by jumps and backwards, which must give the same frames.
+
 python benchmarks/awkward.py DATA/awkward [--tracker NAME]
 """
 
@@ -13,6 +15,8 @@ import numpy as np
 
 from tracker import DEFAULT_TRACKER
 from tracker.boxes import centre_errors
+from tracker.errors import InputError
+from tracker.video import open_source
 
 STARTS = (0, 35)
 TRUTH_ENDING = ".truth.csv"  # with the columns frame,time_s,x,y,w,h
@@ -41,6 +45,23 @@ def check(clip: Path, truth: np.ndarray, start: int, tracker: str) -> str:
     )
 
 
+def check_routes(clip: Path) -> str:
+    try:
+        with open_source(clip) as source:
+            frames = {frame.index: frame for frame in source.frames()}
+    except InputError:
+        return "refused"
+    with open_source(clip) as source:
+        others = [*map(source.frame, np.random.default_rng(0).permutation(list(frames)).tolist())]
+        others += source.frames(max(frames), 0)
+    same = sum(
+        each.time_s == frames[each.index].time_s
+        and np.array_equal(each.image, frames[each.index].image)
+        for each in others
+    )
+    return f"{same} of {2 * len(frames)} frames alike by jumps and backwards"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
@@ -49,6 +70,7 @@ def main() -> None:
     for path in sorted(arguments.folder.rglob(f"*{TRUTH_ENDING}")):
         clip = path.with_name(path.name.removesuffix(TRUTH_ENDING))
         truth = np.loadtxt(path, delimiter=",", skiprows=1, ndmin=2)
+        print(f"{clip.name}: {check_routes(clip)}")
         for start in (start for start in STARTS if start < len(truth)):
             print(f"{clip.name} from {start}: {check(clip, truth, start, arguments.tracker)}")
 

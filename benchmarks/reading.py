@@ -1,5 +1,7 @@
 """Speed and memory of `sparsetrack track` and of scrubbing, on clips that ffmpeg makes here.
 
+Times are processor time, but for the rates of `targets`.
+
 python benchmarks/reading.py [PART …] [--tracker NAME] [--clips FOLDER]
 """
 
@@ -74,20 +76,17 @@ def run_track(
     return float(rate[1].replace(",", "")), usage.ru_maxrss / 1024
 
 
-def opencv_rate(clip: Path) -> float:
-    capture = cv2.VideoCapture(str(clip))
-    capture.read()
-    began, frames = time.perf_counter(), 0
+def opencv_cost(clip: Path) -> float:
+    began, capture, frames = time.process_time(), cv2.VideoCapture(str(clip)), 0
     while capture.read()[0]:
         frames += 1
-    return frames / (time.perf_counter() - began)
+    return (time.process_time() - began) / frames
 
 
-def rate(folder: Path, tracker: str) -> None:
-    clip = make_clip(folder, 1080, 1800)
-    for _ in range(3):
-        alone, (tracking, _) = opencv_rate(clip), run_track(clip, tracker, [box_at(0, 1080)])
-        print(f"1080p: OpenCV {alone:.0f}/s, track {tracking:.0f}/s, {tracking / alone:.0%}")
+def rate(folder: Path, _tracker: str) -> None:
+    clip = make_clip(folder, 1080, 600)
+    theirs, ours = np.min([(opencv_cost(clip), reading_cost(clip)) for _ in range(3)], axis=0)
+    print(f"1080p H.264: {1000 * ours:.1f} ms a frame, {ours / theirs:.2f} times OpenCV's reader")
 
 
 def hdr(folder: Path, _tracker: str) -> None:
@@ -128,13 +127,14 @@ def targets(folder: Path, tracker: str) -> None:
 
 
 def seconds(action: Callable[..., object], *arguments: object) -> float:
-    began = time.perf_counter()
+    began = time.process_time()
     action(*arguments)
-    return time.perf_counter() - began
+    return time.process_time() - began
 
 
 def scrub(folder: Path, _tracker: str) -> None:
     clip = make_clip(folder, 1080, 18_000)
+    open_source(clip).close()  # loads PyAV
     print(f"Ten minutes of 1080p: opening {seconds(lambda: open_source(clip).close()):.2f} s")
     with open_source(clip) as source:
         print(f"  first jump to the end {seconds(source.frame, 17_900):.2f} s")

@@ -46,6 +46,7 @@ class Decoder:
         codec.thread_count = min(cv2.getNumberOfCPUs() + 1, _MAX_THREADS)
         self._packet_of, self._frame_of = array("q"), array("q")
         self._fed, self._at = 0, -1  # the next packet, and the frame that is held
+        self._goal = 0  # frames before it are only passed over
         self._held: av.VideoFrame | None = None
         self._decoded: deque[av.VideoFrame] = deque()
         self._drained, self._sought, self._by_packets = False, False, False
@@ -76,7 +77,7 @@ class Decoder:
         self._number_up_to(index)
         if self.count is not None and index >= self.count:
             return None
-        goal = min(index, len(self._packet_of) - 1)
+        self._goal = goal = min(index, len(self._packet_of) - 1)
         key, back = self._key_before(goal), 1
         if index < self._at or (key > 0 and self.packets.keys[key] > self._fed + _NEAR_PACKETS):
             self._start(key)
@@ -134,8 +135,9 @@ class Decoder:
                 self._append(frame.pts)
             number = self._number_of(frame.pts)
             if number > self._at:
-                if number > self._at + 1 > 0 or frame.is_corrupt:
-                    self._note_damage(self._at + 1 or number)
+                due = max(self._at + 1, self._goal)
+                if frame.is_corrupt or number > due:
+                    self._note_damage(min(number, due))
                 self._at, self._held = number, frame
                 return True
         return False
@@ -148,6 +150,9 @@ class Decoder:
             packet = self.packets.get(self._fed)
             if packet is not None:
                 packet.pts = self._fed
+            if self._by_packets and self._codec.name == "h264":
+                passed = 0 <= self._number_of(self._fed) < self._goal
+                self._codec.skip_frame = "NONREF" if passed else "DEFAULT"
             self._fed, self._drained = self._fed + 1, packet is None
             try:
                 self._decoded.extend(self._codec.decode(packet))
