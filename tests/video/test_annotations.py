@@ -8,7 +8,6 @@ from tracker import InputError
 from tracker.video import open_source, table
 from tracker.video.annotations import (
     check_row_count,
-    is_numbered,
     read_annotations,
     read_boxes,
     read_rows,
@@ -104,10 +103,10 @@ def test_our_csv_places_rows_by_frame_and_target(saved):
     path = saved('frame,time_s,target,x,y,w,h\n1,,\'=a,1,2,3,4\n1,,"b; c",5,6,7,8\n')
     np.testing.assert_array_equal(read_boxes(path, "=a"), [NAN, [1, 2, 3, 4]])
     np.testing.assert_array_equal(read_boxes(path, "b; c"), [NAN, [5, 6, 7, 8]])
-    assert is_numbered(path)
+    assert read_annotations(path).numbered
     with pytest.raises(InputError, match="holds the targets '=a', 'b; c'"):
         read_boxes(path)
-    assert not is_numbered(saved(CLEAN))
+    assert not read_annotations(saved(CLEAN)).numbered
 
 
 def test_ragged_rows(saved):

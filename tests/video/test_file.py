@@ -353,3 +353,12 @@ def test_a_second_video_stream_is_named_and_can_be_picked(tmp_path):
         assert "--pick stream=1" in source.notice
     with open_source(tmp_path / "both.mkv", pick={"stream": 1}) as source:
         assert (number_on(source.frame(0).image), source.notice) == (70, None)
+
+
+def test_a_download_that_ends_in_zeros_has_one_length_by_any_route(long_clip, tmp_path):
+    data = long_clip.read_bytes()
+    (tmp_path / "a.mp4").write_bytes(data[: len(data) // 3].ljust(len(data), b"\0"))
+    assert_any_order_agrees(tmp_path / "a.mp4")
+    with open_source(tmp_path / "a.mp4") as source:
+        assert source.count() < 500
+        assert "cut off" in source.notice

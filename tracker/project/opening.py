@@ -68,7 +68,8 @@ def project_on(sequences: list[Sequence]) -> Project:
     if sequences[0].withheld:
         document = Document(tuple(replace(target, truth=None) for target in targets))
     opened = Project(project.clip, project.size, document)
-    opened.notice = project.notice
+    remarks = dict.fromkeys(remark for each in sequences for remark in each.remarks)
+    opened.notice = " ".join(filter(None, (project.notice, *remarks))) or None
     return opened
 
 

@@ -106,11 +106,6 @@ def read_boxes(path: Path, target: str | None = None) -> Values:
     return found.boxes(target)
 
 
-def is_numbered(path: Path) -> bool:
-    """Whether the file gives frame numbers, so that it need not have a row for every frame."""
-    return read_annotations(path).numbered
-
-
 def read_rows(path: Path) -> list[list[float]]:
     """Each row's numbers, however many there are, without titles, headings and blank lines."""
     table = Table(path)

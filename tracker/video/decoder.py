@@ -47,6 +47,7 @@ class Decoder:
         self._packet_of, self._frame_of = array("q"), array("q")
         self._fed, self._at = 0, -1  # the next packet, and the frame that is held
         self._goal = 0  # frames before it are only passed over
+        self._may_skip = True
         self._held: av.VideoFrame | None = None
         self._decoded: deque[av.VideoFrame] = deque()
         self._drained, self._sought, self._by_packets = False, False, False
@@ -87,6 +88,10 @@ class Decoder:
             self._start(key)
         while self._at < index:
             if not self._advance():
+                if self._may_skip and self._at < goal:  # the last whole frame may have been skipped
+                    self._may_skip = False
+                    self._start(key)
+                    return self.picture(index)
                 self._finish()
                 return None
         return self._held if self._at == index else None
@@ -151,7 +156,7 @@ class Decoder:
             if packet is not None:
                 packet.pts = self._fed
             if self._by_packets and self._codec.name == "h264":
-                passed = 0 <= self._number_of(self._fed) < self._goal
+                passed = self._may_skip and 0 <= self._number_of(self._fed) < self._goal
                 self._codec.skip_frame = "NONREF" if passed else "DEFAULT"
             self._fed, self._drained = self._fed + 1, packet is None
             try:
