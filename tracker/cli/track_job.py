@@ -123,9 +123,9 @@ def _footage(spec: str, job: Job) -> tuple[Clip, dict[str, Truth]]:
     from tracker.video.annotations import read_annotations
 
     folder = clip.path is not None and clip.path.is_dir() and not job.pick
-    if folder and len((found := read_annotations(job.truth)).names) == 1:
+    if folder and len(read_annotations(job.truth).names) == 1:
         sequence = find_sequences(spec, job.truth)[0]  # a benchmark may use only some of its images
-        clip, remarks = Clip(sequence.footage, sequence.images), found.remarks
+        clip, remarks = Clip(sequence.footage, sequence.images), list(sequence.remarks)
         truths = {"": Truth(sequence.truth, job.truth)}
     else:
         truths, remarks = read_truths(clip, job.truth)
