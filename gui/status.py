@@ -19,6 +19,14 @@ def advice(session: Session) -> str:
     span = session.project.span_at(target.name, session.document.main_tracker, frame)
     if span is None:
         return "The target has no box on this frame. Drag one, or go to a ◆ and track from there."
+    if session.anchor is not None:
+        return "Go to the stretch's other end. Y marks it as right, V as hidden, and U unmarks it."
+    if swap := next((each for each in session.project.swaps() if each.frame == frame), None):
+        return (
+            f"{swap.first} and {swap.second} may change places here. Q exchanges them; Y accepts."
+        )
+    if mark := target.mark_at(frame):
+        return f"This frame is marked as {mark.kind}, and no tracking changes it. U unmarks it."
     if span.run.is_earlier(frame):
         return "This box is from another release of sparsetrack. Edit > Track Again replaces it."
     if target.correction_at(frame):

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 # x, y, w, h in displayed pixels, with the picture's top-left corner at (0, 0).
 Box = tuple[float, float, float, float]
@@ -25,3 +26,11 @@ class Estimate:
     angle: float = 0.0
     confidence: float = 1.0
     state: State = State.TRACKING
+
+
+class Swap(NamedTuple):
+    """Two targets met on this frame, and neither looks nor motion could say which left as which."""
+
+    frame: int
+    first: str
+    second: str

@@ -3,5 +3,6 @@
 from collections.abc import Callable
 
 from gui.actions import Actions
+from gui.commands import correcting
 
-FEATURES: tuple[Callable[[Actions], object], ...] = ()
+FEATURES: tuple[Callable[[Actions], object], ...] = (correcting.add_commands,)

@@ -60,12 +60,28 @@ class Timeline(QWidget):
                 painter.drawPolygon(
                     [QPointF(x, 0.5), QPointF(x + 4, 4.5), QPointF(x, 8.5), QPointF(x - 4, 4.5)]
                 )
+            for first, last in self._stretches():
+                left, right = self.x_of(first - 0.5), self.x_of(last + 0.5)
+                painter.drawRect(QRectF(left, BAND_TOP + BAND_HEIGHT + 1, max(right - left, 2), 3))
             if target and target.end is not None:
                 x = self.x_of(target.end)
                 painter.drawPolygon([QPointF(x + 1, 0.5), QPointF(x + 1, 9), QPointF(x - 6, 0.5)])
+            painter.setPen(ink)
+            for swap in session.project.swaps():
+                place = QRectF(self.x_of(swap.frame) - 8, BAND_TOP - 2, 16, BAND_HEIGHT + 4)
+                painter.drawText(place, Qt.AlignmentFlag.AlignCenter, "?")
             painter.setPen(QPen(palette.color(QPalette.ColorRole.Window), 1))
             x = self.x_of(session.player.position)
             painter.drawRoundedRect(QRectF(x - 2.5, BAND_TOP - 4, 5, BAND_HEIGHT + 9), 2.5, 2.5)
+
+    def _stretches(self) -> list[tuple[int, int]]:
+        """Those that are marked, and the one that is about to be."""
+        session = self._current.session
+        marks = [(mark.first, mark.last) for mark in session.target.marks] if session.target else []
+        if session.anchor is None:
+            return marks
+        ends = session.anchor, session.player.position
+        return [*marks, (min(ends), max(ends))]
 
     def _paint_band(self, painter: QPainter) -> None:
         """Each column shows its worst frame, so one lost frame in 100,000 is still seen."""
@@ -85,7 +101,12 @@ class Timeline(QWidget):
     def _refresh(self) -> None:
         session = self._current.session
         player = session.player
-        shown = round(2 * self.x_of(player.position)), player.length, session.analysis
+        shown = (
+            round(2 * self.x_of(player.position)),
+            player.length,
+            session.analysis,
+            session.anchor,
+        )
         if shown != self._shown:
             self._shown = shown
             self.update()

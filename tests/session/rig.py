@@ -8,8 +8,9 @@ import cv2
 import numpy as np
 
 from tracker import Estimate, InputError, State
-from tracker.project import clip, rerun, runs
+from tracker.project import clip, rerun
 from tracker.session import followers
+from tracker.tracking import choices
 from tracker.tracking.base import Inspection, Tracker
 from tracker.tracking.registry import make_settings
 from tracker.video import Frame, Source
@@ -105,7 +106,7 @@ def use_square_trackers(monkeypatch):
 
     for name in ("sparse", "paper", "l1", "ivt", "omist", "csrt", "kcf"):
         gates[name].set()
-    monkeypatch.setattr(runs, "create", create)
+    monkeypatch.setattr(choices, "create", create)
     for module in (followers, rerun):
         monkeypatch.setattr(module, "prepare", lambda name: None)
     return gates

@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 
 from tests.session import rig
 from tracker import InputError
-from tracker.project import project as project_module
+from tracker.project import results
 from tracker.project.document import Correction, Document, Target
 from tracker.project.rerun import rerun
-from tracker.project.runs import Run
-from tracker.project.spans import NO_END, spans_of
+from tracker.project.runs import NO_END, Run
+from tracker.project.spans import spans_of
 
 LAST = rig.FRAMES - 1
 
@@ -38,7 +38,7 @@ def test_undo_and_redo_bring_results_back_without_tracking(person, gates):
 
 
 def test_undo_tracks_again_when_the_results_have_been_dropped(person, monkeypatch):
-    monkeypatch.setattr(project_module, "SPARE_ROWS", 0)
+    monkeypatch.setattr(results, "SPARE_ROWS", 0)
     person.correct(0, right=2)
     person.session.undo()
     person.settle()

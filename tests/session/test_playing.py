@@ -5,11 +5,11 @@ import pytest
 
 from tests.session import rig
 from tracker import InputError
-from tracker.project import runs
 from tracker.project.opening import SeveralClipsError, open_project
 from tracker.project.scene import sightings
 from tracker.session import player
 from tracker.session.analysis import analyse, thinned
+from tracker.tracking import choices
 
 LAST = rig.FRAMES - 1
 
@@ -59,14 +59,14 @@ def test_a_slow_baseline_draws_nothing_until_it_catches_up(start, video, gates):
 
 
 def test_a_failing_baseline_is_reported_and_the_rest_carry_on(start, video, monkeypatch):
-    working = runs.create
+    working = choices.create
 
     def create(name, seed=0, **settings):
         if name == "kcf":
             raise InputError("The box is too small.")
         return working(name, seed, **settings)
 
-    monkeypatch.setattr(runs, "create", create)
+    monkeypatch.setattr(choices, "create", create)
     person = start(video)
     person.editor.tick("kcf", True)
     person.draw(0)

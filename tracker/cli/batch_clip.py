@@ -12,7 +12,7 @@ from pathlib import Path
 
 from tracker.cli.track_choices import MeasureOptions
 from tracker.cli.track_job import Job, opened
-from tracker.cli.track_run import Files, camera_notice
+from tracker.cli.track_run import Files, camera_notice, swap_notice
 from tracker.errors import InputError
 from tracker.files import replacing
 from tracker.project.clip import Clip, fingerprint_of
@@ -100,7 +100,9 @@ class BatchClip:
                 self._save(project, asked)
             for kind, path in files:
                 write_export(project, kind, path, project.document.targets[0], reader.source)
-            notices = list(filter(None, [reader.source.notice, camera_notice(project)]))
+            notices = list(
+                filter(None, [reader.source.notice, camera_notice(project), swap_notice(project)])
+            )
         measurement, fits = project.measurement(), []
         try:
             fits = fit_rows(measurement, self.label)
@@ -111,7 +113,7 @@ class BatchClip:
     def _asked(self) -> str:
         """A digest of all that decides the boxes."""
         if is_project(self.source):
-            return digest_of(self.source)
+            return digest_of(self.source) + " refined" * self.job.refine
         with Clip(self.source, pick=self.job.pick).open() as source:
             return hashlib.sha256(repr((fingerprint_of(source), self.job)).encode()).hexdigest()
 

@@ -70,6 +70,12 @@ def track(
     fps: Annotated[
         float | None, option(shown="RATE", help="The rate of filming, for stills and slow motion.")
     ] = None,
+    refine: Annotated[
+        bool,
+        typer.Option(
+            "--refine", help="Track a project from both ends of each stretch between corrections."
+        ),
+    ] = False,
     find: Annotated[
         str | None,
         option(
@@ -145,7 +151,9 @@ def track(
     named += [(Export.HEAT_MAP, heat_map), (Export.VIDEO, video), (Export.FITS, fit_table)]
     files = [(kind, path) for kind, path in named if path]
     job = Job(targets, start, end, tuple(dict.fromkeys(trackers or ())), values, seed, fps, truth)
-    job = replace(job, step=step, pick=parse_picks(picks or []), find=parse_find(find))
+    job = replace(
+        job, step=step, pick=parse_picks(picks or []), find=parse_find(find), refine=refine
+    )
     if job.find and (targets or truth):
         raise InputError("--find takes the place of --box and --truth.")
     if clips := clips_in(sources):

@@ -44,6 +44,7 @@ class Job:
     step: int | None = None
     pick: dict[str, str] = field(default_factory=dict)
     find: int | None = None  # how many moving things to take as targets
+    refine: bool = False
 
 
 def parse_find(text: str | None) -> int | None:
@@ -62,6 +63,8 @@ def opened(spec: str, job: Job) -> Iterator[tuple[Project, ClipReader]]:
         with project.reader() as reader:
             yield project, reader
         return
+    if job.refine:
+        raise InputError("--refine works between corrections, so it needs a project file.")
     settings = _settings(job)
     if min(job.start or 0, job.end or 0) < 0:
         raise InputError("--start and --end cannot be negative: frames count from 0.")
@@ -101,7 +104,7 @@ def _saved_project(path: Path, job: Job) -> Project:
         raise InputError(
             "Say what to follow with --box X,Y,W,H, or before a still camera --find all."
         )
-    if job != Job():
+    if job != Job(refine=job.refine):
         raise InputError("A project has its own frames, tracker and settings; give only outputs.")
     try:
         project = load_project(path)
@@ -110,6 +113,10 @@ def _saved_project(path: Path, job: Job) -> Project:
         project = load_project(path, keep_results=False)
     if not project.document.targets:
         raise InputError(f"The project {path} has no targets; draw a box in the window first.")
+    if job.refine:
+        if not any(target.corrections[1:] for target in project.document.targets):
+            say("There is nothing to refine: no target has a second box.")
+        project.amend(replace(project.document, refined=True))
     return project.afresh()
 
 

@@ -24,8 +24,10 @@ from tracker.project.measures import Measurement, Plot, subject_name
 from tracker.project.project import Project
 from tracker.project.reading import ClipReader
 from tracker.project.rerun import frames_to_track, track_all
+from tracker.track import STATES
 
 Files = Sequence[tuple[Kind, Path]]
+SWAPS_NAMED = 10
 
 
 def run_project(project: Project, reader: ClipReader, table: Path | None, files: Files) -> None:
@@ -46,7 +48,7 @@ def run_project(project: Project, reader: ClipReader, table: Path | None, files:
     with writing_csv(project, table) as write:
         keep = measuring or bool(files) or not is_final_as_tracked(project)
         say(track_with_progress(project, reader, write, keep, measuring))
-    for notice in filter(None, [source.notice, camera_notice(project)]):
+    for notice in filter(None, [source.notice, camera_notice(project), swap_notice(project)]):
         say(notice)
     write_files(project, reader, files)
     if document.choices.fits:
@@ -57,6 +59,13 @@ def camera_notice(project: Project) -> str | None:
     notice = project.camera.notice(project.size) if project.camera else None
     remedy = "" if project.document.choices.steady else " Add --steady to take it out."
     return notice and notice + remedy
+
+
+def swap_notice(project: Project) -> str | None:
+    swaps = project.swaps()
+    places = [f"{s.first!r} and {s.second!r} on frame {s.frame}" for s in swaps[:SWAPS_NAMED]]
+    places += [f"and {len(swaps) - SWAPS_NAMED:,} more"] * (len(swaps) > SWAPS_NAMED)
+    return f"These may have changed places; check them: {'; '.join(places)}." if swaps else None
 
 
 def _say_fits(measurement: Measurement) -> None:
@@ -92,6 +101,11 @@ def track_with_progress(
             states.update(estimate.state for estimate in estimates.values())
             advance()
     rate = f", {count / (time.perf_counter() - began):,.0f} a second" if count > 1 else ""
+    if keep_results:  # refining and marks come after the rows that were counted
+        tracks = project.tracks().values()
+        states = Counter(
+            {s: sum((t.held["state"] == n).sum() for t in tracks) for n, s in enumerate(STATES)}
+        )
     doubts = " and ".join(f"{states[s]:,} {s}" for s in (State.OCCLUDED, State.LOST) if states[s])
     return f"Tracked frames {low} to {high}{rate}{doubts and f'; rows: {doubts}'}."
 

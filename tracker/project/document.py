@@ -3,6 +3,7 @@
 import bisect
 import itertools
 import re
+import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -12,8 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tracker.errors import InputError
-from tracker.estimate import Box
+from tracker.estimate import Box, State
 from tracker.limits import MAX_PROJECT_FRAMES, MAX_TARGETS
+from tracker.project.marks import Mark, Marks, within
 from tracker.project.measures.choices import Choices
 from tracker.project.stride import EVERY_FRAME, Stride
 from tracker.tracking.registry import DEFAULT_TRACKER, TRACKER_NAMES, make_settings
@@ -59,6 +61,7 @@ class Target:
     corrections: tuple[Correction, ...]  # in frame order
     end: int | None = None  # the last frame to track; None is the end of the clip
     truth: Truth | None = None
+    marks: Marks = ()  # over the main tracker's rows
 
     def __post_init__(self) -> None:
         if (
@@ -80,6 +83,14 @@ class Target:
     def correction_at(self, frame: int) -> Correction | None:
         return next((each for each in self.corrections if each.frame == frame), None)
 
+    def mark_at(self, frame: int) -> Mark | None:
+        return next(iter(within(self.marks, frame, frame)), None)
+
+    def marked(self, first: int, last: int, *marks: Mark) -> Self:
+        """With `marks`, or with none, on these frames."""
+        before, after = within(self.marks, 0, first - 1), within(self.marks, last + 1, sys.maxsize)
+        return replace(self, marks=(*before, *marks, *after))
+
     def corrected(self, frame: int, box: Box) -> Self:
         """With `box` on `frame`. The other corrections stay."""
         earlier = [each for each in self.corrections if each.frame < frame]
@@ -92,7 +103,10 @@ class Target:
             later[0] = replace(later[0], back_to=later[0].frame)
         end = self.end if self.end is not None and frame <= self.end else None
         corrections = (*earlier, Correction(frame, box, back_to), *later)
-        return replace(self, corrections=corrections, end=end)
+        target = replace(self, corrections=corrections, end=end)
+        marked = (mark := self.mark_at(frame)) and mark.estimate_at(frame)
+        is_overruled = marked and (marked.box, marked.state) != (box, State.TRACKING)
+        return target.marked(frame, frame) if is_overruled else target
 
     def uncorrected(self, frame: int) -> Self:
         return replace(self, corrections=tuple(c for c in self.corrections if c.frame != frame))
@@ -121,6 +135,7 @@ class Document:
     fps: float | None = None  # the rate of filming, where the clip's own times are absent or wrong
     stride: Stride = EVERY_FRAME
     attempt: int = 0  # raised to set saved results aside, and track again
+    refined: bool = False  # each stretch between two corrections is tracked from both ends
 
     def __post_init__(self) -> None:
         if len({target.name for target in self.targets}) < len(self.targets):

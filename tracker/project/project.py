@@ -3,26 +3,27 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import repeat
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tracker.boxes import centres
-from tracker.estimate import Estimate, State
+from tracker.estimate import Estimate, State, Swap
 from tracker.project.clip import Clip
 from tracker.project.document import Document
+from tracker.project.marks import Marks, lay_over, within
 from tracker.project.measures import Measurement
 from tracker.project.reading import ClipReader
-from tracker.project.runs import Recipe, Run
-from tracker.project.spans import NO_END, Span, jumps, spans_of, turns
+from tracker.project.results import Results
+from tracker.project.runs import NO_END, Run
+from tracker.project.spans import Span, jumps, turns
 from tracker.project.steadying import CameraRecipe, CameraRun
-from tracker.track import ROW, STATES, UNTRACKED, Track, blank_rows
+from tracker.track import STATES, UNTRACKED, Track, blank_rows
 from tracker.video.folders import frames_folder, image_names
 
 UNDO_STEPS = 500
-# Runs that are out of use are kept for undo, within these bounds. A dropped one is tracked again.
-SPARE_RUNS, SPARE_ROWS = 200, 2_000_000
 KEPT_CAMERAS = 4
 
 
@@ -51,7 +52,7 @@ class Project:
         self.file_digest: str | None = None  # of `path`, when it was last read or written
         self.undo_stack: list[Change] = []
         self.redo_stack: list[Change] = []
-        self._runs = {run.recipe: run for run in runs}
+        self._results = Results(runs)
         self._cameras = {camera.recipe: camera} if camera else {}
         self.amend(document)
         self.saved: tuple[Document, int] | None = self.state()
@@ -80,22 +81,12 @@ class Project:
 
     def amend(self, document: Document) -> None:
         """Change the document as part of the latest edit."""
-        used: dict[Recipe, Run] = {}
-
-        def run_for(recipe: Recipe) -> Run:
-            return used.setdefault(recipe, self._runs.get(recipe) or Run(recipe))
-
         # A camera's frames keep their capture times.
         tracked = replace(document, fps=None) if self.clip.live else document
-        self._spans: dict[str, dict[str, list[Span]]] = {  # by tracker, then by target
-            tracker: {t.name: spans_of(tracked, t, tracker, run_for) for t in document.targets}
-            for tracker in document.trackers
-        }
+        self._spans = self._results.spans_for(tracked, self.clip.live)
         self.camera = self._camera_for(CameraRecipe.of(document))
+        self._marks = {target.name: target.marks for target in document.targets}
         self.document, self.fps = document, tracked.fps
-        spare = [run for recipe, run in self._runs.items() if recipe not in used][:SPARE_RUNS]
-        fits = np.cumsum([run.done for run in spare]) <= SPARE_ROWS
-        self._runs = used | {run.recipe: run for run in spare[: fits.sum()]}
 
     def undo(self) -> None:
         self._travel(self.undo_stack, self.redo_stack)
@@ -117,22 +108,29 @@ class Project:
         return self.state() != self.saved if self.path else self.document != self.saved[0]
 
     def spans(self, tracker: str | None = None, target: str | None = None) -> list[Span]:
+        """All that have a run to be tracked, also those that cover nothing."""
         return [
-            span
+            each
             for tracker_name, targets in self._spans.items()
             if tracker in (None, tracker_name)
             for target_name, spans in targets.items()
             if target in (None, target_name)
             for span in spans
+            for each in ((span, span.returning) if span.returning else (span,))
         ]
 
+    def covering(self, target: str, tracker: str) -> list[Span]:
+        """The spans that share out the target's frames, in order."""
+        return self._spans.get(tracker, {}).get(target, [])
+
     def span_at(self, target: str, tracker: str, frame: int) -> Span | None:
-        spans = self._spans.get(tracker, {}).get(target, [])
-        return next((span for span in spans if span.covers(frame)), None)
+        return next((span for span in self.covering(target, tracker) if span.covers(frame)), None)
 
     def estimate_at(self, target: str, tracker: str, frame: int) -> Estimate | None:
         span = self.span_at(target, tracker, frame)
-        return span.estimate_at(frame) if span else None
+        marks = within(self._marks_of(target, tracker), frame, frame)
+        marked = marks[0].estimate_at(frame) if marks else None
+        return (marked or span.estimate_at(frame)) if span else None
 
     def has_reached(self, frame: int, tracker: str) -> bool:
         """Whether the tracker has said all that it will about `frame`."""
@@ -152,17 +150,21 @@ class Project:
 
     def track(self, target: str, tracker: str) -> Track:
         """A copy of the results, joined across corrections."""
-        spans = self.spans(tracker, target)
-        pieces = [span.rows(span.first, span.last) for span in spans]
-        start = min((first for first, rows in pieces if len(rows)), default=0)
-        stop = max((first + len(rows) for first, rows in pieces if len(rows)), default=0)
-        track = Track(blank_rows(stop - start), start)
-        for (first, rows), turned in zip(pieces, turns(spans), strict=False):
-            placed = track.between(first, first + len(rows))
-            placed[:] = rows
-            placed["angle"] += turned
-        track.jumps = jumps(spans)
-        return track
+        return self._joined(target, tracker, 0, NO_END, whole=True)
+
+    def swaps(self) -> list[Swap]:
+        """Where two targets may have changed places, unless a person has since seen to it."""
+        spans, found = self.spans(self.document.main_tracker), []
+        for span in spans:
+            for frame, noticed, *start in span.run.swaps:
+                for other in spans:
+                    if [other.run.recipe.frame, other.run.recipe.box] == start and not any(
+                        not (each.covers(frame) and each.covers(noticed))
+                        or within(self._marks.get(each.target, ()), frame, frame)
+                        for each in (span, other)
+                    ):
+                        found.append(Swap(frame, span.target, other.target))
+        return sorted(found)
 
     def speed(self, tracker: str) -> float:
         """Frames a second of processor time, for one target, without decoding."""
@@ -173,12 +175,7 @@ class Project:
 
     def trail(self, target: str, tracker: str, frame: int, frames: int) -> NDArray[np.float64]:
         """Centres on the frames that lead up to `frame`, NaN where the target was lost."""
-        parts = [np.empty(0, ROW)]
-        for span in self._spans.get(tracker, {}).get(target, []):
-            first, last = max(span.first, frame - frames), min(span.last, frame)
-            if first <= last:
-                parts.append(span.rows(first, last)[1])
-        rows = np.concatenate(parts)
+        rows = self._joined(target, tracker, frame - frames, frame).held
         rows = rows[rows["state"] != UNTRACKED]
         lost = rows["state"] == STATES.index(State.LOST)
         return np.where(lost[:, None], np.nan, centres(rows["box"]))
@@ -216,6 +213,26 @@ class Project:
         if choices.steady and choices.drawn_on is not None:
             ends.append(min(choices.drawn_on, (self.frame_count or NO_END) - 1))
         return camera.due(min(ends), max(ends))
+
+    def _marks_of(self, target: str, tracker: str) -> Marks:
+        return self._marks.get(target, ()) if tracker == self.document.main_tracker else ()
+
+    def _joined(self, target: str, tracker: str, low: int, high: int, whole: bool = False) -> Track:
+        """Angles and jumps are right only for the `whole` track."""
+        spans = [s for s in self.covering(target, tracker) if s.first <= high and low <= s.last]
+        pieces = [span.rows(max(span.first, low), min(span.last, high)) for span in spans]
+        start = min((first for first, rows in pieces if len(rows)), default=0)
+        stop = max((first + len(rows) for first, rows in pieces if len(rows)), default=0)
+        track = Track(blank_rows(stop - start), start)
+        for (first, rows), turned in zip(
+            pieces, turns(spans) if whole else repeat(0), strict=False
+        ):
+            placed = track.between(first, first + len(rows))
+            placed[:] = rows
+            placed["angle"] += turned
+        track.jumps = jumps(spans) if whole else ()
+        lay_over(track, self._marks_of(target, tracker))
+        return track
 
     def _camera_for(self, recipe: CameraRecipe | None) -> CameraRun | None:
         if recipe is None:

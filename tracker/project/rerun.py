@@ -11,8 +11,8 @@ from tracker.kernels.cores import core_count
 from tracker.pipeline import Engine, UnreadableFrame
 from tracker.project.project import Project
 from tracker.project.reading import ClipReader
-from tracker.project.runs import advance
-from tracker.project.spans import NO_END, Span, turns
+from tracker.project.runs import NO_END, advance
+from tracker.project.spans import Span, turns
 from tracker.track import Track
 from tracker.tracking.choices import ChoiceSettings
 from tracker.tracking.registry import prepare
@@ -51,7 +51,7 @@ def track_all(
     main, targets = project.document.main_tracker, project.document.targets
     turning = {}  # lazy, as a turn is known only once the run before it has ended
     for target in targets:
-        spans = project.spans(main, target.name)
+        spans = project.covering(target.name, main)
         turning[target.name] = zip(spans, turns(spans), strict=True)
     turned: dict[Span, float] = {}
     workers = core_count()

@@ -5,8 +5,10 @@ a new setting only changes which runs are used, and undo finds the earlier ones 
 """
 
 import math
+import sys
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 
@@ -18,6 +20,10 @@ from tracker.tracking.choices import create_with
 from tracker.tracking.settings import Settings
 from tracker.video.source import Frame
 
+if TYPE_CHECKING:
+    from tracker.project.company import Company
+
+NO_END = sys.maxsize
 THIS_RELEASE = ""
 FIRST_RELEASE = "0.1.0"  # whose files do not say what made their rows
 SAME_BOX_PX = 0.01
@@ -40,6 +46,15 @@ class Recipe:
 
     def after(self, frame: int) -> int:
         return self.stride.after(frame, self.direction)
+
+
+class SuspectedSwap(NamedTuple):
+    """On `frame`, the run may have changed places with the one from another box."""
+
+    frame: int
+    noticed: int  # the frame on which that came out
+    other_frame: int
+    other_box: Box
 
 
 class Run:
@@ -65,6 +80,10 @@ class Run:
         last = recipe.frame + (self.track.stop - 1) * recipe.direction
         self.done = recipe.offset_of(recipe.after(last)) if self.track.stop else 0
         self.error: Exception | None = None
+        self.until = NO_END  # the frame that it was last asked to stop on
+        self.company: Company | None = None
+        self.together = False  # made in a company, which a run from a file has yet to rejoin
+        self.swaps: tuple[SuspectedSwap, ...] = ()
         latest = max(self.releases, default=0)
         self._make_from(latest if self.releases.get(latest) == THIS_RELEASE else self.done)
 
@@ -72,6 +91,18 @@ class Run:
         """Let go of the tracker, which holds far more memory than the rows."""
         self.pursuit: Pursuit | None = None
         self.next_frame = self.start.frame
+
+    def part(self, rows: int) -> Self:
+        """A new run with no more than this many of the rows, but for any of another release."""
+        releases, stop = self.releases, self.track.stop
+        latest = max(releases, default=0)
+        earlier = latest if releases.get(latest, THIS_RELEASE) == THIS_RELEASE else stop
+        rows = min(max(rows, earlier), stop)
+        kept = {row: name for row, name in releases.items() if row < rows}
+        track = Track(self.track.between(0, rows))
+        run = type(self)(self.recipe, track, self.seconds * rows / max(stop, 1), kept)
+        run.swaps = tuple(s for s in self.swaps if self.recipe.offset_of(s.noticed) < rows)
+        return run
 
     def forget(self) -> None:
         """Drop all but the newest row, when the others have been written out."""

@@ -31,7 +31,8 @@ def sightings(project: Project, frame: int) -> list[Sighting]:
     for tracker in reversed(document.trackers):
         for target in document.targets:
             estimate = project.estimate_at(target.name, tracker, frame)
-            if tracker == document.main_tracker and (placed := target.correction_at(frame)):
+            placed = not target.mark_at(frame) and target.correction_at(frame)
+            if placed and tracker == document.main_tracker:
                 estimate = Estimate(placed.box)  # it is known before the tracker has loaded
             if estimate:
                 trail = project.trail(target.name, tracker, frame, TRAIL_FRAMES)

@@ -19,6 +19,7 @@ from pydantic import (
 
 from tracker.limits import MAX_PROJECT_FRAMES
 from tracker.project.calibration import Plane, Point
+from tracker.project.marks import MarkKind
 from tracker.project.measures.choices import Fitting, Overlay, Plot, Subject
 from tracker.project.measures.zones import Zone
 
@@ -78,12 +79,20 @@ class CorrectionRecord(Record):
     back_to: FrameNumber | None = None
 
 
+class MarkRecord(Record):
+    kind: MarkKind
+    first: FrameNumber
+    rows: Packed
+    jumps: tuple[FrameNumber, ...] = ()
+
+
 class TargetRecord(Record):
     name: str
     corrections: list[CorrectionRecord]
     end: FrameNumber | None = None
     truth: Packed | None = None
     truth_path: str | None = None
+    marks: list[MarkRecord] = []
 
 
 class CalibrationRecord(Record):
@@ -129,6 +138,9 @@ class RunRecord(Record):
     stride: StrideField = (1, 0)
     releases: dict[FrameNumber, str] = {}  # by the first row that each one made
     footage: str | None = None
+    until: FrameNumber | None = None
+    together: bool = False
+    swaps: list[tuple[FrameNumber, FrameNumber, FrameNumber, BoxField]] = []
     seconds: float
     rows: Packed
 
@@ -144,6 +156,7 @@ class ProjectRecord(Header):
     measuring: MeasuringRecord = MeasuringRecord()
     fps: PositiveFloat | None = None
     stride: StrideField = (1, 0)
+    refined: bool = False
     reach: FrameNumber = 0
     copy_of: str | None = None  # in a recovery file, where the project is normally saved
     copy_of_digest: str | None = None  # and what that file held

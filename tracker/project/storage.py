@@ -5,9 +5,11 @@ import json
 import os
 from contextlib import suppress
 from dataclasses import asdict, replace
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import ValidationError
 
 from tracker.boxes import checked_box
@@ -18,11 +20,12 @@ from tracker.project import schema
 from tracker.project.calibration import Calibration, Plane
 from tracker.project.clip import Clip, fingerprint_of
 from tracker.project.document import Correction, Document, Target, Truth
+from tracker.project.marks import Mark
 from tracker.project.measures import Choices
 from tracker.project.migration import migrate
 from tracker.project.project import Project
 from tracker.project.reading import ClipReader
-from tracker.project.runs import THIS_RELEASE, Recipe, Run
+from tracker.project.runs import NO_END, THIS_RELEASE, Recipe, Run, SuspectedSwap
 from tracker.project.steadying import CameraRecipe, CameraRun
 from tracker.project.stride import Stride
 from tracker.release import release
@@ -87,6 +90,7 @@ def write_copy(project: Project, path: Path, copy_of: Path | None = None) -> str
         ),
         fps=document.fps,
         stride=document.stride,
+        refined=document.refined,
         reach=project.reach,
         copy_of=str(copy_of.resolve()) if copy_of else None,
         copy_of_digest=project.file_digest if copy_of else None,
@@ -225,16 +229,30 @@ def _target_record(target: Target) -> schema.TargetRecord:
         end=target.end,
         truth=target.truth.boxes.astype("<f8").tobytes() if target.truth else None,
         truth_path=str(target.truth.path) if target.truth and target.truth.path else None,
+        marks=[
+            schema.MarkRecord(**{**vars(mark), "rows": _packed(mark.rows)}) for mark in target.marks
+        ],
     )
 
 
 def _run_record(run: Run, clip: Clip) -> schema.RunRecord:
     recipe = {**vars(run.recipe), "settings": vars(run.recipe.settings)}
-    rows = run.track.rows.astype(schema.ROW, copy=False).tobytes()
+    rows = _packed(run.track.rows)
     releases = {row: name or release() for row, name in run.releases.items()}
     return schema.RunRecord(
-        **recipe, releases=releases, footage=clip.fingerprint, seconds=run.seconds, rows=rows
+        **recipe,
+        releases=releases,
+        footage=clip.fingerprint,
+        until=None if run.until == NO_END else run.until,
+        together=run.together,
+        swaps=list(run.swaps),
+        seconds=run.seconds,
+        rows=rows,
     )
+
+
+def _packed(rows: NDArray[np.void]) -> bytes:
+    return rows.astype(schema.ROW, copy=False).tobytes()
 
 
 def _document(record: schema.ProjectRecord) -> Document:
@@ -248,6 +266,7 @@ def _document(record: schema.ProjectRecord) -> Document:
         choices=_choices(record),
         fps=record.fps,
         stride=Stride(*record.stride),
+        refined=record.refined,
     )
 
 
@@ -289,15 +308,23 @@ def _target(record: schema.TargetRecord, size: tuple[int, int]) -> Target:
     if record.truth:
         boxes = np.frombuffer(record.truth, "<f8").reshape(-1, 4)
         truth = Truth(boxes, Path(record.truth_path) if record.truth_path else None)
-    return Target(record.name, tuple(corrections), record.end, truth)
+    marks = tuple(Mark(m.kind, m.first, _rows(m.rows), m.jumps) for m in record.marks if m.rows)
+    if any(before.last >= after.first for before, after in pairwise(marks)):
+        raise InputError(f"the marks of {record.name!r} are out of order")
+    return Target(record.name, tuple(corrections), record.end, truth, marks)
 
 
-def _run(record: schema.RunRecord) -> Run:
-    rows = np.frombuffer(record.rows, schema.ROW).astype(ROW)
+def _rows(packed: bytes) -> NDArray[np.void]:
+    rows = np.frombuffer(packed, schema.ROW).astype(ROW)
     tracked = rows["state"] != UNTRACKED
     known = (rows["state"] >= 0) & (rows["state"] < len(STATES))
     if (tracked & ~(known & np.isfinite(rows["box"]).all(axis=1))).any():
         raise InputError("its results hold a state or a box that no tracker gives")
+    return rows
+
+
+def _run(record: schema.RunRecord) -> Run:
+    rows = _rows(record.rows)
     settings = make_settings(record.tracker, **record.settings)
     recipe = Recipe(
         record.tracker,
@@ -314,4 +341,7 @@ def _run(record: schema.RunRecord) -> Run:
         for row, name in record.releases.items()
         if row < len(rows)
     }
-    return Run(recipe, Track(rows), record.seconds, releases)
+    run = Run(recipe, Track(rows), record.seconds, releases)
+    run.until, run.together = NO_END if record.until is None else record.until, record.together
+    run.swaps = tuple(SuspectedSwap(*each) for each in record.swaps)
+    return run

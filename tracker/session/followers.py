@@ -4,10 +4,11 @@ import time
 
 from tracker.errors import InputError
 from tracker.pipeline import Engine, UnreadableFrame
-from tracker.project.runs import Recipe, Run, advance
-from tracker.project.spans import NO_END, Span
+from tracker.project.company import Company
+from tracker.project.runs import NO_END, Run, advance
+from tracker.project.spans import Span
 from tracker.session.frame_cache import CachedReader
-from tracker.session.shared import NEAR_FRAMES, SharedState
+from tracker.session.shared import NEAR_FRAMES, SharedState, key_of
 from tracker.session.worker import BUSY, IDLE, Worker, explained
 from tracker.tracking.registry import prepare
 from tracker.video.source import Frame
@@ -50,20 +51,19 @@ class Follower(Worker):
 
     def _track(self) -> float | None:
         project, playhead = self._shared.project, self._shared.playhead
-        urgency = {
-            span.run: (not span.covers(playhead), span.run.next_frame)
-            for span in project.spans(self._tracker)
-            if self._is_wanted(span)
-        }
+        urgency: dict[Run | Company, tuple[bool, int]] = {}
+        wanted = [span for span in project.spans(self._tracker) if self._is_wanted(span)]
+        for span in sorted(wanted, key=lambda span: not span.covers(playhead)):
+            if (unit := span.run.company or span.run) not in urgency:
+                urgency[unit] = not span.covers(playhead), unit.next_frame
         if not urgency:
             self.outage = None
             return IDLE
-        first = min(urgency, key=urgency.__getitem__)
-        lowest = min(urgency, key=lambda run: run.next_frame)
-        if first.next_frame - lowest.next_frame <= CATCH_UP_FRAMES:
-            first = lowest
-        index, fps = first.next_frame, first.recipe.fps
-        runs = [run for run in urgency if (run.next_frame, run.recipe.fps) == (index, fps)]
+        index = min(urgency.values())[1]
+        if index - (lowest := min(frame for _, frame in urgency.values())) <= CATCH_UP_FRAMES:
+            index = lowest
+        due = {unit: _runs_of(unit) for unit, (_, frame) in urgency.items() if frame == index}
+        fps = next(iter(due.values()))[0].recipe.fps
         try:
             frame = self._reader.read(index, fps)
         except (InputError, OSError) as error:  # the footage has gone, and may come back
@@ -73,8 +73,13 @@ class Follower(Worker):
             return RETRY_S
         self.outage = None
         if frame is None:  # past the end, where no run can start
-            frame, runs = UnreadableFrame(index, None), [run for run in runs if not run.pursuit]
-        self._feed(frame, runs)
+            for run in (span.run for span in wanted):
+                if run.next_frame >= index and not (run.pursuit or run.error):
+                    self._feed(UnreadableFrame(run.next_frame, None), [run])
+        else:
+            self._feed(
+                frame, [run for runs in due.values() for run in runs if run.recipe.fps == fps]
+            )
         return BUSY
 
     def _is_wanted(self, span: Span) -> bool:
@@ -97,9 +102,12 @@ class Follower(Worker):
 
         advance(self._engine, frame, runs, watch)
         for run in runs:
-            self._holding[run] = self._holding.pop(run, None)
+            if not run.company:
+                self._holding[run] = self._holding.pop(run, None)
             if run.error:  # one tracker's failure must not stop the picture
                 self._say(f"{self._tracker} stopped. {explained(run.error)}")
+        for company in {run.company for run in runs if run.company}:
+            company.stepped(frame.index)
         if starting:
             self._rest_idle(runs)
         shared.progressed()
@@ -148,39 +156,52 @@ class Replayer(Worker):
         super().__init__("inspector", shared.say)
         self._shared = shared
         self._reader = CachedReader(shared.project, shared.cache)
+        self._original: Run | None = None
         self._run: Run | None = None
 
     def _work(self) -> float | None:
         wanted = self._wanted()
         if wanted is None:
             return IDLE
-        recipe, goal = wanted
-        run = self._run
-        if run is None or run.recipe != recipe or recipe.offset_of(goal) < run.done:
-            run = self._run = Run(recipe)
-        index = run.next_frame
+        (original, goal), run = wanted, self._run
+        if not run or original is not self._original or run.recipe.offset_of(goal) < run.done:
+            company, self._original = original.company, original
+            run = company.again_from(goal).runs[original.recipe] if company else Run(original.start)
+            self._run = run
+        unit = run.company or run
+        index = unit.next_frame
         near = abs(goal - index) < NEAR_FRAMES
         if not near and self._shared.lead is not None:
             return IDLE  # a long replay would take the picture's processor time
-        if run.error or (frame := self._reader.read(index, recipe.fps)) is None:
+        if run.error or (frame := self._reader.read(index, run.recipe.fps)) is None:
             return IDLE
-        advance(Engine(), frame, [run])
-        run.forget()
-        if near:
-            self._shared.inspections.collect(run, index)
-            self._shared.progressed()
+
+        def watch(each: Run) -> None:
+            if near and each is run:
+                self._shared.inspections.collect(run, index)
+                self._shared.progressed()
+
+        advance(Engine(), frame, _runs_of(unit), watch)
+        if run.company:
+            run.company.stepped(index)
+        else:
+            run.forget()
         return BUSY
 
-    def _wanted(self) -> tuple[Recipe, int] | None:
+    def _wanted(self) -> tuple[Run, int] | None:
         """The playhead, and then the frame that playing will show next."""
         playhead = self._shared.playhead
         if run := self._shared.inspected_run(playhead):
             for frame in (playhead, run.recipe.after(playhead)):
                 tracked = run.track.get(run.recipe.offset_of(frame))
-                seen = (run.start, frame) in self._shared.inspections.kept
+                seen = key_of(run, frame) in self._shared.inspections.kept
                 if tracked and run.can_repeat(frame) and not seen:
-                    return run.start, frame
+                    return run, frame
         return None
 
     def _finish(self) -> None:
         self._reader.close()
+
+
+def _runs_of(unit: Run | Company) -> list[Run]:
+    return unit.due() if isinstance(unit, Company) else [unit]

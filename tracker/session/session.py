@@ -19,10 +19,10 @@ from tracker.session.camera import LivePlayer
 from tracker.session.followers import Follower, LiveFollower, Replayer
 from tracker.session.player import Counter, Player
 from tracker.session.recorder import Recorder
-from tracker.session.shared import SharedState
+from tracker.session.shared import SharedState, key_of
 from tracker.session.steadier import Steadier
 from tracker.session.worker import Worker
-from tracker.track import Track
+from tracker.track import UNTRACKED, Track
 from tracker.tracking.base import Inspection
 from tracker.video.source import Frame
 
@@ -42,6 +42,7 @@ class Session:
         self.project = project
         self.live = project.clip.live
         self.messages: deque[str] = deque(filter(None, [project.notice]), maxlen=20)
+        self.anchor: int | None = None  # the far end of the stretch that is being marked
         self._changed = changed
         self._selected: str | None = None
         self._backing: _Backing | None = None
@@ -140,11 +141,16 @@ class Session:
         self.seek(nearest + (frames - direction) * stride.step)
 
     def seek_doubtful(self, direction: int = 1) -> None:
-        """Go to the start of the next, or previous, stretch that is occluded or lost."""
+        """Go to the start of the next, or previous, stretch that is occluded or lost, or swap."""
         self.pause()
         target, main = self.target, self.document.main_tracker
         track = self.project.track(target.name, main) if target else Track()
-        frame = next_doubtful(track, self.player.position, direction)
+        for mark in target.marks if target else ():
+            track.between(mark.first, mark.last + 1)["state"] = UNTRACKED  # it has been seen to
+        here, swaps = self.player.position, self.project.swaps()
+        found = [next_doubtful(track, here, direction), *(swap.frame for swap in swaps)]
+        beyond = (n for n in found if n is not None and (n - here) * direction > 0)
+        frame = min(beyond, key=lambda n: n * direction, default=None)
         if frame is None:
             side = "after" if direction > 0 else "before"
             raise InputError(f"No frame tracked {side} this one is doubtful.")
@@ -158,13 +164,13 @@ class Session:
     def track_backwards(self) -> None:
         """Play backwards, tracking the selected target from its box here until paused."""
         self.pause()
-        target, frame = self.target, self.player.position
-        span = target and self.project.span_at(target.name, self.document.main_tracker, frame)
+        target, frame, main = self.target, self.player.position, self.document.main_tracker
+        span = target and self.project.span_at(target.name, main, frame)
         if target is None or not span:
             raise InputError("To track backwards, first put a box on this frame.")
         start = target.correction_at(frame if span.run.recipe.direction > 0 else span.last + 1)
         if start is None:
-            if not (estimate := span.estimate_at(frame)):
+            if not (estimate := self.project.estimate_at(target.name, main, frame)):
                 raise InputError("To track backwards, first put a box on this frame.")
             start = Correction(frame, estimate.box, frame)
             target = target.corrected(frame, estimate.box)
@@ -196,11 +202,11 @@ class Session:
 
     def inspection(self, frame: int) -> Inspection | None:
         run = self._shared.inspected_run(frame)
-        return self._shared.inspections.kept.get((run.start, frame)) if run else None
+        return self._shared.inspections.kept.get(key_of(run, frame)) if run else None
 
     def awaits_inspection(self, frame: int) -> bool:
         run = self._shared.inspected_run(frame)
-        return run is not None and (run.start, frame) not in self._shared.inspections.kept
+        return run is not None and key_of(run, frame) not in self._shared.inspections.kept
 
     @property
     def recorder(self) -> Recorder | None:

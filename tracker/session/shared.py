@@ -13,19 +13,26 @@ INSPECTED_FRAMES, INSPECTED_PARTICLES = 600, 1_000_000
 NEAR_FRAMES = INSPECTED_FRAMES // 2  # only this near the playhead are frames inspected
 
 
+Key = tuple[Recipe, int | None, int]
+
+
+def key_of(run: Run, frame: int) -> Key:
+    return run.start, run.company.digest if run.company else None, frame
+
+
 class Inspections:
     """What the inspector shows for the latest frames. Any thread may use it."""
 
     def __init__(self) -> None:
         self.target: str | None = None  # whose to collect; None while the inspector is hidden
-        self.kept: dict[tuple[Recipe, int], Inspection | None] = {}
+        self.kept: dict[Key, Inspection | None] = {}
         self._lock = threading.Lock()
 
     def collect(self, run: Run, frame: int) -> None:
         inspection = run.pursuit.model.inspect() if run.pursuit else None
         particles = len(inspection.particles) if inspection else 1
         with self._lock:
-            self.kept[run.start, frame] = inspection
+            self.kept[key_of(run, frame)] = inspection
             while len(self.kept) > min(INSPECTED_FRAMES, INSPECTED_PARTICLES // particles):
                 del self.kept[next(iter(self.kept))]
 

@@ -18,7 +18,8 @@ Write = Callable[[str], object]
 def is_final_as_tracked(project: Project) -> bool:
     """Whether rows come in order, and need no motion, which depends on later frames."""
     forwards = all(span.run.recipe.direction > 0 for span in project.spans())
-    return forwards and not project.document.choices.places_anything
+    marked = any(target.marks for target in project.document.targets)
+    return forwards and not marked and not project.document.choices.places_anything
 
 
 def writing_csv(project: Project, output: Path | None) -> AbstractContextManager[Write]:
