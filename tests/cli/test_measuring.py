@@ -6,6 +6,8 @@ import pytest
 
 from tests.cli.test_track import column, rows_of, track  # noqa: F401
 from tests.project.filming import BOX, SCALE, film
+from tracker.cli import batch
+from tracker.evaluation.running.workers import Workers
 from tracker.project.measures import Zone
 from tracker.project.storage import load_project, save_project
 from tracker.video import open_source
@@ -112,7 +114,7 @@ def test_a_slip_is_named_before_any_tracking(run, still, options, cause):
     assert cause in said
 
 
-def test_a_batch_finds_its_animals_survives_a_bad_clip_and_resumes(run, tmp_path):
+def test_a_batch_finds_its_animals_survives_a_bad_clip_and_resumes(run, tmp_path, monkeypatch):
     (tmp_path / "arena").mkdir()
     film(tmp_path / "arena/slow.mp4", step=3)
     film(tmp_path / "arena/=fast.mp4", step=6)
@@ -124,6 +126,8 @@ def test_a_batch_finds_its_animals_survives_a_bad_clip_and_resumes(run, tmp_path
     assert [row["clip"] for row in rows] == ["'=fast.mp4", "slow.mp4"]
     assert column(rows, "mean_speed_m_s") == pytest.approx([1.5, 0.75], rel=0.02)
     assert len(read("out/slow.csv")) == len(read("out/slow.speed.csv")) == 30
+
+    monkeypatch.setattr(batch, "Processes", lambda count: Workers())  # they are slow to start
 
     # A change made in the window counts, is lent to the other clip, and is not written over.
     (tmp_path / "arena/broken.mp4").unlink()
