@@ -4,6 +4,9 @@ At each frame a parabola in time is fitted, by least squares on the true timesta
 `window` frames around it; its slope and curvature there are the velocity and the acceleration.
 This is a Savitzky-Golay filter that allows uneven steps, and it is exact for constant
 acceleration. A fit uses one unbroken stretch of `tracking` frames, and slides inwards at its ends.
+
+With independent errors of σ and frames Δt apart, windows of 3, 7 and 15 frames give errors of
+0.71, 0.19 and 0.06 σ/Δt in velocity, and 2.45, 0.22 and 0.03 σ/Δt² in acceleration.
 """
 
 from dataclasses import dataclass, field

@@ -1,5 +1,6 @@
 """A project's camera motion: estimated once a frame, and shared by all its targets."""
 
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Self
 
@@ -48,7 +49,9 @@ class CameraRun:
         self, recipe: CameraRecipe, path: CameraPath | None = None, first: int | None = None
     ) -> None:
         """A saved `path` has been through all the frames from `first` on."""
-        self.recipe, self.path = recipe, path or CameraPath()
+        self.recipe, self._path = recipe, path or CameraPath()
+        self._helper = ThreadPoolExecutor(1, "camera")
+        self._offered: Future[None] | None = None
         self.first = recipe.frame if first is None else first  # of the frames seen so far
         self.last = max(len(self.path.views), recipe.frame) - 1
         self.misses = 0
@@ -60,8 +63,14 @@ class CameraRun:
             for direction, end in ((1, -1), (-1, 0))
         ]
 
+    @property
+    def path(self) -> CameraPath:
+        self._settle()
+        return self._path
+
     def due(self, first: int, last: int) -> int | None:
         """The next frame to feed it, so as to know the frames from `first` to `last`."""
+        self._settle()
         forwards, backwards = self._ways
         if self.last < last and forwards.next_frame <= last:
             return forwards.next_frame
@@ -75,13 +84,22 @@ class CameraRun:
         self._follow(forwards if frame.index >= forwards.next_frame else backwards, frame)
 
     def offer(self, frame: Frame | UnreadableFrame, before: int, direction: int) -> None:
-        """A frame that was read for the trackers, after the frame `before`. It is used if due."""
+        """A frame that was read for the trackers, after the frame `before`. It is used if due.
+
+        Where every frame is, that happens in another thread while the trackers take the next one.
+        """
+        self._settle()
         way = self._ways[direction < 0]
-        if before * direction < way.next_frame * direction <= frame.index * direction:
+        if not before * direction < way.next_frame * direction <= frame.index * direction:
+            return
+        if self.recipe.steady:
+            self._offered = self._helper.submit(self._follow, way, frame)
+        else:
             self._follow(way, frame)
 
     def notice(self, size: tuple[int, int]) -> str | None:
         """What would make the measurements wrong or missing, without the remedy's name."""
+        self._settle()
         if not self.recipe.steady:
             moves = self.path.moves(size)
             return (
@@ -98,13 +116,17 @@ class CameraRun:
             )
         return None
 
+    def _settle(self) -> None:
+        if self._offered:
+            self._offered.result()
+
     def _follow(self, way: _Way, frame: Frame | UnreadableFrame) -> None:
         view, is_new = None, not self.first <= frame.index <= self.last
         if isinstance(frame, Frame):
             boxes = self.recipe.boxes if frame.index == self.recipe.frame else ()
             view = way.follower.update(frame.image, boxes)
         if is_new:
-            self.path.put(frame.index, None if view is None else way.view @ view)
+            self._path.put(frame.index, None if view is None else way.view @ view)
             self.misses += view is None and isinstance(frame, Frame)
             self.first, self.last = min(self.first, frame.index), max(self.last, frame.index)
         # Glances grow rarer, but close up again when the scene has just slipped out of reach.

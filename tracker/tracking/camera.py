@@ -86,9 +86,10 @@ class CameraFollower:
         if self._key is None or len(self._corners) < _FEWEST_CORNERS:
             return 0
         # Undoing the likely motion first leaves only a small shift, which flow finds exactly.
-        undone = cv2.warpPerspective(
-            small, guess, self._key.shape[::-1], borderMode=cv2.BORDER_REPLICATE
-        )
+        undone: NDArray = small
+        if (guess != np.eye(3)).any():
+            size = self._key.shape[::-1]
+            undone = cv2.warpPerspective(small, guess, size, borderMode=cv2.BORDER_REPLICATE)
         found, status, _ = cv2.calcOpticalFlowPyrLK(
             self._key,
             undone,

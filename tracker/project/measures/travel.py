@@ -22,6 +22,10 @@ def tolerance_px(pixels: Samples) -> float:
     if not unbroken.any():
         return _LEAST_TOLERANCE_PX
     thirds = np.diff(pixels.points, 3, axis=0)[unbroken]
+    # An animal's own jerks would pass for noise, so only the slower half of the track is used.
+    padded = np.pad(pixels.points, ((3, 3), (0, 0)), "edge")
+    strides = np.hypot(*(padded[9:] - padded[:-9]).T)[unbroken]
+    thirds = thirds[strides <= np.median(strides)]
     sigma = np.median(np.abs(thirds)) / 0.6745 / np.sqrt(20)
     return max(float(_NOISE_WIDTHS * sigma), _LEAST_TOLERANCE_PX)
 
