@@ -242,4 +242,4 @@ def test_every_quantity_copes_with_next_to_nothing(count, timed):
             assert len(series.values) == count
             assert series.over().gaps == ()
     distance = summary_rows(found, "clip")[0]["distance_m"]
-    assert distance == pytest.approx(0.09 * (count - 1) if count else np.nan, nan_ok=True)
+    assert distance == pytest.approx(0.09 * (count - 1) if count > 1 else np.nan, nan_ok=True)

@@ -111,8 +111,8 @@ class CameraRun:
         if self.misses:
             return (
                 f"On {self.misses:,} frames the scene has too little detail to steady by, "
-                "so they are not measured, and after several in a row "
-                "the positions may be shifted."
+                "so they are not measured, and after several in a row the positions may be "
+                "shifted. A camera that stands still needs no steadying."
             )
         return None
 

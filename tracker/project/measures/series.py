@@ -66,7 +66,7 @@ class Series:
         measured_s, least, greatest = spans[joined].sum(), values.min(), values.max()
         if self.is_direction:
             steps = (steps + 180) % 360 - 180
-        total = steps[joined].sum()
+        total = steps[joined].sum() if joined.any() else nan
         if self.is_direction:
             mean = np.angle(np.exp(1j * np.radians(values)).sum(), deg=True)
         else:
