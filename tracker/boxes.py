@@ -43,6 +43,14 @@ def centre_errors(first: ArrayLike, second: ArrayLike) -> NDArray[np.float64]:
     return np.linalg.norm(centres(first) - centres(second), axis=-1)
 
 
+def overlap(first: Box, second: Box) -> float:
+    """`overlaps` for one pair, without numpy's overhead."""
+    (x, y, w, h), (left, top, width, height) = first, second
+    across, down = min(x + w, left + width) - max(x, left), min(y + h, top + height) - max(y, top)
+    shared = max(across, 0) * max(down, 0)
+    return shared / (w * h + width * height - shared)
+
+
 def overlaps(first: ArrayLike, second: ArrayLike) -> NDArray[np.float64]:
     """Intersection over union; NaN where either box is NaN."""
     first, second = np.asarray(first, dtype=np.float64), np.asarray(second, dtype=np.float64)

@@ -11,6 +11,7 @@ from tracker.kernels.simd import load, spread, store, total
 from tracker.tracking.particles import pose_of
 from tracker.tracking.sparse import features, regression, spectra
 from tracker.tracking.sparse.grid import Grid
+from tracker.tracking.sparse.parameters import Parameters
 from tracker.tracking.sparse.proposal import Proposal
 
 ROWS, COLUMNS = np.arange(10) - 4.5, np.arange(14) - 6.5
@@ -78,9 +79,9 @@ def test_the_regression_matches_a_dense_solve():
 
 
 def test_the_filter_peaks_where_its_target_has_moved_in_a_window_and_in_a_scan():
-    grid = Grid(pose_of((0, 0, 30, 50)))
+    grid = Grid(pose_of((0, 0, 30, 50)), Parameters())
     world, (rows, columns) = normal(0, 80, 80, 16), grid.window
-    proposal = Proposal(grid)
+    proposal = Proposal(grid, Parameters())
     proposal.learn(proposal.spectrum(world[10 : 10 + rows, 10 : 10 + columns].copy()), 0, 0, 1)
     response = proposal.respond(proposal.spectrum(world[12 : 12 + rows, 7 : 7 + columns].copy()))
     peak = np.unravel_index(response.argmax(), response.shape)
@@ -96,6 +97,6 @@ def test_a_ramp_falls_in_the_bin_of_its_direction(direction):
     y, x = np.mgrid[-11:11, -11:11]
     angle = direction * np.pi / 8
     ramp = (128 + 7 * (x * np.cos(angle) + y * np.sin(angle))).round().astype(np.uint8)
-    descriptors, _ = features.describe(np.dstack([ramp] * 3))
+    descriptors, _ = features.describe(np.array([ramp] * 3, np.float32))
     assert (descriptors[..., :16].argmax(axis=2) == direction).all()
     assert (descriptors[..., 16:24].argmax(axis=2) == direction % 8).all()

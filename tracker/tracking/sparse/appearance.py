@@ -1,77 +1,105 @@
-"""The ten templates: the first patch, eight that are replaced in time, and the newest.
+"""The ten templates, and the rivals that compete with them for a patch.
 
-All ten judge whether a patch is the target. Poses are scored without the newest, which would
-agree with whatever error the last frame made.
+The templates are the first patch, eight that are replaced in time, and the newest. All ten judge
+whether a patch is the target. Poses are scored without the newest, which would agree with whatever
+error the last frame made. Rivals are the things nearby that looked most like the target.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
-from tracker.tracking.base import Floats
+from tracker.tracking.base import Floats, Image
 from tracker.tracking.particles import Poses
 from tracker.tracking.settings import SparseSettings
-from tracker.tracking.sparse.coder import Coder, Explanation
+from tracker.tracking.sparse.coder import Explanation
 from tracker.tracking.sparse.grid import Grid
 from tracker.tracking.sparse.locator import View
+from tracker.tracking.sparse.parameters import Parameters
 from tracker.tracking.sparse.patches import PatchSampler
 from tracker.tracking.sparse.spectra import Reals
 
-TEMPLATES = 10
-NEWEST = TEMPLATES - 1
-ANCHOR = 2.0  # the first template's own say; only it is free of drift
-REPLACE_EVERY = 18  # frames
+RIVALS, TEMPLATES = 6, 10
+FIRST, NEWEST = RIVALS, RIVALS + TEMPLATES - 1  # rows of the atoms
 USE_MEMORY = 0.95
-MOST_HIDDEN = 0.3  # in a patch that becomes a template
 HIDDEN_PATIENCE = 0.003  # a frame: what stays for long is a new look, not an occluder
 BATCH = 256  # patches in memory at once
 
 
+class Account(NamedTuple):
+    """One patch, coded three ways."""
+
+    patch: Floats
+    by_all: Explanation
+    by_lasting: Explanation  # without the newest template
+    contested: Explanation  # by the rivals as well as those
+    first_fit: float  # its correlation with the first template
+
+    @property
+    def rival_share(self) -> float:
+        code = self.contested.code.tolist()
+        return sum(code[:RIVALS]) / (sum(code) + 1e-6)
+
+
 class Appearance:
-    def __init__(self, grid: Grid, view: View, settings: SparseSettings) -> None:
-        self.sampler = PatchSampler(grid)
-        self.templates = np.tile(self.sampler.patch(view, view.pose), (TEMPLATES, 1))
-        self.origins = ((view, view.pose),) * TEMPLATES  # where each was cut, to show it
-        self._all = Coder(self.templates, settings)
-        self._lasting = Coder(self.templates[:NEWEST], settings)
-        self._use = np.zeros(NEWEST)
-        self._overdue = -REPLACE_EVERY
+    def __init__(
+        self, frame: Image, grid: Grid, view: View, settings: SparseSettings, parameters: Parameters
+    ) -> None:
+        self._parameters = parameters
+        self.sampler = PatchSampler(grid, parameters)
+        self._atoms = np.tile(self.sampler.patch(view, view.pose), (NEWEST + 1, 1))
+        for row, angle in enumerate(np.arange(RIVALS) * 2 * np.pi / RIVALS):
+            beside = grid.target_columns * np.cos(angle), grid.target_rows * np.sin(angle)
+            self._atoms[row] = self.sampler.patch(view, grid.moved(view.pose, *beside))
+        self.pixels = (self.sampler.pixels(frame, view.pose),) * TEMPLATES  # to show them
+        self._coders = [
+            parameters.coder(self._atoms, slice(*rows), settings, parameters.trivial_threshold)
+            for rows in ((FIRST, NEWEST + 1), (FIRST, NEWEST), (0, NEWEST))
+        ]
+        self._use = np.zeros(TEMPLATES - 1)
+        self._overdue = -parameters.replace_every
+        self._rivals_met = 0
 
-    def explain(self, view: View, pose: Poses) -> tuple[Explanation, Explanation]:
-        """The patch coded with all the templates, and with all but the newest."""
+    @property
+    def templates(self) -> Floats:
+        return self._atoms[FIRST:]
+
+    def explain(self, view: View, pose: Poses) -> Account:
         patch = self.sampler.patch(view, pose)
-        return self._all.explain(patch), self._lasting.explain(patch)
+        by_all, by_lasting, contested = (coder.explain(patch) for coder in self._coders)
+        return Account(patch, by_all, by_lasting, contested, float(patch @ self._atoms[FIRST]))
 
-    def objectives(self, view: View, poses: Poses, recognised: Explanation) -> Reals:
+    def objectives(self, view: View, poses: Poses, nearby: Account) -> Reals:
         """The coder's objective for each pose, starting from the code of one among them."""
+        coder, anchor = self._coders[1], self._parameters.anchor
         batches = (poses[start : start + BATCH] for start in range(0, len(poses), BATCH))
         patches = (self.sampler.patches(view, batch) for batch in batches)
-        return np.concatenate([self._lasting.objectives(p, recognised, ANCHOR) for p in patches])
+        return np.concatenate([coder.objectives(p, nearby.by_lasting, anchor) for p in patches])
 
-    def learn(
-        self,
-        view: View,
-        pose: Poses,
-        explained: Explanation,
-        recognised: Explanation,
-        familiar: bool,
-    ) -> None:
-        self._all.learn(explained)
-        self._lasting.learn(recognised)
-        self._use = USE_MEMORY * self._use + recognised.code
+    def learn(self, view: View, pose: Poses, pixels: Floats, account: Account, sure: bool) -> None:
+        for coder, explanation in zip(self._coders, account[1:4], strict=True):
+            coder.learn(explanation)
+        self._use = USE_MEMORY * self._use + account.by_lasting.code
         patch = self.sampler.patch(view, pose)
-        self._replace(NEWEST, patch, view, pose)
+        self._replace(NEWEST, patch, pixels)
         self._overdue += 1
-        if (
-            familiar
-            and self._overdue >= 0
-            and recognised.hidden < MOST_HIDDEN + HIDDEN_PATIENCE * self._overdue
-        ):
+        most_hidden = self._parameters.most_hidden + HIDDEN_PATIENCE * self._overdue
+        if sure and self._overdue >= 0 and account.by_lasting.hidden < most_hidden:
             slot = 1 + int(self._use[1:].argmin())
-            self._replace(slot, patch, view, pose)
-            self._lasting.refresh(slot)
+            self._replace(FIRST + slot, patch, pixels)
             self._use[slot] = self._use.mean() + 1  # time to prove itself
-            self._overdue = -REPLACE_EVERY
+            self._overdue = -self._parameters.replace_every
 
-    def _replace(self, slot: int, patch: Floats, view: View, pose: Poses) -> None:
-        self.templates[slot] = patch
-        self.origins = (*self.origins[:slot], (view, pose), *self.origins[slot + 1 :])
-        self._all.refresh(slot)
+    def learn_rival(self, view: View) -> None:
+        """The middle of `view` is not the target. It takes the place of the oldest rival."""
+        self._put(self._rivals_met % RIVALS, self.sampler.patch(view, view.pose))
+        self._rivals_met += 1
+
+    def _replace(self, row: int, patch: Floats, pixels: Floats) -> None:
+        self._put(row, patch)
+        self.pixels = (*self.pixels[: row - FIRST], pixels, *self.pixels[row - FIRST + 1 :])
+
+    def _put(self, row: int, patch: Floats) -> None:
+        self._atoms[row] = patch
+        for coder in self._coders:
+            coder.refresh(row)

@@ -7,7 +7,6 @@ import numpy as np
 from tracker.tracking.base import Image
 from tracker.tracking.particles import Poses, box_of
 
-SMALLEST_SIZE = 4.0  # pixels
 LARGEST_SIZE = 2.0  # of the picture's longer side
 MAX_STRETCH = math.log(4)
 # Shares of the box inside the picture, beside the share at the start.
@@ -16,13 +15,13 @@ LEFT_BELOW = 0.4
 
 
 class Bounds:
-    def __init__(self, first: Poses, frame: Image) -> None:
+    def __init__(self, first: Poses, frame: Image, smallest: float) -> None:
         self._height, self._width = frame.shape[:2]
         _, _, size, aspect, _ = first.tolist()
         largest = math.log(LARGEST_SIZE * max(self._width, self._height))
-        self._sizes = min(math.log(SMALLEST_SIZE), size), max(largest, size)
+        self._sizes = min(math.log(smallest), size), max(largest, size)
         self._aspects = aspect - MAX_STRETCH, aspect + MAX_STRETCH
-        self._first_share = self._share_inside(first)
+        self._first_share = self.share_inside(first)
 
     def clamp(self, pose: Poses) -> Poses:
         """A copy whose shape is within reason, and whose box at least touches the picture."""
@@ -35,12 +34,12 @@ class Bounds:
         return np.array((x, y, size, aspect, angle))
 
     def is_leaving(self, pose: Poses) -> bool:
-        return self._share_inside(pose) < LEAVING_BELOW * self._first_share
+        return self.share_inside(pose) < LEAVING_BELOW * self._first_share
 
     def has_left(self, pose: Poses) -> bool:
-        return self._share_inside(pose) < LEFT_BELOW * self._first_share
+        return self.share_inside(pose) < LEFT_BELOW * self._first_share
 
-    def _share_inside(self, pose: Poses) -> float:
+    def share_inside(self, pose: Poses) -> float:
         """Of the box, or of the picture where the box is the larger."""
         x, y, w, h = box_of(pose)
         across = max(min(x + w, self._width) - max(x, 0), 0) / min(w, self._width)

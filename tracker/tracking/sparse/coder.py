@@ -12,7 +12,6 @@ from tracker.tracking.base import Floats
 from tracker.tracking.settings import SparseSettings
 from tracker.tracking.sparse.spectra import Reals
 
-TRIVIAL_THRESHOLD = 2.8  # in usual residuals
 RESIDUAL_RATE = 0.05
 FIRST_RESIDUAL = 0.5
 STEPS = 20  # greedy steps in a round
@@ -29,20 +28,32 @@ class Explanation:
 
 
 class Coder:
-    """Holds a view of `templates`, so call `refresh` when one of them has changed."""
+    """Codes against some `rows` of `atoms`. Call `refresh` when one of those has changed.
 
-    def __init__(self, templates: Floats, settings: SparseSettings) -> None:
-        self._templates = templates
-        self._gram = np.empty((len(templates), len(templates)), np.float32)
-        self._code = np.zeros(len(templates), np.float32)
+    Trivial templates enter at `threshold` times the usual residual.
+    """
+
+    def __init__(
+        self, atoms: Floats, rows: slice, settings: SparseSettings, threshold: float
+    ) -> None:
+        # Not a view of the rows, which a copy or a pickle would cut loose from `atoms`.
+        self._atoms, self._rows, self._threshold = atoms, rows, threshold
+        count = len(self._templates)
+        self._gram = np.empty((count, count), np.float32)
+        self._code = np.zeros(count, np.float32)
         lam, gamma = settings.lam, settings.gamma
         self._penalties = np.array([lam * gamma, lam * (1 - gamma), 0, 0], np.float32)
         self._expect(FIRST_RESIDUAL)
-        for slot in range(len(templates)):
-            self.refresh(slot)
+        for row in range(rows.start, rows.stop):
+            self.refresh(row)
 
-    def refresh(self, slot: int) -> None:
-        _refresh_gram(self._templates, self._gram, slot)
+    @property
+    def _templates(self) -> Floats:
+        return self._atoms[self._rows]
+
+    def refresh(self, row: int) -> None:
+        if self._rows.start <= row < self._rows.stop:
+            _refresh_gram(self._templates, self._gram, row - self._rows.start)
 
     def explain(self, patch: Floats) -> Explanation:
         code = self._code.copy()
@@ -65,7 +76,7 @@ class Coder:
     def _expect(self, residual: float) -> None:
         """Price the trivial templates so that they take up only what is unusually far off."""
         self._residual = residual
-        threshold = TRIVIAL_THRESHOLD * residual / math.sqrt(self._templates.shape[1])
+        threshold = self._threshold * residual / math.sqrt(self._atoms.shape[1])
         self._penalties[2], self._penalties[3] = threshold / 4, (0.75 * threshold) ** 2 / 2
 
 

@@ -11,14 +11,13 @@ from tracker.kernels.jit import inline, kernel
 from tracker.tracking.base import Floats, Image
 from tracker.tracking.sparse.features import Colours
 from tracker.tracking.sparse.grid import Grid
+from tracker.tracking.sparse.parameters import Parameters
 from tracker.tracking.sparse.spectra import Reals
 
 BINS = 16**3
 CORE = 0.7  # of the box's sides; its rim is mostly background
 RING = 4  # cells of background around the box
-RING_WEIGHT = 0.4  # how much the target's colours there count against a place
 SURROUND = 0.8  # background across the area that is learned, in target sizes
-LEARNING_RATE = 0.035
 FIRST_VIEW_BONUS = 6  # it counts as this many views more
 UNSEEN = 1e-4  # a colour seen on neither side counts as background
 
@@ -26,7 +25,8 @@ UNSEEN = 1e-4  # a colour seen on neither side counts as background
 class ColourModel:
     """Offsets are in cells from the middle of the colour samples."""
 
-    def __init__(self, grid: Grid) -> None:
+    def __init__(self, grid: Grid, parameters: Parameters) -> None:
+        self._parameters = parameters
         self._histograms = np.zeros((3, BINS), np.float32)  # target, background, latest
         sides = grid.target_columns, grid.target_rows
         self._core = [2 * round(CORE * side / 2) for side in sides]
@@ -39,7 +39,7 @@ class ColourModel:
         """At [i, j], how target-like a box is, centred on the top-left corner of that cell."""
         cells = _cell_likelihoods(colours, self._histograms)
         core, around = cv2.blur(cells, self._core), cv2.blur(cells, self._with_ring)
-        return np.asarray(cv2.scaleAdd(around, -RING_WEIGHT, core))
+        return np.asarray(cv2.scaleAdd(around, -self._parameters.ring_weight, core))
 
     def match(self, colours: Colours, columns: float, rows: float) -> tuple[float, float]:
         """Bhattacharyya coefficients of a box's colours with the target's, and with its latest.
@@ -57,7 +57,7 @@ class ColourModel:
         rate = (
             1.0
             if self._samples == 1
-            else trust * max(LEARNING_RATE, 1 / (self._samples + FIRST_VIEW_BONUS))
+            else trust * max(self._parameters.colour_rate, 1 / (self._samples + FIRST_VIEW_BONUS))
         )
         _learn(colours, columns, rows, self._boxes, self._histograms, rate)
 

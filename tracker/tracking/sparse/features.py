@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tracker.kernels.jit import kernel
-from tracker.kernels.simd import load, spread, store, total
-from tracker.tracking.base import Floats, Image
+from tracker.kernels.simd import aligned, load, load_wide, spread, spread_wide, store, total
+from tracker.tracking.base import Floats
 from tracker.tracking.sparse.grid import CELL, MARGIN
 from tracker.tracking.sparse.spectra import CHANNELS, multiply
 
@@ -29,7 +29,7 @@ COLOUR_GAIN = 1.5
 HALF_SATURATED = 0.2  # the chroma at which a colour is half hue and half grey
 
 
-def describe(crop: Image) -> tuple[Floats, Colours]:
+def describe(crop: Floats) -> tuple[Floats, Colours]:
     """The (rows, columns, 32) descriptors of a crop, and its colour samples."""
     colours = _sample_colours(crop)
     histograms = _orientation_histograms(crop, _direction_table())
@@ -67,7 +67,7 @@ def _direction_table() -> Floats:
     y = np.where(along < 2, 1, -1) * (1 - np.abs(x))
     position = np.arctan2(y, x)[:, None] * 8 / np.pi
     distance = np.abs((position - np.arange(16) + 8) % 16 - 8)
-    return np.maximum(1 - distance, 0).astype(np.float32)
+    return aligned(np.maximum(1 - distance, 0))
 
 
 @functools.cache
@@ -87,33 +87,28 @@ def _colour_table() -> Floats:
 
 
 @kernel
-def _sample_colours(crop: Image) -> Colours:
-    rows, columns = (crop.shape[0] - 2 * MARGIN) // 2, (crop.shape[1] - 2 * MARGIN) // 2
+def _sample_colours(crop: Floats) -> Colours:
+    rows, columns = (crop.shape[1] - 2 * MARGIN) // 2, (crop.shape[2] - 2 * MARGIN) // 2
     colours = np.empty((rows, columns), np.uint16)
     for i in range(rows):
         stagger = i & 1  # keeps the samples centred on their cells
-        line = crop[MARGIN + 2 * i + stagger].reshape(-1)[3 * (MARGIN + stagger) :]
+        y, x = MARGIN + 2 * i + stagger, MARGIN + stagger
+        blues, greens, reds = crop[0, y, x:], crop[1, y, x:], crop[2, y, x:]
         for j in range(columns):
-            blue, green, red = line[6 * j] >> 3, line[6 * j + 1] >> 3, line[6 * j + 2] >> 3
-            colours[i, j] = blue << 10 | green << 5 | red
+            blue, green = np.int32(blues[2 * j]) >> 3, np.int32(greens[2 * j]) >> 3
+            colours[i, j] = blue << 10 | green << 5 | np.int32(reds[2 * j]) >> 3
     return colours
 
 
 @kernel
-def _split_line(line: Image, planes: Floats) -> None:
-    for x in range(planes.shape[1]):
-        planes[0, x], planes[1, x], planes[2, x] = line[3 * x], line[3 * x + 1], line[3 * x + 2]
-
-
-@kernel
-def _line_gradients(
-    above: Floats, here: Floats, below: Floats, lengths: Floats, entries: NDArray[np.int32]
-) -> None:
+def _line_gradients(crop: Floats, y: int, lengths: Floats, entries: NDArray[np.int32]) -> None:
     """Each pixel's strongest gradient among its three colours, and its place in the table."""
+    above, here, below = np.uint64(y), np.uint64(y + 1), np.uint64(y + 2)
     for x in range(len(lengths)):
         across = down = energy = np.float32(0)
         for plane in range(3):
-            dx, dy = here[plane, x + 2] - here[plane, x], below[plane, x + 1] - above[plane, x + 1]
+            dx = crop[plane, here, x + 2] - crop[plane, here, x]
+            dy = crop[plane, below, x + 1] - crop[plane, above, x + 1]
             stronger = dx * dx + dy * dy > energy
             across, down = dx if stronger else across, dy if stronger else down
             energy = max(energy, dx * dx + dy * dy)
@@ -124,39 +119,28 @@ def _line_gradients(
 
 
 @kernel
-def _orientation_histograms(crop: Image, table: Floats) -> Floats:
+def _orientation_histograms(crop: Floats, table: Floats) -> Floats:
     """Cell (i, j) is at [i + 1, j + 1]. Each pixel is shared among the four nearest cells."""
-    height, width = crop.shape[:2]
+    _, height, width = crop.shape
     rows, columns = (height - 2 * MARGIN) // CELL, (width - 2 * MARGIN) // CELL
     histograms = np.zeros((rows + 2, columns + 1, 16), np.float32)
     stride = (columns + 1) * 16
-    lines = np.empty((3, 3, width), np.float32)
     lengths, entries = np.empty(width - 2, np.float32), np.empty(width - 2, np.int32)
-    for y in range(-2, height - 2):
-        _split_line(crop[y + 2].reshape(-1), lines[(y + 2) % 3])
-        if y < 0:
-            continue
-        _line_gradients(lines[y % 3], lines[(y + 1) % 3], lines[(y + 2) % 3], lengths, entries)
+    for y in range(height - 2):
+        _line_gradients(crop, y, lengths, entries)
         to_lower = np.float32((y % CELL + 0.5) / CELL**3)
         to_upper = np.float32(1 / CELL**2) - to_lower
-        carried_low = carried_high = spread(0)
+        carried = spread_wide(0)
         for j in range(columns + 1):
-            low, high = carried_low, carried_high
-            carried_low = carried_high = spread(0)
+            votes, carried = carried, spread_wide(0)
             for k in range(CELL):
                 x, to_right = np.uint64(CELL * j + k), (k + 0.5) / CELL
-                vote_low = load(table, entries[x]) * lengths[x]
-                vote_high = load(table, entries[x] + 8) * lengths[x]
-                low += vote_low * (1 - to_right)
-                high += vote_high * (1 - to_right)
-                carried_low += vote_low * to_right
-                carried_high += vote_high * to_right
+                vote = load_wide(table, entries[x]) * lengths[x]
+                votes += vote * (1 - to_right)
+                carried += vote * to_right
             at = y // CELL * stride + 16 * j
-            store(histograms, at, load(histograms, at) + low * to_upper)
-            store(histograms, at + 8, load(histograms, at + 8) + high * to_upper)
-            at += stride
-            store(histograms, at, load(histograms, at) + low * to_lower)
-            store(histograms, at + 8, load(histograms, at + 8) + high * to_lower)
+            store(histograms, at, load_wide(histograms, at) + votes * to_upper)
+            store(histograms, at + stride, load_wide(histograms, at + stride) + votes * to_lower)
     return histograms
 
 

@@ -11,14 +11,11 @@ from tracker.tracking.particles import Poses
 from tracker.tracking.sparse.colour import ColourModel
 from tracker.tracking.sparse.features import Colours, describe, principal_basis, project
 from tracker.tracking.sparse.grid import Grid
+from tracker.tracking.sparse.parameters import Parameters
 from tracker.tracking.sparse.proposal import Proposal
 
-# Weights are beside a filter whose usual peak is 1.
-COLOUR_WEIGHT = 1.7
-SCAN_COLOUR_WEIGHT = 1.0  # less, as a wide area has colours that the model has never met
-SHIFT_COST = 0.25  # for a shift of one target size, and growing with its square
 RECENTRE_BEYOND = 4.5  # cells; further out, the taper has dimmed and shifted the peak
-SCAN_CONTEXT = 4.5  # in target sizes
+PINNED_COST = 40  # for a shift of one target size, where the place has been decided already
 PEAK_RADIUS = 3  # cells
 
 
@@ -27,31 +24,31 @@ class View:
     """A frame's neighbourhood of one pose, in cells."""
 
     pose: Poses
-    crop: Image
     features: Floats
     colours: Colours
     spectrum: Floats
 
 
 class Locator:
-    def __init__(self, frame: Image, pose: Poses) -> None:
-        self.grid = Grid(pose)
-        self.proposal = Proposal(self.grid)
-        self.colour_model = ColourModel(self.grid)
+    def __init__(self, frame: Image, pose: Poses, parameters: Parameters) -> None:
+        self._parameters = parameters
+        self.grid = Grid(pose, parameters)
+        self.proposal = Proposal(self.grid, parameters)
+        self.colour_model = ColourModel(self.grid, parameters)
         descriptors, _ = describe(self.grid.crop(frame, pose, self.grid.window))
         self._basis = principal_basis(descriptors, self.proposal.window)
 
     def view(self, frame: Image, pose: Poses) -> View:
-        crop = self.grid.crop(frame, pose, self.grid.window)
-        descriptors, colours = describe(crop)
+        descriptors, colours = describe(self.grid.crop(frame, pose, self.grid.window))
         features = project(descriptors, self._basis)
-        return View(pose, crop, features, colours, self.proposal.spectrum(features))
+        return View(pose, features, colours, self.proposal.spectrum(features))
 
     def look(
-        self, frame: Image, pose: Poses, usual_peak: float
+        self, frame: Image, pose: Poses, usual_peak: float, pinned: bool
     ) -> tuple[View, Poses, tuple[float, float, float]]:
         """The best place near `pose`, from close by, with its filter answer and colour matches."""
-        weights = COLOUR_WEIGHT * usual_peak, SHIFT_COST * usual_peak / self.grid.side**2
+        cost = (PINNED_COST if pinned else self._parameters.shift_cost) / self.grid.side**2
+        weights = self._parameters.colour_weight * usual_peak, cost * usual_peak
         for _ in range(2):
             view = self.view(frame, pose)
             response = self.proposal.respond(view.spectrum)
@@ -66,14 +63,15 @@ class Locator:
         self, frame: Image, pose: Poses, usual_peak: float, known: Poses
     ) -> tuple[Poses, float]:
         """The best place but `known` in a wide area around `pose`, and the filter's answer."""
-        crop = self.grid.crop(frame, pose, self.grid.shape_with(SCAN_CONTEXT))
+        crop = self.grid.crop(frame, pose, self.grid.shape_with(self._parameters.scan_context))
         descriptors, colours = describe(crop)
         response = self.proposal.scan(project(descriptors, self._basis))
         columns, rows = self.grid.offset(pose, known)
         at = round(columns) + response.shape[1] // 2, round(rows) + response.shape[0] // 2
         cv2.circle(response, at, PEAK_RADIUS, (-1.0,), cv2.FILLED)
         colour = self.colour_model.score(colours)
-        columns, rows, peak = _best_place(response, colour, SCAN_COLOUR_WEIGHT * usual_peak, 0.0)
+        weight = self._parameters.scan_colour_weight * usual_peak
+        columns, rows, peak = _best_place(response, colour, weight, 0.0)
         return self.grid.moved(pose, columns, rows), peak
 
     def learn(self, view: View, pose: Poses, trust: float) -> None:

@@ -3,24 +3,25 @@
 import math
 
 from tracker.tracking.particles import ANGLE, LOG_SIZE, Poses, X, Y
+from tracker.tracking.sparse.parameters import Parameters
 
 MEMORY = 0.8
 TREND_RATE = 0.15
-TREND_TRUST = 0.7
 SLOW_GROWTH = 0.015  # a frame; carrying on anything slower only adds noise
 SHORTEST_STEP = 0.2  # frames; timestamps that nearly repeat must not give a huge speed
 COAST_FRAMES = 8  # how far ahead a velocity is believed while the target is unseen
 JITTER = 0.05  # target sizes a frame; slower motion says nothing about steadiness
 
 
-class Motion:
+class MotionModel:
     """Constant velocity, trusted as far as each step has lately foretold the next.
 
     Points are complex numbers. Time is counted in typical frame intervals, so that a clip
     behaves alike with and without timestamps, forwards and backwards.
     """
 
-    def __init__(self, pose: Poses, time_s: float | None) -> None:
+    def __init__(self, pose: Poses, time_s: float | None, parameters: Parameters) -> None:
+        self._parameters = parameters
         self.pose = pose  # as last seen
         self.velocity = 0j
         self.spin = 0.0  # radians a frame, averaged
@@ -44,13 +45,24 @@ class Motion:
         self.velocity *= self._interval_s / interval_s
 
     def predict(self) -> Poses:
-        ahead = self.velocity * self._steadiness * min(self._elapsed, COAST_FRAMES)
+        ahead = (
+            self.velocity
+            * self._steadiness
+            * self._parameters.velocity_trust
+            * min(self._elapsed, COAST_FRAMES)
+        )
         pose = self.pose.copy()
         pose[X] += ahead.real
         pose[Y] += ahead.imag
-        pose[ANGLE] += TREND_TRUST * self.spin * min(self._elapsed, COAST_FRAMES)
-        pose[LOG_SIZE] += TREND_TRUST * self.growth**3 / (self.growth**2 + SLOW_GROWTH**2)
+        pose[ANGLE] += self._parameters.trend_trust * self.spin * min(self._elapsed, COAST_FRAMES)
+        pose[LOG_SIZE] += (
+            self._parameters.trend_trust * self.growth**3 / (self.growth**2 + SLOW_GROWTH**2)
+        )
         return pose
+
+    def shift(self, change: Poses) -> None:
+        """Amend the pose last seen, by a change that is not the target's own motion."""
+        self.pose = self.pose + change
 
     def observe(self, pose: Poses) -> None:
         velocity = complex(pose[X] - self.pose[X], pose[Y] - self.pose[Y]) / self._elapsed

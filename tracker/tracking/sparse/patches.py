@@ -6,31 +6,30 @@ zero-mean in each channel and of unit length.
 
 import math
 
-import cv2
 import numpy as np
 
 from tracker.kernels.jit import kernel
 from tracker.kernels.simd import WIDTH, load, spread, store
-from tracker.tracking.base import Floats
+from tracker.tracking.base import Floats, Image
 from tracker.tracking.particles import ANGLE, LOG_ASPECT, LOG_SIZE, Poses, X, Y
-from tracker.tracking.sparse.grid import CELL, Grid
+from tracker.tracking.sparse.grid import Grid, picture_of
 from tracker.tracking.sparse.locator import View
+from tracker.tracking.sparse.parameters import Parameters
 from tracker.tracking.sparse.spectra import CHANNELS, Reals
 
 PATCH_SHAPE = (15, 12)  # turned on its side for a wide target
-SPAN = 1.35  # of the box's sides: the outline says most about size
-CENTRE_BIAS = 0.6
 
 
 class PatchSampler:
-    def __init__(self, grid: Grid) -> None:
+    def __init__(self, grid: Grid, parameters: Parameters) -> None:
+        self._span = parameters.span
         upright = grid.target_rows >= grid.target_columns
         rows, columns = PATCH_SHAPE if upright else PATCH_SHAPE[::-1]
         self._scales = np.array(
-            [grid.target_columns, grid.target_rows, SPAN / columns, SPAN / rows]
+            [grid.target_columns, grid.target_rows, self._span / columns, self._span / rows]
         )
         outwards = np.linspace(-1, 1, rows)[:, None] ** 2 + np.linspace(-1, 1, columns) ** 2
-        self._weights = np.exp(-CENTRE_BIAS * outwards).astype(np.float32)
+        self._weights = np.exp(-parameters.centre_bias * outwards).astype(np.float32)
 
     def patches(self, view: View, poses: Poses) -> Floats:
         """A row for each row of `poses`."""
@@ -39,16 +38,15 @@ class PatchSampler:
     def patch(self, view: View, pose: Poses) -> Floats:
         return self.patches(view, pose[None])[0]
 
-    def picture(self, view: View, pose: Poses) -> Floats:
-        """The same points in grey, zero-mean and of unit length: what a person is shown."""
+    def pixels(self, frame: Image, pose: Poses) -> Floats:
+        """The picture under a patch, at twice its resolution."""
         rows, columns = self._weights.shape
-        x, y, across_x, across_y, down_x, down_y = _placement(view.pose, pose, self._scales)
-        steps = CELL * np.array([[across_x, down_x], [across_y, down_y]])
-        centre = CELL * np.array([x, y]) + (np.array(view.crop.shape[1::-1]) - 1) / 2
-        warp = np.column_stack([steps, centre - steps @ ((columns - 1) / 2, (rows - 1) / 2)])
-        grey = cv2.blur(cv2.cvtColor(view.crop, cv2.COLOR_BGR2GRAY), (CELL + 1, CELL + 1))
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        picture = cv2.warpAffine(grey, warp, (columns, rows), flags=flags).astype(np.float32)
+        return picture_of(frame, pose, self._span, 2 * rows, 2 * columns)
+
+    def picture(self, pixels: Floats) -> Floats:
+        """A patch's points in grey, zero-mean and of unit length: what a person is shown."""
+        rows, columns = self._weights.shape
+        picture = pixels.reshape(3, rows, 2, columns, 2).mean(axis=(0, 2, 4))
         picture -= picture.mean()
         return picture / max(float(np.linalg.norm(picture)), 1e-6)
 

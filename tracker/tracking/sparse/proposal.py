@@ -13,6 +13,7 @@ from tracker.kernels.simd import WIDTH, load, spread, store, total
 from tracker.tracking.base import Floats
 from tracker.tracking.sparse import regression
 from tracker.tracking.sparse.grid import Grid
+from tracker.tracking.sparse.parameters import Parameters
 from tracker.tracking.sparse.spectra import (
     CHANNELS,
     Reals,
@@ -23,30 +24,23 @@ from tracker.tracking.sparse.spectra import (
 )
 
 BAND = 0.6  # the share of frequencies kept; the label has next to nothing above it
-LABEL_SIGMA = 0.075  # of the target's size
-SUPPORT = 1.12  # of the target's sides
-YOUNG_SUPPORT = 0.75  # until it has moved, the rim of a box cannot be told from the scenery
 YOUNG_SAMPLES = 5
-PENALTY_AT_CENTRE = 0.004
-PENALTY_TO_EDGE = 0.007
-ROUGHNESS_PENALTY = 0.04  # on fine detail, which a target that bends does not keep
 COUPLING = 0.04  # ADMM's ρ
-LEARNING_RATE = 0.016
 FIRST_VIEW_BONUS = 2  # it counts as this many views more: its box is the user's own
-TRAIN_EVERY = 2
 FIRST_STEPS = 10
 
 
 class Proposal:
-    def __init__(self, grid: Grid) -> None:
+    def __init__(self, grid: Grid, parameters: Parameters) -> None:
+        self._parameters = parameters
         rows, columns = grid.window
         down, across = round(rows * BAND / 2), round(columns * BAND / WIDTH) * WIDTH
         vertical = (np.arange(down) + 0.5) * 2 * np.pi / rows
         horizontal = (np.arange(across) + 0.5 - across / 2) * 2 * np.pi / columns
         self._frequencies = vertical, horizontal
-        roughness = ROUGHNESS_PENALTY * (vertical[:, None] ** 2 + horizontal**2)
+        roughness = parameters.roughness_penalty * (vertical[:, None] ** 2 + horizontal**2)
         self._roughness = roughness.astype(np.float32)
-        self._sigma = LABEL_SIGMA * grid.side
+        self._sigma = parameters.label_sigma * grid.side
         self._inverse_gain = np.float32(2 / (rows * columns))
 
         y, x = np.arange(rows) - (rows - 1) / 2, np.arange(columns) - (columns - 1) / 2
@@ -62,9 +56,14 @@ class Proposal:
         self._to_response = to_shifts.down.T.copy(), to_shifts.across.T.copy()
 
         half_height, half_width = grid.target_rows / 2, grid.target_columns / 2
-        y, x = y[abs(y) < half_height * SUPPORT], x[abs(x) < half_width * SUPPORT]
+        y, x = (
+            y[abs(y) < half_height * parameters.support],
+            x[abs(x) < half_width * parameters.support],
+        )
         self._from_taps = transform_at(vertical, horizontal, y, x)
-        self._shrinkage, self._young_shrinkage = _shrinkages(y / half_height, x / half_width)
+        self._shrinkage, self._young_shrinkage = _shrinkages(
+            y / half_height, x / half_width, parameters
+        )
 
         self._taps = np.zeros_like(self._shrinkage)
         spectra = np.zeros((3, down, CHANNELS, 2 * across), np.float32)
@@ -90,10 +89,14 @@ class Proposal:
         """Add a view whose target is this many cells from its centre."""
         self._samples += 1
         first, young = self._samples == 1, self._samples <= YOUNG_SAMPLES
-        rate = 1 if first else trust * max(LEARNING_RATE, 1 / (self._samples + FIRST_VIEW_BONUS))
+        rate = (
+            1
+            if first
+            else trust * max(self._parameters.filter_rate, 1 / (self._samples + FIRST_VIEW_BONUS))
+        )
         label = regression.gaussian_label(*self._frequencies, self._sigma, columns, rows)
         regression.accumulate(self._covariance, self._moments, spectrum, label, np.float32(rate))
-        if young or self._samples % TRAIN_EVERY == 0:
+        if young or self._samples % self._parameters.train_every == 0:
             for _ in range(FIRST_STEPS if first else 1):
                 self._step(self._young_shrinkage if young else self._shrinkage)
 
@@ -108,11 +111,11 @@ class Proposal:
         self._dual -= self._filter
 
 
-def _shrinkages(y: Reals, x: Reals) -> tuple[Floats, Floats]:
+def _shrinkages(y: Reals, x: Reals, parameters: Parameters) -> tuple[Floats, Floats]:
     """What the penalty leaves of each tap, in a grown and a young filter. The box's rim is 1."""
-    penalty = PENALTY_AT_CENTRE + PENALTY_TO_EDGE * (y[:, None] ** 2 + x**2)
+    penalty = parameters.centre_penalty + parameters.edge_penalty * (y[:, None] ** 2 + x**2)
     grown = np.repeat((COUPLING / (COUPLING + penalty))[:, :, None], CHANNELS, 2).astype(np.float32)
-    inner = np.maximum(abs(y[:, None]), abs(x)) < YOUNG_SUPPORT
+    inner = np.maximum(abs(y[:, None]), abs(x)) < parameters.young_support
     return grown, grown * inner[:, :, None]
 
 

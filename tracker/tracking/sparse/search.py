@@ -1,11 +1,10 @@
-"""Which shape, and where in the whole picture, to try next for a missing target.
+"""Where in the whole picture to look next for a missing target.
 
 One wide scan fits in a frame's time, so places take turns. A place comes first if it has changed
 since it was last scanned, has the target's colours, is near where the target was, or has waited
 long. All of this is kept on a thumbnail.
 """
 
-import itertools
 import math
 
 import cv2
@@ -14,26 +13,23 @@ import numpy as np
 from tracker.tracking.base import Image
 from tracker.tracking.particles import LOG_SIZE, Poses, X, Y, box_of
 from tracker.tracking.sparse.colour import ColourModel
-from tracker.tracking.sparse.doubt import change_between, sizes_apart
-from tracker.tracking.sparse.locator import SCAN_CONTEXT
+from tracker.tracking.sparse.doubt import sizes_apart
+from tracker.tracking.sparse.pixels import difference
 from tracker.tracking.sparse.spectra import Reals
 
 THUMBNAIL_PIXELS = 160 * 120
 SMALLEST_JUDGED = 3  # thumbnail pixels
-BYSTANDER_CHANGE = 0.2
 REMEMBER_EVERY = 10  # frames
-RESHAPES = ((0, 0, 0, 0, 0.35), (0, 0, 0, 0, -0.35), (0, 0, 0.2, 0, 0), (0, 0, -0.2, 0, 0), None)
 LEAST_PROMISE = 0.02  # beside 1 for a complete change to the target's colours
 
 
 class Search:
-    def __init__(self, frame: Image, first: Poses) -> None:
+    def __init__(self, frame: Image, first: Poses, scan_context: float) -> None:
+        self._scan_context = scan_context
         height, width = frame.shape[:2]
         shrink = min(math.sqrt(THUMBNAIL_PIXELS / (width * height)), 1)
         self._size = max(round(width * shrink), 1), max(round(height * shrink), 1)
         self._scale = self._size[0] / width, self._size[1] / height
-        self._first = first
-        self._changes = itertools.cycle(RESHAPES)
         self._sightings = 0
         self.remember(frame, first)
 
@@ -46,19 +42,16 @@ class Search:
         self._seen = self._with_target.copy()
         self._waited = np.zeros(self._seen.shape[:2], np.float32)
 
-    def is_bystander(self, frame: Image, pose: Poses) -> bool:
-        """Whether what is at `pose` stood there already while the target was seen elsewhere."""
+    def change_at(self, frame: Image, pose: Poses) -> float:
+        """How unlike a place is to what stood there while the target was seen elsewhere."""
+        if sizes_apart(pose, self._target) < 1:
+            return math.inf
         x, y, w, h = np.multiply(box_of(pose), self._scale * 2).round().astype(int).tolist()
         area = np.s_[max(y, 0) : max(y + h, 0), max(x, 0) : max(x + w, 0)]
         then = self._with_target[area]
-        if min(then.shape[:2]) < SMALLEST_JUDGED or sizes_apart(pose, self._target) < 1:
-            return False
-        return change_between(self._thumbnail(frame)[area], then) < BYSTANDER_CHANGE
-
-    def next_shape(self, pose: Poses) -> Poses:
-        """`pose` turned, resized or nearer its first shape, further than the particles reach."""
-        change = next(self._changes)
-        return pose + (change or (self._first - pose) * (0, 0, 0.5, 1, 1))
+        if min(then.shape[:2]) < SMALLEST_JUDGED:
+            return math.inf
+        return difference(self._thumbnail(frame)[area].astype(np.float32), then.astype(np.float32))
 
     def next_place(self, frame: Image, last: Poses, colour_model: ColourModel) -> Poses:
         thumbnail = self._thumbnail(frame)
@@ -71,7 +64,7 @@ class Search:
         priority = (cv2.blur(promise, (round(size), round(size))) + LEAST_PROMISE) * self._waited
         _, _, _, (column, row) = cv2.minMaxLoc(priority * self._nearness(last, size))
 
-        reach = math.ceil(size * SCAN_CONTEXT * 0.4)
+        reach = math.ceil(size * self._scan_context * 0.4)
         area = np.s_[
             max(row - reach, 0) : row + reach + 1, max(column - reach, 0) : column + reach + 1
         ]

@@ -1,212 +1,255 @@
 """The default tracker's frame step.
 
-1. The locator proposes a place near the one predicted, and the coder explains the patch there.
-2. If that does not look familiar, other shapes and places are tried, near and far.
-3. Particles around the best place are weighted by the coder's objective, and give the pose.
-4. Only if that is believed to be the target does anything learn from it.
+`propose` offers candidates: the place that the filter finds near the predicted one and, if the
+judge is unsure of that, the places that the network and wider scans suggest. `commit` takes one of
+them, settles its pose by particles that the coder weighs, and learns if it is believed.
 """
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
+from tracker.boxes import overlap
 from tracker.estimate import Box, Estimate, State
-from tracker.tracking.base import Image, Inspection, Tracker
+from tracker.tracking.base import Floats, Image, Inspection, Tracker
 from tracker.tracking.particles import ANGLE, LOG_SIZE, ParticleFilter, Poses, box_of, pose_of
 from tracker.tracking.settings import SparseSettings
 from tracker.tracking.sparse.appearance import Appearance
 from tracker.tracking.sparse.bounds import Bounds
-from tracker.tracking.sparse.coder import Explanation
-from tracker.tracking.sparse.confidence import Cues, Judge, confidence_of
-from tracker.tracking.sparse.doubt import Doubt, distance_cost, sizes_apart
-from tracker.tracking.sparse.locator import Locator, View
-from tracker.tracking.sparse.motion import Motion
-from tracker.tracking.sparse.search import Search
+from tracker.tracking.sparse.candidate import Candidate, Opinion
+from tracker.tracking.sparse.doubt import sizes_apart
+from tracker.tracking.sparse.grid import contrast_of
+from tracker.tracking.sparse.history import History
+from tracker.tracking.sparse.judge import Judge, confidence_of
+from tracker.tracking.sparse.keyframe import Keyframe
+from tracker.tracking.sparse.locator import Locator
+from tracker.tracking.sparse.network import Matcher, Sighting
+from tracker.tracking.sparse.outline import Outline, Outliner, outline_of
+from tracker.tracking.sparse.parameters import Parameters
+from tracker.tracking.sparse.refining import Refiner
 
-SIGMAS = (0.015, 0.015, 0.03, 0.02, 0.06)  # of a pose; x and y in target sizes
-TREND_SIGMA = 1.5  # more for size and angle, in proportion to how fast they are changing
-SETTLING_FRAMES = 10  # until then, nothing is known of how fast the size changes
-GAINS = (0.7, 0.7, 0.75, 0.35, 1.0)  # the share of the particles' correction taken each frame
-TEMPERATURE = 0.005
-TEMPERING = 0.3  # of the objectives' spread: a sharp fit must not leave one noisy particle
-HIDDEN_DAMPING = 0.7  # of size and aspect, once this much of the patch is hidden:
-MUCH_HIDDEN = 0.3
-GROWTH = 0.0028  # offsets a bias: a smaller box is a smoother patch, and poor templates prefer it
-UPRIGHT_PULL = 0.1
-STEADY_SPIN = 0.02  # radians a frame; a target that turns faster means it
-SHAPE_PULL = 0.3  # in doubt, towards the shape last seen
 SHAPE = slice(LOG_SIZE, None)  # size, aspect and angle
-
-# In log-odds.
-SEARCH_BELOW = 1.5
-WARY_SEARCH_BELOW = 3.5
-TRUST_AT = 3.0
-FOLLOW_ABOVE = -6.0
-RESHAPE_COST = 1.2
-JUMP_COST = 0.1
-
-LEAST_TRUST = 0.6
-WORTH_A_LOOK = 0.3  # of the usual peak
-SCAN_EVERY = 4  # frames, while an unfamiliar target is still believed
-WARY_FRAMES = 25  # after an unfamiliar frame, in case an occluder has been taken for the target
-LOST_AFTER = 30  # frames in doubt
-
-
-@dataclass(slots=True)
-class Candidate:
-    view: View
-    pose: Poses
-    explanation: Explanation  # by all the templates
-    recognition: Explanation  # by all but the newest
-    cues: Cues
-    familiarity: float
-    evidence: float  # the log-odds that this is the target
 
 
 class SparseTracker(Tracker[SparseSettings]):
+    def __init__(
+        self, settings: SparseSettings, seed: int = 0, parameters: Parameters | None = None
+    ) -> None:
+        super().__init__(settings, seed)
+        self.parameters = parameters or Parameters()
+
     def _start(self, frame: Image, box: Box, time_s: float | None) -> None:
-        self._pose = pose_of(box)
-        self._bounds = Bounds(self._pose, frame)
-        self._locator = Locator(frame, self._pose)
-        view = self._locator.view(frame, self._pose)
-        self._locator.learn(view, self._pose, 1.0)
-        self._appearance = Appearance(self._locator.grid, view, self.settings)
-        self._judge = Judge()
-        self._particles = ParticleFilter(self._pose, self.settings.particles, self._rng)
-        self._motion = Motion(self._pose, time_s)
-        self._search = Search(frame, self._pose)
-        self._doubt: Doubt | None = None
-        self._searches = self._wary_for = 0
-        self._chosen, self._origins = self._examine(frame, self._pose), self._appearance.origins
+        parameters, pose = self.parameters, pose_of(box)
+        self._pose, self._outline = pose, Outline()
+        self._history = History(frame, pose, time_s, parameters)
+        self._locator = Locator(frame, pose, parameters)
+        view = self._locator.view(frame, pose)
+        self._locator.learn(view, pose, 1.0)
+        self._appearance = Appearance(frame, self._locator.grid, view, self.settings, parameters)
+        self._first_keyframe = self._keyframe = Keyframe(frame, pose, self._outline)
+        reach = max(self._keyframe.reach(), 0.01)
+        looseness = float(
+            np.interp(reach, (parameters.loose_reach, parameters.tight_reach), (1, 0))
+        )
+        self._bounds = Bounds(pose, frame, parameters.least_detail / reach)
+        particles = ParticleFilter(pose, self.settings.particles, self._rng)
+        self._refiner = Refiner(particles, not self._keyframe.is_round(), looseness, parameters)
+        self._matcher = Matcher(parameters.network, frame, box)
+        self._judge, self._outliner = Judge(parameters.judge), Outliner(parameters.judge, looseness)
+        self._opinion: Opinion | None = None  # the last one believed
+        self._change = math.inf  # in the target's look, since then
+        self._searches = self._rival_due = 0
+        is_blank = contrast_of(frame, pose) < parameters.least_contrast
+        self._most_evidence = -1.0 if is_blank else math.inf  # there is nothing to be sure of
+        pixels = self._appearance.pixels
+        self._shown = self._appearance.explain(view, pose), pixels[0], pixels
 
     def _follow(self, frame: Image, time_s: float | None) -> Estimate:
-        self._motion.advance(time_s)
-        if self._doubt:
-            self._doubt.watch(frame)
-        chosen = self._examine(frame, self._pose if self._doubt else self._motion.predict())
-        self._wary_for = WARY_FRAMES if chosen.familiarity < 0 else max(self._wary_for - 1, 0)
-        bar = WARY_SEARCH_BELOW if self._wary_for else SEARCH_BELOW
-        if self._doubt or chosen.familiarity < bar:
-            chosen = self._look_further(frame, chosen)
-        self._chosen, self._origins = chosen, self._appearance.origins
-        evidence = chosen.evidence
-        if self._doubt:
-            evidence += self._doubt.support(evidence, chosen.pose, self._pose)
+        return self.commit(frame, self.propose(frame, time_s)[0])
 
-        pose = self._refine(chosen) if evidence > FOLLOW_ABOVE else self._motion.predict()
+    def propose(self, frame: Image, time_s: float | None) -> list[Candidate]:
+        """The candidates in the next frame, best first. Nothing is learned until `commit`."""
+        p, history = self.parameters, self._history
+        history.advance(frame, time_s)
+        local = self._locate(frame, self._pose if history.doubt else history.predicted)
+        self._change += local.account.by_all.residual**2
+        is_due = history.doubt or self._change >= p.ask_after_change
+        if is_due or self._weigh(frame, local) < p.ask_below:
+            self._ask(frame, local)
+        candidates = [local]
+        for other in self._alternatives(frame, local):
+            candidates.append(other)
+            if other.evidence > p.search_below + p.switch_cost:
+                break
+        return sorted(
+            candidates, key=lambda each: (each is not local) * p.switch_cost - each.evidence
+        )
+
+    def examine(self, frame: Image, box: Box) -> Candidate:
+        """A candidate at `box`, in the frame last given to `propose`."""
+        pose = self._pose + outline_of(box, self._pose).as_change(self._pose)
+        candidate = self._locate(frame, self._bounds.clamp(pose), Outline(), pinned=True)
+        return self._ask(frame, candidate)
+
+    def commit(self, frame: Image, chosen: Candidate) -> Estimate:
+        """End the frame with this candidate, whose evidence decides the state."""
+        history, evidence, keyframe = self._history, chosen.evidence, None
+        pose, outline = history.predicted, self._outline
+        if evidence > self.parameters.follow_above:
+            pose = self._refiner.refine(chosen, self._appearance, history.motion)
+            outline = chosen.outline
+        if evidence > 0:
+            keyframe, pose = self._align(frame, chosen, pose)
+            pose, outline = (pose, keyframe.outline) if keyframe else self._reshape(chosen, pose)
         self._pose = self._bounds.clamp(pose)
+        box, pixels = outline.around(self._pose), self._appearance.sampler.pixels(frame, self._pose)
+        self._shown = chosen.account, pixels, self._appearance.pixels
+        history.chose(chosen.pose, evidence)
         if evidence > 0 and not self._bounds.has_left(self._pose):
-            self._learn(frame, chosen)
-            self._doubt, state = None, State.TRACKING
+            self._outline, state = outline, State.TRACKING
+            self._learn(frame, chosen, box, pixels, keyframe)
         else:
             evidence, state = min(evidence, 0.0), self._wait(frame)
-        angle = math.degrees(self._pose[ANGLE])
-        return Estimate(box_of(self._pose), angle, confidence_of(evidence), state)
+        return Estimate(box, math.degrees(self._pose[ANGLE]), confidence_of(evidence), state)
 
-    def _examine(self, frame: Image, around: Poses, jumped: bool = False) -> Candidate:
-        view, pose, located = self._locator.look(frame, around, self._judge.usual_peak)
-        explanation, recognition = self._appearance.explain(view, pose)
-        cues = Cues(*located, explanation.fit, recognition.fit, explanation.hidden)
-        familiarity = self._judge.familiarity(cues)
-        evidence = self._judge.evidence(cues, self._doubt.frames if self._doubt else None)
-        if self._doubt:
-            cost = self._doubt.cost(frame, pose)
-        else:
-            cost = distance_cost(pose, self._motion.pose, 0) if jumped else 0.0
-        familiarity, evidence = familiarity - cost, evidence - cost
-        return Candidate(view, pose, explanation, recognition, cues, familiarity, evidence)
+    def _locate(
+        self, frame: Image, around: Poses, outline: Outline | None = None, pinned: bool = False
+    ) -> Candidate:
+        view, pose, located = self._locator.look(frame, around, self._judge.usual_peak, pinned)
+        outline, account = outline or self._outline, self._appearance.explain(view, pose)
+        return Candidate(outline.around(pose), pose, outline, view, located, account)
 
-    def _look_further(self, frame: Image, local: Candidate) -> Candidate:
-        """The most familiar candidate, counting what it costs to change to it."""
-        best, to_beat = local, max(local.familiarity, min(local.evidence, 0))
-        for other, cost in self._alternatives(frame, local):
-            if other.familiarity - cost > to_beat:
-                best, to_beat = other, other.familiarity - cost
-                if to_beat > SEARCH_BELOW:
-                    break
-        return best
+    def _ask(self, frame: Image, candidate: Candidate) -> Candidate:
+        glance = self._matcher.glance(frame, candidate.box)
+        candidate.opinion = Opinion(glance, *self._matcher.match(glance))
+        self._weigh(frame, candidate)
+        return candidate
 
-    def _alternatives(self, frame: Image, local: Candidate) -> Iterator[tuple[Candidate, float]]:
+    def _weigh(self, frame: Image, candidate: Candidate) -> float:
+        inside, asked = self._bounds.share_inside(candidate.pose), bool(candidate.opinion)
+        circumstances = self._history.circumstances(frame, candidate.pose, inside, asked)
+        looks = candidate.looks(self._opinion)
+        candidate.cues, evidence = self._judge.weigh(looks, circumstances)
+        candidate.evidence = min(evidence, self._most_evidence)
+        return candidate.evidence
+
+    def _alternatives(self, frame: Image, local: Candidate) -> Iterator[Candidate]:
         """All kinds at once when the target has just gone; otherwise they take turns."""
+        p, history, doubt = self.parameters, self._history, self._history.doubt
+        if not (local.opinion and p.searches):
+            return
+        _, near, other = local.opinion
+        is_unsure = doubt or local.evidence < p.search_below
+        if other.score > (max(near.score - 2, -2) if is_unsure else max(near.score + 1, 0)):
+            yield self._examine_sighting(frame, local, other)
+        if not is_unsure:
+            return
+        if near.score > -1 and overlap(near.box, local.box) < 0.5:
+            yield self._examine_sighting(frame, local, near)
         self._searches += 1
-        turn, believed, last = self._searches, local.evidence > 0, self._motion.pose
-        waited = self._doubt.frames if self._doubt else 0
-        urgent = self._doubt.fresh if self._doubt else not believed
-        if waited > 2 and (urgent or turn % 2 == 0):
-            home = last if turn % 4 == 0 else self._motion.predict()
+        turn, last, waited = self._searches, history.motion.pose, history.waited
+        is_urgent = doubt.fresh if doubt else local.evidence <= 0
+        if waited > 2 and (is_urgent or turn % 2 == 0):
+            home = last if turn % 4 == 0 else history.predicted
             if sizes_apart(home, local.pose) > 0.5:
-                yield self._examine(frame, home), JUMP_COST
-        if urgent or turn % 2 == 1:
-            yield self._examine(frame, self._search.next_shape(local.pose)), RESHAPE_COST
-
-        if urgent:
+                yield self._ask(frame, self._locate(frame, home))
+        if is_urgent:
             scans_are_far = [False, True]
-        elif believed:
-            scans_are_far = [] if turn % SCAN_EVERY else [False]
+        elif local.evidence > 0:
+            scans_are_far = [] if turn % 4 else [False]
         else:
-            scans_are_far = [] if waited > LOST_AFTER and turn % 2 else [turn % 3 > 0]
-        colour_model = self._locator.colour_model
+            scans_are_far = [] if waited > p.lost_after and turn % 2 == 0 else [turn % 3 > 0]
+        colour_model, usual_peak = self._locator.colour_model, self._judge.usual_peak
         for far in scans_are_far:
-            place = self._search.next_place(frame, last, colour_model) if far else last
-            pose, peak = self._locator.scan(frame, place, self._judge.usual_peak, local.pose)
-            promising = peak > WORTH_A_LOOK * self._judge.usual_peak
-            if promising and not self._search.is_bystander(frame, pose):
-                yield self._examine(frame, pose, jumped=True), JUMP_COST
+            place = history.search.next_place(frame, last, colour_model) if far else last
+            pose, peak = self._locator.scan(frame, place, usual_peak, local.pose)
+            if peak > p.worth_a_look * usual_peak and history.search.change_at(frame, pose) > 0.2:
+                yield self._ask(frame, self._locate(frame, pose))
 
-    def _refine(self, chosen: Candidate) -> Poses:
-        """Weigh particles around the proposed pose by the coder's objective."""
-        particles, recognition, spin = self._particles, chosen.recognition, self._motion.spin
-        settled = min(self._motion.sightings / SETTLING_FRAMES, 1)
-        sigmas = np.array(SIGMAS)
-        sigmas[LOG_SIZE] *= 2 - settled
-        sigmas[:LOG_SIZE] *= math.exp(chosen.pose[LOG_SIZE])
-        sigmas[ANGLE] += TREND_SIGMA * abs(spin)
-        sigmas[LOG_SIZE] += TREND_SIGMA * abs(self._motion.growth)
-        particles.surround(chosen.pose, sigmas)
-        objectives = self._appearance.objectives(chosen.view, particles.poses, recognition)
-        spread = objectives.mean() - objectives.min()
-        particles.weigh(objectives / -max(TEMPERATURE, TEMPERING * spread))
+    def _examine_sighting(self, frame: Image, local: Candidate, sighting: Sighting) -> Candidate:
+        """At the network's place, and half way to its shape."""
+        x, y, w, h = sighting.box
+        width, height = math.sqrt(w * local.box[2]), math.sqrt(h * local.box[3])
+        return self.examine(frame, (x + (w - width) / 2, y + (h - height) / 2, width, height))
 
-        correction = (particles.mean() - chosen.pose) * GAINS
-        hidden = min(recognition.hidden / MUCH_HIDDEN, 1)
-        correction[LOG_SIZE:ANGLE] *= 1 - settled**2 * HIDDEN_DAMPING * hidden
-        pose = chosen.pose + correction
-        # Priors count only as far as the templates fail to explain the patch.
-        misfit = recognition.residual**2
-        pose[LOG_SIZE] += GROWTH * misfit
-        unsteadiness = 1 / (1 + (spin / STEADY_SPIN) ** 2)
-        pose[ANGLE] -= UPRIGHT_PULL * misfit * math.sin(pose[ANGLE]) * unsteadiness
-        return pose
+    def _align(self, frame: Image, chosen: Candidate, pose: Poses) -> tuple[Keyframe | None, Poses]:
+        """The keyframe that the target still looks like, if any, and the pose that it gives."""
+        p, tries = self.parameters, []
+        if chosen.account.first_fit > 0.55:
+            tries.append((self._first_keyframe, pose, p.first_rigid_below))
+        if chosen.account.by_all.fit > p.rigid_fit and self._keyframe is not self._first_keyframe:
+            start = np.concatenate([pose[:LOG_SIZE], self._pose[SHAPE]])
+            tries.append((self._keyframe, start, p.rigid_below))
+        for keyframe, start, most_unexplained in tries:
+            aligned = keyframe.align(frame, start, most_unexplained)
+            if aligned is not None and sizes_apart(aligned, pose) < 0.15:
+                return keyframe, aligned
+        return None, pose
 
-    def _learn(self, frame: Image, chosen: Candidate) -> None:
-        trust = min(max(chosen.familiarity / TRUST_AT, LEAST_TRUST), 1.0)
-        self._locator.learn(chosen.view, self._pose, trust)
-        self._appearance.learn(
-            chosen.view, self._pose, chosen.explanation, chosen.recognition, chosen.familiarity > 0
-        )
+    def _reshape(self, chosen: Candidate, pose: Poses) -> tuple[Poses, Outline]:
+        """Take in the network's edges, if it was asked."""
+        if not chosen.opinion:
+            return pose, chosen.outline
+        p, outliner = self.parameters, self._outliner
+        offsets, cues = outliner.cues(pose, chosen.opinion.near, chosen.account)
+        outline = outliner.outline(p.outline_trust * offsets, cues)
+        change = outline.as_change(pose, p.place_feedback, p.shape_feedback)
+        self._history.motion.shift(change)
+        outliner.shift(outline_of(box_of(pose + change), pose))
+        return pose + change, outline_of(outline.around(pose), pose + change)
+
+    def _learn(
+        self, frame: Image, chosen: Candidate, box: Box, pixels: Floats, keyframe: Keyframe | None
+    ) -> None:
+        p, pose, opinion = self.parameters, self._pose, chosen.opinion
+        trust = min(max(chosen.evidence / p.trust_at, p.least_trust), 1.0)
+        is_sure = chosen.evidence > p.remember_above
+        self._locator.learn(chosen.view, pose, trust)
+        self._appearance.learn(chosen.view, pose, pixels, chosen.account, is_sure)
         self._judge.learn(chosen.cues, trust)
-        self._motion.observe(self._pose)
-        self._search.remember(frame, self._pose)
+        self._history.saw(frame, pose, opinion.near.first_score if opinion else None)
+        if keyframe:
+            keyframe.learn()
+            self._change -= (1 - p.rigid_change) * chosen.account.by_all.residual**2
+        elif self._history.in_sight_for > p.settle_for:
+            self._keyframe = Keyframe(frame, pose, self._outline)
+        self._rival_due -= 1
+        if opinion:
+            self._change, self._opinion = 0.0, opinion
+        if opinion and is_sure:
+            if p.remembers:
+                self._matcher.remember(opinion.glance, box)
+            if self._rival_due <= 0 and overlap(opinion.other.box, box) < 0.15:
+                self.learn_rival(frame, opinion.other.box)
+
+    def learn_rival(self, frame: Image, box: Box) -> None:
+        """What is centred in `box` is not the target, so let it compete in the code."""
+        pose = self._pose + outline_of(box, self._pose).as_change(self._pose, 1, 0)
+        self._appearance.learn_rival(self._locator.view(frame, pose))
+        self._rival_due = self.parameters.rival_every
 
     def _wait(self, frame: Image) -> State:
-        self._doubt = self._doubt or Doubt(frame, self._locator.grid, self._motion.pose)
-        self._pose[SHAPE] += SHAPE_PULL * (self._motion.pose[SHAPE] - self._pose[SHAPE])
-        gone = self._doubt.frames > LOST_AFTER or self._bounds.is_leaving(self._motion.predict())
-        return State.LOST if gone else State.OCCLUDED
+        history = self._history
+        history.missed(frame)
+        self._pose[SHAPE] += 0.3 * (history.motion.pose[SHAPE] - self._pose[SHAPE])
+        is_gone = history.waited > self.parameters.lost_after
+        return (
+            State.LOST if is_gone or self._bounds.is_leaving(history.predicted) else State.OCCLUDED
+        )
 
     def inspect(self) -> Inspection | None:
         if self._size is None:
             return None
-        sampler, explanation = self._appearance.sampler, self._chosen.explanation
-        templates = np.array([sampler.picture(*origin) for origin in self._origins])
+        sampler, particles = self._appearance.sampler, self._refiner.particles
+        account, pixels, template_pixels = self._shown
+        templates = np.array([sampler.picture(each) for each in template_pixels])
         return Inspection(
-            particles=np.array([box_of(pose) for pose in self._particles.poses]),
-            weights=self._particles.weights.copy(),
+            particles=np.array([box_of(pose) for pose in particles.poses]),
+            weights=particles.weights.copy(),
             templates=templates,
-            coefficients=explanation.code.copy(),
-            patch=sampler.picture(self._chosen.view, self._chosen.pose),
-            reconstruction=np.einsum("t,tij->ij", explanation.code, templates),
-            occlusion=sampler.magnitudes(explanation.trivial),
+            coefficients=account.by_all.code.copy(),
+            patch=sampler.picture(pixels),
+            reconstruction=np.einsum("t,tij->ij", account.by_all.code, templates),
+            occlusion=sampler.magnitudes(account.by_all.trivial),
         )

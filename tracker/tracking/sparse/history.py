@@ -1,0 +1,84 @@
+"""Where the target has been and how sure that was, which says what to expect of a candidate."""
+
+import math
+
+from tracker.tracking.base import Image
+from tracker.tracking.particles import LOG_SIZE, Poses
+from tracker.tracking.sparse.doubt import Doubt, SceneWatch, sizes_apart
+from tracker.tracking.sparse.judge import TYPICAL, Circumstances, squashed
+from tracker.tracking.sparse.motion import MotionModel
+from tracker.tracking.sparse.parameters import Parameters
+from tracker.tracking.sparse.search import Search
+
+SAME_PLACE = 0.7  # sizes
+SPREAD = 0.1  # sizes a frame: how fast a hidden target's whereabouts widen
+FORGIVING = 0.02  # a frame, of the worst evidence
+FIRST_RECORD_RATE = 0.1
+
+
+class History:
+    def __init__(
+        self, frame: Image, pose: Poses, time_s: float | None, parameters: Parameters
+    ) -> None:
+        self.motion = MotionModel(pose, time_s, parameters)
+        self.search = Search(frame, pose, parameters.scan_context)
+        self.doubt: Doubt | None = None
+        self.predicted = self._last_choice = pose
+        self.in_sight_for = math.inf  # frames since the last doubt
+        self._scene = SceneWatch(frame)
+        self._carried = self._record = 1.0
+        self._first_record = TYPICAL.first_score
+
+    @property
+    def waited(self) -> int:
+        """Frames in doubt."""
+        return self.doubt.frames if self.doubt else 0
+
+    def advance(self, frame: Image, time_s: float | None) -> None:
+        """Call first on each new frame."""
+        self.motion.advance(time_s)
+        self.predicted = self.motion.predict()
+        self._scene.watch(frame)
+        if self.doubt:
+            self.doubt.watch(frame)
+
+    def circumstances(self, frame: Image, pose: Poses, inside: float, asked: bool) -> Circumstances:
+        doubt, last, waited = self.doubt, self.motion.pose, self.waited
+        apart = sizes_apart(pose, self.predicted)
+        continues = (sizes_apart(pose, self._last_choice) if doubt else apart) < SAME_PLACE
+        reach = min(apart, sizes_apart(pose, last)) / (1 + SPREAD * waited)
+        has_jumped = doubt or apart > 1
+        return Circumstances(
+            nearness=-math.log1p(min(apart, 20)),
+            reach=-math.log1p(min(reach, 10)),
+            same_size=-abs(pose[LOG_SIZE] - last[LOG_SIZE]),
+            inside=inside,
+            newness=math.tanh(1.5 * doubt.change_at(frame, pose)) if doubt else 0.7,
+            not_a_bystander=math.tanh(3 * self.search.change_at(frame, pose)) if has_jumped else 1,
+            uncovered=doubt.just_uncovered - doubt.covered if doubt else 0,
+            same_scene=-self._scene.cut,
+            carried=self._carried if continues else -1,
+            record=self._record,
+            first_record=self._first_record,
+            in_doubt=bool(doubt),
+            waited=waited / (waited + 10),
+            youth=1 / (1 + self.motion.sightings / 3),
+            unasked=not asked,
+        )
+
+    def chose(self, pose: Poses, evidence: float) -> None:
+        self._carried, self._last_choice = squashed(evidence), pose
+        self._record = min(self._carried, self._record + FORGIVING)
+
+    def saw(self, frame: Image, pose: Poses, first_score: float | None) -> None:
+        """The target is at `pose`, where the network gave this score if it was asked."""
+        self.motion.observe(pose)
+        self.search.remember(frame, pose)
+        self._scene.remember()
+        self.doubt, self.in_sight_for = None, self.in_sight_for + 1
+        if first_score is not None:
+            self._first_record += FIRST_RECORD_RATE * (squashed(first_score) - self._first_record)
+
+    def missed(self, frame: Image) -> None:
+        self.in_sight_for = 0
+        self.doubt = self.doubt or Doubt(frame, self.motion.pose)

@@ -1,0 +1,184 @@
+"""A small network that matches a new view with the first one and a recent one.
+
+It says where the target is in the new view, how sure that is, and where the edges of its box lie,
+in the sense that the first box had: round the outline, round a part, or loosely round the whole.
+A view is 96×96 pixels with the expected box as its middle third, and becomes 12×12 cells. Places
+and edges are in box sides from its centre. training/ makes the weights.
+"""
+
+import functools
+import math
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from tracker.estimate import Box
+from tracker.kernels.jit import kernel
+from tracker.kernels.simd import aligned
+from tracker.tracking.base import Floats, Image
+from tracker.tracking.sparse import layers
+from tracker.tracking.sparse.layers import NO_FLOOR
+from tracker.tracking.sparse.pixels import sample
+from tracker.tracking.sparse.stored import arrays
+
+VIEW, CELLS = 96, 12
+KEY, LABELS = 32, 8
+OUTPUTS = 32  # 9 are used: the kernels work on whole blocks
+NEAR = 0.42  # box sides, along each axis: a peak that is further off is something else
+
+Edges = tuple[float, float, float, float]  # left, top, right, bottom
+Memory = tuple[Floats, Floats]  # keys and values
+
+
+class Glance(NamedTuple):
+    """A view as the network sees it."""
+
+    box: Box
+    cells: Floats
+
+
+class Sighting(NamedTuple):
+    """A place where the network sees the target. Scores are log-odds."""
+
+    box: Box
+    errors: Edges  # the expected miss of each edge, in box sides
+    score: float
+    first_score: float  # by the first view alone, so it cannot adapt to a mistake
+
+
+class Matcher:
+    def __init__(self, weights: Path, frame: Image, box: Box) -> None:
+        self._file = weights
+        glance = self.glance(frame, box)
+        self._first = self._memory(0, glance, box), self._memory(2, glance, box)
+        self.remember(glance, box)
+
+    def glance(self, frame: Image, box: Box) -> Glance:
+        x, y, w, h = box
+        weights, axes = _load(self._file), (3 * w / VIEW, 0.0, 0.0, 3 * h / VIEW)
+        maps = layers.standardise(sample(frame, x + w / 2, y + h / 2, axes, VIEW, VIEW))
+        maps = layers.convolve(maps, weights["stem.0"], 6, 4, 0.0, 1)
+        maps = layers.convolve(maps, weights["stem.1"], 3, 1, 0.0, 1)
+        maps = layers.convolve(maps, weights["stem.2"], 4, 2, NO_FLOOR, 0)
+        return Glance(box, self._block(0, maps))
+
+    def match(self, glance: Glance) -> tuple[Sighting, Sighting]:
+        """The best place near the middle of the view, and the best other one."""
+        weights = _load(self._file)
+        cells = self._block(2, self._block(1, self._attend(0, glance.cells, self._first[0])))
+        by_first = layers.pointwise(cells, weights["first_head"], NO_FLOOR)
+        cells = self._block(3, self._attend(1, cells, self._recent))
+        cells = self._block(5, self._block(4, self._attend(2, cells, self._first[1])))
+        outputs = layers.pointwise(cells, weights["head"], NO_FLOOR)
+        near, other = (_sighting(glance.box, *peak) for peak in _peaks(outputs, by_first).tolist())
+        return near, other
+
+    def remember(self, glance: Glance, box: Box) -> None:
+        """Make this the recent view, with the target in `box`."""
+        self._recent = self._memory(1, glance, box)
+
+    def _block(self, index: int, cells: Floats) -> Floats:
+        weights, name = _load(self._file), f"blocks.{index}."
+        taps, widen = weights[name + "spread"], weights[name + "widen"]
+        return layers.block(cells, taps, widen, weights[name + "narrow"])
+
+    def _attend(self, index: int, cells: Floats, memory: Memory) -> Floats:
+        weights, name = _load(self._file), f"attentions.{index}."
+        return layers.attend(cells, weights[name + "query"], *memory, weights[name + "merge"])
+
+    def _memory(self, index: int, glance: Glance, box: Box) -> Memory:
+        weights, name = _load(self._file), f"attentions.{index}."
+        keys = layers.pointwise(glance.cells, weights[name + "key"], NO_FLOOR)
+        values = layers.pointwise(glance.cells, weights[name + "value"], NO_FLOOR)
+        (x, y, w, h), (left, top, width, height) = glance.box, box
+        centre = (left + width / 2 - x) / w - 0.5, (top + height / 2 - y) / h - 0.5
+        labelling = weights[name + "label"], weights[name + "sinks"]
+        return _memorise(keys, values, *labelling, *centre, width / w, height / h)
+
+
+@functools.cache
+def _load(file: Path) -> dict[str, Floats]:
+    weights = dict(arrays(file))
+    for name in ("head", "first_head"):
+        weights[name] = aligned(
+            np.pad(weights[name], ((0, 0), (0, OUTPUTS - weights[name].shape[1])))
+        )
+    return weights
+
+
+def _sighting(around: Box, score: float, first_score: float, *numbers: float) -> Sighting:
+    (x, y, w, h), (left, top, right, bottom, *errors) = around, numbers
+    width, height = max(right - left, 0.2), max(bottom - top, 0.2)
+    box = x + (left + 0.5) * w, y + (top + 0.5) * h, width * w, height * h
+    return Sighting(box, (errors[0], errors[1], errors[2], errors[3]), score, first_score)
+
+
+@kernel
+def _memorise(
+    keys: Floats,
+    values: Floats,
+    label: Floats,
+    sinks: Floats,
+    x: float,
+    y: float,
+    w: float,
+    h: float,
+) -> Memory:
+    """The cells' keys and values as layers, with each value labelled by its place in the box."""
+    count = CELLS * CELLS + sinks.shape[1]
+    key_layer = np.zeros((KEY + 1, count), np.float32)
+    value_layer = np.zeros((count + 1, KEY), np.float32)
+    labels, scale = np.empty(LABELS, np.float32), np.float32(KEY**-0.5)
+    for cell in range(CELLS * CELLS):
+        i, j = cell // CELLS, cell % CELLS
+        across, down = ((j + 0.5) * 3 / CELLS - 1.5 - x) / w, ((i + 0.5) * 3 / CELLS - 1.5 - y) / h
+        labels[0], labels[1] = 2 * min(max(across, -1.0), 1.0), 2 * min(max(down, -1.0), 1.0)
+        labels[2] = min(max(2.5 - 4 * abs(across), 0.0), 1.0)
+        labels[3] = min(max(2.5 - 4 * abs(down), 0.0), 1.0)
+        inside = labels[2] * labels[3]
+        labels[4], labels[5], labels[6] = 4 * across * inside, 4 * down * inside, 2 * inside
+        labels[7] = max(2 - 4 * math.sqrt(across**2 + down**2), 0.0)
+        for k in range(KEY):
+            value = values[i, j, k]
+            for n in range(LABELS):
+                value += labels[n] * label[n, k]
+            value_layer[cell, k] = value
+        for k in range(KEY):
+            key_layer[k, cell] = keys[i, j, k] * scale
+    for sink in range(sinks.shape[1]):
+        for k in range(KEY):
+            key_layer[k, CELLS * CELLS + sink] = sinks[0, sink, k] * scale
+            value_layer[CELLS * CELLS + sink, k] = sinks[1, sink, k]
+    return key_layer, value_layer
+
+
+@kernel
+def _peaks(outputs: Floats, by_first: Floats) -> Floats:
+    """Two rows of both scores, four edges and their errors: near the middle, and elsewhere."""
+    peaks = np.zeros((2, 10), np.float32)
+    near_row = near_column = 0
+    for which in range(2):
+        best, row, column = -np.inf, 0, 0
+        for i in range(CELLS):
+            for j in range(CELLS):
+                off = max(abs(i + 0.5 - CELLS / 2), abs(j + 0.5 - CELLS / 2)) * 3 / CELLS
+                apart = max(abs(i - near_row), abs(j - near_column))
+                allowed = off < NEAR if which == 0 else off > NEAR and apart > 1
+                if allowed and outputs[i, j, 0] > best:
+                    best, row, column = outputs[i, j, 0], i, j
+        peak, summed = peaks[which], 0.0
+        peak[0], peak[1] = best, -np.inf
+        for i in range(max(row - 1, 0), min(row + 2, CELLS)):
+            for j in range(max(column - 1, 0), min(column + 2, CELLS)):
+                weight = 1 / (1 + math.exp(-min(outputs[i, j, 0], best))) + 1e-12
+                summed += weight
+                peak[1] = max(peak[1], by_first[i, j, 0] - 3)
+                for edge in range(4):
+                    place = ((i if edge & 1 else j) + 0.5) * 3 / CELLS - 2 + edge // 2
+                    peak[2 + edge] += weight * (place + outputs[i, j, 1 + edge] / 2)
+                    peak[6 + edge] += weight * math.exp(outputs[i, j, 5 + edge] - 2.5)
+        for k in range(2, 10):
+            peak[k] /= summed
+        near_row, near_column = row, column
+    return peaks

@@ -1,0 +1,100 @@
+"""Every tunable number of the default tracker, in one frozen object.
+
+One set serves every video. The ablation and the fitting in training/ vary it with
+`dataclasses.replace`. Sizes are the target's, √(w·h), and evidence is in log-odds.
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from tracker.tracking.sparse.coder import Coder
+
+WEIGHTS = Path(__file__).with_name("weights")
+
+
+@dataclass(frozen=True)
+class Parameters:
+    # What has been trained.
+    network: Path = WEIGHTS / "network.npz"
+    judge: Path = WEIGHTS / "judge.npz"
+
+    # The window of features, and the correlation filter on it.
+    target_cells: float = 168
+    context: float = 2.1  # sizes of background across the window
+    scan_context: float = 4.5
+    label_sigma: float = 0.075  # sizes
+    support: float = 1.12  # of the box's sides, covered by the filter's taps
+    young_support: float = 0.75  # until a box has moved, its rim cannot be told from the scenery
+    centre_penalty: float = 0.004  # on a tap
+    edge_penalty: float = 0.007
+    roughness_penalty: float = 0.04  # on fine detail, which a target that bends does not keep
+    filter_rate: float = 0.016
+    train_every: int = 2  # frames
+
+    # Colour histograms. Their weights are beside a filter whose usual peak is 1.
+    colour_rate: float = 0.035
+    colour_weight: float = 1.7
+    scan_colour_weight: float = 1.0  # less, as a wide area has colours never met before
+    ring_weight: float = 0.4  # how much the target's colours round a place count against it
+    shift_cost: float = 0.25  # for a shift of one size, and growing with its square
+
+    # Templates and their coder.
+    coder: type[Coder] = Coder
+    span: float = 1.35  # of the box's sides, covered by a patch: the outline says most about size
+    centre_bias: float = 0.6
+    trivial_threshold: float = 2.8  # usual residuals
+    anchor: float = 2.0  # the first template's own say; only it is free of drift
+    replace_every: int = 18  # frames
+    most_hidden: float = 0.3  # of a patch that becomes a template
+    rival_every: int = 10  # frames
+
+    # Particles.
+    place_sigma: float = 0.015  # sizes
+    size_sigma: float = 0.03
+    aspect_sigma: float = 0.02
+    angle_sigma: float = 0.06
+    trend_sigma: float = 1.5  # more for size and angle, by how fast they are changing
+    place_gain: float = 0.7  # the share of the particles' correction taken each frame
+    size_gain: float = 0.75
+    aspect_gain: float = 0.35
+    tempering: float = 0.3  # of the objectives' spread: a sharp fit must not leave one particle
+    hidden_damping: float = 0.7  # of size and aspect, when much of the patch is hidden
+    growth: float = 0.0028  # offsets a bias: a smaller box is smoother, so poor templates prefer it
+    upright_pull: float = 0.1
+
+    # Loose boxes. Reach is how far the first box's edges lie from their middle, in its sides.
+    loose_reach: float = 0.12
+    tight_reach: float = 0.28
+    loose_damping: float = 0.8  # of size and aspect
+    least_detail: float = 3.0  # pixels of reach; a smaller speck cannot be seen to shrink
+
+    # Motion.
+    velocity_trust: float = 1.0
+    trend_trust: float = 0.7  # in spin and growth
+
+    # The network. It is asked when the coder's squared residuals since last time add up to:
+    ask_after_change: float = 0.8
+    ask_below: float = 2.0  # evidence
+    outline_trust: float = 1.0  # in its edges, beside what has been fitted
+    place_feedback: float = 0.1  # the share of the outline's offset that goes back into the pose
+    shape_feedback: float = 0.1
+    remembers: bool = True
+    remember_above: float = 2.0  # evidence
+
+    # Alignment of a rigid target.
+    rigid_fit: float = 0.85  # the coder's fit, below which it is not tried
+    rigid_below: float = 0.01  # the share of the variance that a keyframe may leave unexplained
+    first_rigid_below: float = 0.1  # the same for the first frame, which is free of drift
+    settle_for: int = 10  # frames after a doubt, before a pose is worth a keyframe
+    rigid_change: float = 0.25  # how much a rigid frame counts towards asking the network
+
+    # Doubt and search.
+    searches: bool = True  # whether any candidate but the nearest is tried
+    search_below: float = 1.0  # evidence
+    switch_cost: float = 0.5
+    follow_above: float = -3.0  # below it, the box is the predicted one
+    trust_at: float = 3.0  # evidence for learning at the full rate
+    least_trust: float = 0.6
+    worth_a_look: float = 0.3  # of the usual peak, for a place that a scan has found
+    least_contrast: float = 4.5  # levels in the first box; with less, it is blank
+    lost_after: int = 30  # frames in doubt
