@@ -1,125 +1,72 @@
 """What each part of the default tracker is worth, and how it does without the coder.
 
-    python benchmarks/ablation.py DATA/otb
+    python benchmarks/ablation.py DATA
 
-The variants replace parts of the real tracker, so they follow it as it changes.
+Each variant changes the parameters alone. The judge is not fitted again, so a part that it takes
+cues from is switched off only as far as it moves the box.
 """
 
-import dataclasses
 import functools
-import itertools
 import math
-from unittest import mock
 
 import numpy as np
-from accuracy import Maker, argument_parser, print_table
+from accuracy import argument_parser, of_part
 
-import tracker
-from tracker.estimate import Box, Estimate
-from tracker.tracking.base import Floats, Image
-from tracker.tracking.particles import ANGLE, LOG_ASPECT, LOG_SIZE, Poses
+from tracker.tracking.base import Floats
 from tracker.tracking.settings import SparseSettings
-from tracker.tracking.sparse import appearance, locator
-from tracker.tracking.sparse.coder import Explanation
+from tracker.tracking.sparse.coder import Coder, Explanation
+from tracker.tracking.sparse.parameters import Parameters
 from tracker.tracking.sparse.spectra import Reals
-from tracker.tracking.sparse.tracker import Candidate, SparseTracker
+from tracker.tracking.sparse.tracker import SparseTracker
+from training.clips import SETS, Clip, find_clips
+from training.trials import trials
 
 
-class WithoutDoubt(SparseTracker):
-    def _examine(self, frame: Image, around: Poses, jumped: bool = False) -> Candidate:
-        candidate = super()._examine(frame, around, jumped)
-        return dataclasses.replace(candidate, familiarity=math.inf, evidence=math.inf)
-
-
-class WithoutMotion(WithoutDoubt):
-    def _start(self, frame: Image, box: Box, time_s: float | None) -> None:
-        super()._start(frame, box, time_s)
-        self._motion.predict = lambda: self._motion.pose
-
-
-class WithoutColour(WithoutMotion):
-    def _follow(self, frame: Image, time_s: float | None) -> Estimate:
-        with mock.patch.object(locator, "COLOUR_WEIGHT", 0.0):
-            return super()._follow(frame, time_s)
-
-
-class FilterAlone(WithoutColour):
-    def _refine(self, chosen: Candidate) -> Poses:
-        return chosen.pose
-
-
-class NearestTemplate:
-    """Stands in for the coder: a patch is as good as its correlation with the closest template."""
-
-    def __init__(self, templates: Floats, _settings: SparseSettings) -> None:
-        self._templates = templates
+class NearestTemplate(Coder):
+    """No coding: a patch is as good as its correlation with the closest template."""
 
     def explain(self, patch: Floats) -> Explanation:
         correlations = np.einsum("tk,k->t", self._templates, patch)
         fit = min(max(float(correlations.max()), 0.0), 1.0)
-        code = np.where(correlations == correlations.max(), fit, 0).astype(np.float32)
-        # The share that the coder's trivial templates take rises with the error, about as half.
-        return Explanation(code, patch * 0, fit, (1 - fit**2) / 2, math.sqrt(1 - fit**2))
+        # Soft, so that the rivals' share is graded as the coder's is.
+        code = np.exp(10 * (correlations - correlations.max()))
+        hidden = (1 - fit**2) / 4  # about what the coder's trivial templates take
+        return Explanation(code * (fit / code.sum()), patch * 0, fit, hidden, math.sqrt(1 - fit**2))
 
     def objectives(self, patches: Floats, _nearby: Explanation, anchor: float) -> Reals:
         errors = 1 - np.maximum(np.einsum("nk,tk->nt", patches, self._templates), 0) ** 2
         return (errors.min(axis=1) + anchor * errors[:, 0]) / 2
 
-    def refresh(self, _slot: int) -> None:
-        pass
 
-    def learn(self, _explanation: Explanation) -> None:
-        pass
-
-
-class Correlating(SparseTracker):
-    def _start(self, frame: Image, box: Box, time_s: float | None) -> None:
-        with mock.patch.object(appearance, "Coder", NearestTemplate):
-            super()._start(frame, box, time_s)
-
-
-class Probing(Correlating):
-    """No particles: the filter is asked again at a larger and a smaller pose."""
-
-    STEPS = ((LOG_SIZE, 0.03), (LOG_ASPECT, 0.04), (LOG_SIZE, 0.03), (ANGLE, 0.08))
-    GAIN = 0.7
-
-    def _start(self, frame: Image, box: Box, time_s: float | None) -> None:
-        self._steps = itertools.cycle(self.STEPS)
-        super()._start(frame, box, time_s)
-
-    def _follow(self, frame: Image, time_s: float | None) -> Estimate:
-        self._frame = frame
-        return super()._follow(frame, time_s)
-
-    def _refine(self, chosen: Candidate) -> Poses:
-        axis, step = next(self._steps)
-        change = step * np.eye(5)[axis]
-        poses = chosen.view.pose - change, chosen.view.pose + change
-        spectra = [self._locator.view(self._frame, pose).spectrum for pose in poses]
-        less, more, same = (
-            float(self._locator.proposal.respond(spectrum).max())
-            for spectrum in (*spectra, chosen.view.spectrum)
-        )
-        vertex = 0.5 * (less - more) / min(less - 2 * same + more, -1e-9)
-        return chosen.pose + self.GAIN * min(max(vertex, -1), 1) * change
-
-
-def variant(kind: type[SparseTracker], **settings: float) -> Maker:
-    return functools.partial(kind, SparseSettings(**settings))
+def make(seed: int, _clip: Clip, gamma: float = 0.9, **changes: object) -> SparseTracker:
+    return SparseTracker(SparseSettings(gamma=gamma), seed, Parameters(**changes))
 
 
 VARIANTS = {
-    "`paper`": functools.partial(tracker.create, "paper"),
-    "Features and filter, at a fixed size": variant(FilterAlone),
-    "+ particles weighted by the coder": variant(WithoutColour),
-    "+ colour histograms": variant(WithoutMotion),
-    "+ predicted motion": variant(WithoutDoubt),
-    "+ doubt and recovery: **`sparse`**": variant(SparseTracker),
-    "`sparse` with γ = 1": variant(SparseTracker, gamma=1.0),
-    "No coder: particles weighted by the nearest template": variant(Correlating),
-    "No coder, no particles: shape from filter probes": variant(Probing),
+    "**`sparse`**": {},
+    "without the network's edges": {"outline_trust": 0},
+    "without other candidates": {"searches": False},
+    "without colour histograms": {"colour_weight": 0, "scan_colour_weight": 0},
+    "without alignment": {"first_rigid_below": 0, "rigid_below": 0},
+    "without the care for loose boxes": {"loose_damping": 0, "least_detail": 0.1},
+    "with γ = 1": {"gamma": 1.0},
+    "without the coder: the nearest template": {"coder": NearestTemplate},
 }
 
+
+def main() -> None:
+    arguments = argument_parser("Score variants of the default tracker.").parse_args()
+    clips = find_clips(arguments.data)
+    makers = [functools.partial(make, **changes) for changes in VARIANTS.values()]
+    print(f"| AUC | {' | '.join(SETS)} | Mean | Held out |\n|---|---|---|---|---|---|---|")
+    for name, by_clip in zip(VARIANTS, trials(clips, makers, arguments.seeds), strict=True):
+        every, held_out = (
+            [np.mean([t.auc for t in of_part(clips, by_clip, part, {kind})]) for kind in SETS]
+            for part in ("all", "held out")
+        )
+        cells = (f"{auc:.3f}" for auc in (*every, np.mean(every), np.mean(held_out)))
+        print(f"| {name} | {' | '.join(cells)} |")
+
+
 if __name__ == "__main__":
-    print_table(VARIANTS, argument_parser("Score variants of the default tracker.").parse_args())
+    main()

@@ -1,6 +1,7 @@
 """Trackers' frames per processor second, as a ratio to OpenCV's CSRT in the same run.
 
     python benchmarks/speed.py DATA/otb -t sparse -t paper
+    python benchmarks/speed.py DATA/footage -t sparse --peer-frames 40
 
 Frames are decoded beforehand and every library gets one thread. The trackers take turns on each
 sequence, so that a change in the machine's load falls on all of them. `init` is counted.
@@ -55,6 +56,7 @@ def parse_arguments() -> argparse.Namespace:
         "-t", "--tracker", action="append", choices=tracker.TRACKER_NAMES, help="default: all"
     )
     parser.add_argument("--frames", type=int, help="use at most so many of each sequence")
+    parser.add_argument("--peer-frames", type=int, help="time CSRT on so many, and scale that up")
     parser.add_argument("--height", type=int, help="resize the frames and boxes, as to 1080")
     return parser.parse_args()
 
@@ -76,7 +78,8 @@ def main() -> None:
             frames, box = decode(sequence, arguments.frames, arguments.height)
             count += len(frames)
             for name in seconds:
-                seconds[name] += processor_seconds(name, frames, box)
+                timed = frames[: arguments.peer_frames] if name == PEER else frames
+                seconds[name] += processor_seconds(name, timed, box) * len(frames) / len(timed)
             advance()
     print(f"{len(sequences)} sequences, {count:,} frames\n")
     print("| Tracker | Frames per processor second | Ratio to CSRT |\n|---|---|---|")

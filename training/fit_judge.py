@@ -1,0 +1,192 @@
+"""Fit the judge to the tracker's own candidates.
+
+python -m training.fit_judge DATA WEIGHTS
+
+A judge changes which candidates turn up, so tracking and fitting take turns, and the rows of all
+rounds are kept. In the first round the truth stands in for the judge. A clip is always tracked
+with the network and the judge that have not seen its fold.
+"""
+
+import argparse
+import copy
+import dataclasses
+import functools
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize
+from scipy.special import expit
+
+from tracker.boxes import overlap
+from tracker.tracking.base import Image
+from tracker.tracking.particles import Poses
+from tracker.tracking.settings import SparseSettings
+from tracker.tracking.sparse import judge
+from tracker.tracking.sparse.outline import SHARED_CUES, Outline, outline_of
+from tracker.tracking.sparse.parameters import Parameters
+from tracker.tracking.sparse.tracker import Candidate, SparseTracker
+from training.clips import FOLDS, Clip, tuning_clips
+from training.episodes import Episode, episodes
+
+UNITS = 12
+MOST_ROWS = 120_000
+DECAY, OUTLINE_DECAY = 1e-4, 2e-5
+OUTLINE_CUES = SHARED_CUES + 4
+HISTORY = ("carried", "record")  # with the truth as judge, these would give it away
+Rows = NDArray[np.float32]  # each ends with the right answer, a weight and the fold
+
+
+class Recorder(SparseTracker):
+    """Keeps every candidate's cues with its overlap, and the outliner's with the true outline."""
+
+    def record(self, episode: Episode, by_truth: bool) -> tuple[NDArray, NDArray]:
+        self._candidates: list[NDArray] = []
+        self._outlines = [np.empty((0, OUTLINE_CUES + 4))]
+        self._by_truth = by_truth
+        self.init(episode.pictures[0], episode.truth[0])
+        for picture, box in zip(episode.pictures[1:], episode.truth[1:].tolist(), strict=True):
+            self._true_box = box if box[2] > 0 and box[3] > 0 else None
+            self.update(picture)
+        return np.array(self._candidates), np.concatenate(self._outlines)
+
+    def _overlap(self, candidate: Candidate) -> float:
+        return overlap(candidate.box, self._true_box) if self._true_box else 0.0
+
+    def _reshape(self, chosen: Candidate, pose: Poses) -> tuple[Poses, Outline]:
+        if chosen.opinion and self._overlap(chosen) > 0.2:
+            outliner = copy.deepcopy(self._outliner)
+            offsets, cues = outliner.cues(pose, chosen.opinion.near, chosen.account)
+            true = outline_of(self._true_box, pose)
+            self._outlines.append(np.column_stack([cues, offsets, (0, 0, 1, 1), true]))
+        return super()._reshape(chosen, pose)
+
+    def _weigh(self, frame: Image, candidate: Candidate) -> float:
+        super()._weigh(frame, candidate)
+        self._candidates.append(np.append(candidate.cues, self._overlap(candidate)))
+        if self._by_truth:
+            candidate.evidence = min(20 * (self._overlap(candidate) - 0.2), 6.0)
+        return candidate.evidence
+
+
+def unseen_by(fold: int, weights: Path, parameters: Parameters) -> Parameters:
+    """`parameters` with the weights that have learned nothing from this fold."""
+    files = {name: weights / f"{name}-{fold}.npz" for name in ("network", "judge")}
+    return dataclasses.replace(parameters, **files)
+
+
+def rows_of(clip: Clip, other: Clip, seed: int, weights: Path, by_truth: bool) -> tuple[Rows, Rows]:
+    cv2.setNumThreads(1)
+    model = Recorder(SparseSettings(), seed, unseen_by(clip.fold, weights, Parameters()))
+    judged, outlined = [], []
+    for episode in episodes(clip.episode(), other.episode(80), np.random.default_rng(seed)):
+        candidates, outlines = model.record(episode, by_truth)
+        # One long mistake says little more than a short one.
+        wrong = (candidates[:, -1] < 0.2).astype(int)
+        weight = (1 + np.bincount(wrong)[wrong] / 60) ** -0.5
+        judged.append(np.column_stack([candidates, weight, np.full(len(weight), clip.fold)]))
+        if episode.is_real:
+            tail = np.tile(((1 + len(outlines) / 240) ** -0.5, clip.fold), (len(outlines), 1))
+            outlined.append(np.column_stack([outlines, tail]))
+    return np.concatenate(judged, dtype=np.float32), np.concatenate(outlined, dtype=np.float32)
+
+
+def fit_outliner(rows: Rows) -> NDArray:
+    """The weights whose outline misses the true one least, for a place and for a side."""
+    fitted = []
+    for part in (rows[rows[:, -4] == is_side] for is_side in (0, 1)):
+        cues, offsets, true = part[:, :-6], part[:, -6:-4], part[:, -3]
+        shares = part[:, -2] / part[:, -2].sum()
+
+        def loss(numbers: NDArray, cues=cues, offsets=offsets, true=true, shares=shares) -> tuple:
+            beliefs = expit(cues @ numbers.reshape(2, -1).T)
+            miss = (beliefs * offsets).sum(axis=1) - true
+            length = np.hypot(miss, 0.02)
+            slopes = (shares * miss / length)[:, None] * offsets * beliefs * (1 - beliefs)
+            gradient = (slopes.T @ cues).ravel() + 2 * OUTLINE_DECAY * numbers
+            return 100 * (shares @ length + OUTLINE_DECAY * numbers @ numbers), 100 * gradient
+
+        fitted += [minimize(loss, np.zeros(2 * OUTLINE_CUES), jac=True).x.reshape(2, -1)] * 2
+    return np.array(fitted)
+
+
+def thinned(rows: Rows) -> Rows:
+    """At most about MOST_ROWS, which weigh as much as all did."""
+    chance = np.minimum(rows[:, -2] * MOST_ROWS / rows[:, -2].sum(), 1)
+    rows = rows.copy()
+    rows[:, -2] /= chance
+    return rows[np.random.default_rng(0).random(len(rows)) < chance]
+
+
+def fit(rows: Rows, without: tuple[str, ...] = ()) -> dict[str, NDArray]:
+    """The weights with the least cross-entropy, none of them against its cue's direction."""
+    cues, (overlap, weight, _) = rows[:, :-3], rows[:, -3:].T
+    labels, weight = np.clip((overlap - 0.1) / 0.2, 0, 1), weight / weight.sum()
+    mean, spread = cues.mean(axis=0), cues.std(axis=0) + 0.02
+    inputs = np.column_stack([(cues - mean) / spread, np.ones(len(cues), np.float32)])
+    bounds = [
+        (0, 0) if name in without else (None, None) if name in judge.EITHER_WAY else (0, None)
+        for name in judge.CUE_NAMES
+    ]
+    bounds = [*bounds, (None, None)] * UNITS + [(0, None)] * UNITS + [(None, None)]
+    decays = DECAY * np.r_[np.tile([1.0] * len(mean) + [0.0], UNITS), [0.1] * UNITS, 0]
+
+    def split(numbers: NDArray) -> tuple[NDArray, NDArray]:
+        return numbers[: -UNITS - 1].reshape(UNITS, -1), numbers[-UNITS - 1 :]
+
+    def loss(numbers: NDArray) -> tuple[float, NDArray]:
+        hidden, output = split(numbers.astype(np.float32))
+        summed = inputs @ hidden.T
+        shrink = 1 / np.sqrt(1 + summed * summed)
+        units = summed * shrink
+        evidence = units @ output[:-1] + output[-1]
+        slope = weight * (expit(evidence) - labels)
+        to_hidden = (shrink * shrink * shrink * slope[:, None]).T @ inputs * output[:-1, None]
+        value = np.sum(weight * (np.logaddexp(0, evidence) - labels * evidence), dtype=float)
+        gradient = np.r_[to_hidden.ravel(), slope @ units, slope.sum()]
+        return value + decays @ numbers**2, gradient + 2 * decays * numbers
+
+    rng = np.random.default_rng(0)
+    hidden = rng.exponential(0.1, (UNITS, inputs.shape[1])) * (
+        rng.random((UNITS, inputs.shape[1])) < 0.5
+    )
+    hidden[:, -1] = rng.normal(0, 1, UNITS)
+    start = np.r_[hidden.ravel(), np.ones(UNITS), 0]
+    found = minimize(loss, start, jac=True, bounds=bounds, options={"maxiter": 250})
+    hidden, output = split(found.x)
+    weights = hidden[:, :-1] / spread
+    return {"hidden": np.column_stack([weights, hidden[:, -1] - weights @ mean]), "output": output}
+
+
+def save_judges(rows: Rows, weights: Path, without: tuple[str, ...] = ()) -> None:
+    for fold in range(FOLDS):
+        np.savez(weights / f"judge-{fold}.npz", **fit(rows[rows[:, -1] != fold], without))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("weights", type=Path, help="the folder that train_network wrote")
+    parser.add_argument("--rounds", type=int, default=4)
+    arguments = parser.parse_args()
+    clips, weights, kept = tuning_clips(arguments.data), arguments.weights, []
+    for fold in range(FOLDS):
+        blank = {"hidden": np.zeros((1, len(judge.CUE_NAMES) + 1)), "output": np.zeros(2)}
+        np.savez(weights / f"judge-{fold}.npz", **blank)
+    for number in range(arguments.rounds):
+        others = np.roll(np.array(clips), np.random.default_rng(number).integers(4, len(clips) - 4))
+        seeds = number * len(clips) + np.arange(len(clips))
+        job = functools.partial(rows_of, weights=weights, by_truth=number == 0)
+        with ProcessPoolExecutor() as pool:  # anew, as a process keeps the weights that it loads
+            rows = np.concatenate(list(pool.map(job, clips, others, seeds.tolist())))
+        if number:
+            kept.append(rows)
+        save_judges(np.concatenate(kept or [rows]), weights, () if number else HISTORY)
+        print(f"Round {number + 1}: {len(rows):,} candidates", flush=True)
+    np.savez(weights / "judge.npz", **fit(np.concatenate(kept)))
+
+
+if __name__ == "__main__":
+    main()
