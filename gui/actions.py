@@ -1,7 +1,6 @@
 """Every command, with its key, its place in the menus, and when it can be used."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from functools import partial
 from importlib.metadata import version
 
@@ -11,11 +10,13 @@ from PySide6.QtWidgets import QApplication, QMainWindow, QMenu, QMessageBox
 
 from gui.current import CurrentSession
 from gui.files import Files
-from gui.picture.tools import BoxTool, PointTool
+from gui.icons import icon
+from gui.picture.tools import BoxTool
 from gui.picture.view import FIRST_BOX
 from gui.preferences import Preferences
-from gui.theme import APPEARANCES, apply_appearance, icon
+from gui.theme import APPEARANCES, apply_appearance
 from gui.views import Views
+from gui.widgets import menu_text
 from tracker.project.exports.dispatch import Export
 from tracker.session.player import FASTEST
 
@@ -26,10 +27,11 @@ SPEEDS = {"¼×": 0.25, "½×": 0.5, "1×": 1.0, "2×": 2.0, "Fastest": FASTEST}
 SPEED_NAMES = ("Quarter", "Half", "The Video's Own", "Double", "As Fast as Possible")
 GUIDE = """<table cellspacing="6">
 <tr><td><b>Start</b></td><td>Drag a box around the target, and press Space.</td></tr>
-<tr><td><b>Compare</b></td><td>Tick more trackers. The first is the main one.</td></tr>
+<tr><td><b>Compare</b></td><td>Press F6 and tick more trackers. The first is the main one.</td></tr>
 <tr><td><b>Correct</b></td><td>D finds the next doubtful frame. Drag the box, its edges or a new
 box, then press Space to track on or B to track backwards.</td></tr>
-<tr><td><b>Measure</b></td><td>Press S and mark a length that you know.</td></tr>
+<tr><td><b>Measure</b></td><td>Press S and mark a length that you know. Click a plot's title to
+change it, drag across it to choose a range, and press Fit.</td></tr>
 <tr><td><b>Zoom</b></td><td>Turn the wheel over the picture or a plot.</td></tr>
 <tr><td><b>Pan</b></td><td>Drag with the right or middle button, or with Ctrl held.</td></tr>
 </table>"""
@@ -50,12 +52,14 @@ class Actions(QObject):
         self.appearance: str = preferences.get("appearance", "System")
         self._tests: dict[QAction, Test] = {}
         self._playing: bool | None = None
+        self._ticks: dict[QAction, Test] = {}
+        self.by_short_name: dict[str, QAction] = {}
         self.menus: dict[str, QMenu] = {}
         self._file_menu(self._start_menu("&File"))
         self._edit_menu(self._start_menu("&Edit"))
         self._start_menu("&Track")
         self._play_menu(self._start_menu("&Play"))
-        self._measure_menu(self._start_menu("&Measure"))
+        self._start_menu("&Measure")
         self._view_menu(self._start_menu("&View"))
         self._help_menu(self._start_menu("&Help"))
         self.current.changed.connect(self.refresh)
@@ -79,6 +83,8 @@ class Actions(QObject):
             action.setEnabled(self.current.is_open and bool(test()))
         if not self.current.is_open:
             return
+        for action, is_on in self._ticks.items():
+            action.setChecked(bool(is_on()))
         session = self.current.session
         undone, redone = session.project.undo_stack, session.project.redo_stack
         self.undo.setText(f"&Undo {undone[-1].label}" if undone else "&Undo")
@@ -94,22 +100,22 @@ class Actions(QObject):
     def _file_menu(self, menu: QMenu) -> None:
         files, current, add = self.files, self.current, partial(self.add, menu)
         self.openers = [
-            add("&Open Video or Project…", Key.Open, files.choose_file, None, "Open Video…"),
-            add("Open &Folder…", "Ctrl+Shift+O", files.choose_folder, None, "Open Folder…"),
-            add("Open &Camera…", "Ctrl+K", files.choose_camera, None, "Open Camera…"),
-            add("Open the &Demo", "", files.open_demo, None, "Play the Demo"),
+            add("&Open Video or Project…", Key.Open, files.choose_file, None, "Open"),
+            add("Open &Folder…", "Ctrl+Shift+O", files.choose_folder, None),
+            add("Open &Camera…", "Ctrl+K", files.choose_camera, None),
+            add("Open the &Demo", "", files.open_demo, None),
         ]
         self.recent = menu.addMenu("Open Rece&nt")
         self.recent.aboutToShow.connect(self._list_recent)
         add("Channel or P&lane…", "", files.choose_part, self.on_file)
         add("Load Ground &Truth…", "Ctrl+T", files.choose_truth, self.on_file)
         menu.addSeparator()
-        add("&Save Project", Key.Save, files.save, self.on_file)
+        add("&Save Project", Key.Save, files.save, self.on_file, "Save")
         add("Save Project &As…", "Ctrl+Shift+S", files.save_as, self.on_file)
         self.record = add(
             "&Record…", "Ctrl+R", files.toggle_recording, lambda: current.session.live
         )
-        exports = menu.addMenu("&Export")
+        exports = self.submenu(menu, "&Export")
         tests = {Export.ERRORS: self._has_truth, Export.VIDEO: self.has_target_on_file}
         for kind in Export:
             key, test = "Ctrl+E" * (kind is Export.CSV), tests.get(kind, self.has_target)
@@ -133,35 +139,33 @@ class Actions(QObject):
         )
         self.redo.setShortcuts([QKeySequence("Ctrl+Shift+Z"), QKeySequence("Ctrl+Y")])
         menu.addSeparator()
-        self.add_target = add(
+        add(
             "&New Target",
             "N",
             partial(
                 views.picture.use,
                 BoxTool(FIRST_BOX, lambda *drawn: current.editor.add_target(*drawn)),
             ),
-            short="New",
+            short="Target",
         )
-        add("Rena&me Target", "F2", views.targets.rename, self.has_target)
-        self.remove_target = add(
-            "Remove &Target",
-            "Shift+Del",
-            lambda: current.editor.remove_target(),
-            self.has_target,
-            "Remove",
-        )
+        for text, key, command in (
+            ("Rena&me Target", "F2", views.targets.rename),
+            ("Target's C&olour…", "", views.targets.choose_colour),
+            ("Remove &Target", "Shift+Del", lambda: current.editor.remove_target()),
+        ):
+            views.targets.addAction(add(text, key, command, self.has_target))
         menu.addSeparator()
         add("&Keep This Box", "K", lambda: current.editor.keep_box(), self.has_target)
         add(
             "Remove This &Correction",
             "Del",
-            lambda: current.editor.remove_correction(self._frame()),
+            lambda: current.editor.remove_correction(self.frame()),
             self.has_target,
         )
         add(
             "&End Target on This Frame",
             "E",
-            lambda: current.editor.end_target(self._frame()),
+            lambda: current.editor.end_target(self.frame()),
             self.has_target,
         )
         add(
@@ -214,35 +218,18 @@ class Actions(QObject):
             action.setShortcut(str(number + 1))
         self.loop = self.switch(menu, "&Loop", "L", False, lambda _: None)
 
-    def _measure_menu(self, menu: QMenu) -> None:
-        current, measure, add = self.current, self.views.start_measuring, partial(self.add, menu)
-        scale = PointTool(
-            "Click or drag between two points whose real distance you know",
-            lambda _, ends: self.views.measure.ask_length(*ends),
-            2,
-        )
-        origin = PointTool(
-            "Click where x and y should be zero",
-            lambda _, at: current.editor.set_calibration(
-                replace(current.session.document.choices.calibration, origin=at[0])
-                if current.session.document.choices.calibration
-                else None
-            ),
-        )
-        self.measuring = [
-            add("Set &Scale", "S", partial(measure, scale)),
-            add("Move &Origin", "O", partial(measure, origin), self._has_scale),
-            add(
-                "&Clear Scale",
-                "",
-                lambda: current.editor.set_calibration(None),
-                self._has_scale,
-                "Clear",
-            ),
-        ]
-
     def _view_menu(self, menu: QMenu) -> None:
         views, picture, add = self.views, self.views.picture, partial(self.add, menu)
+        for text, key, comparing in (("Measure", "F5", False), ("Compare", "F6", True)):
+            self.tick(
+                menu,
+                f"&{text}",
+                key,
+                partial(lambda comparing, _: views.compare(comparing), comparing),
+                partial(lambda comparing: views.comparing == comparing, comparing),
+                short=text,
+            )
+        menu.addSeparator()
         zoom_in = add("Zoom &In", "Ctrl++", partial(picture.zoom_by, 1.5))
         zoom_in.setShortcuts([QKeySequence("Ctrl++"), QKeySequence("Ctrl+=")])
         add("Zoom &Out", "Ctrl+-", partial(picture.zoom_by, 1 / 1.5))
@@ -250,8 +237,8 @@ class Actions(QObject):
         menu.addSeparator()
         self.switch(menu, "&Trails", "T", True, picture.show_trails)
         self.switch(menu, "P&articles", "P", True, picture.show_particles)
-        self.switch(menu, "&Plots", "F8", True, views.plots.setVisible)
-        self.switch(menu, "&Side Panel", "F9", True, views.side.setVisible)
+        self.switch(menu, "&Plots", "F8", True, views.show_plots)
+        self.switch(menu, "&Side Panel", "F9", True, views.show_side)
         add("F&ull Screen", "F11", views.toggle_full_screen, None)
         menu.addSeparator()
         self._choices(
@@ -290,8 +277,10 @@ class Actions(QObject):
             text, self.main_window, shortcut=QKeySequence(key), iconVisibleInMenu=False
         )
         keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
-        action.setToolTip(f"{action.toolTip()}  ({keys})" if keys else "")
-        action.setIconText(short)
+        action.setToolTip(f"{action.toolTip()}  ({keys})" if keys else action.toolTip())
+        if short:
+            action.setIconText(short)
+            self.by_short_name[short] = action
         action.triggered.connect(lambda: self.current.attempt(command))
         menu.addAction(action)
         if test:
@@ -305,6 +294,30 @@ class Actions(QObject):
         action.setCheckable(True)
         action.setChecked(on)
         return action
+
+    def tick(
+        self,
+        menu: QMenu,
+        text: str,
+        key: str,
+        turn: Callable[[bool], object],
+        is_on: Test,
+        test: Test = lambda: True,
+        short: str = "",
+    ) -> QAction:
+        """A switch whose state is kept elsewhere, such as in the document."""
+        action = self.add(menu, text, key, lambda: turn(not is_on()), test, short)
+        action.setCheckable(True)
+        self._ticks[action] = is_on
+        return action
+
+    def submenu(self, menu: QMenu, text: str) -> QMenu:
+        """One that the toolbar can show by its name."""
+        within = menu.addMenu(text)
+        action = self.by_short_name[text.replace("&", "")] = within.menuAction()
+        action.setIconVisibleInMenu(False)
+        self._tests[action] = lambda: True
+        return within
 
     def _choices(
         self, menu: QMenu, names: Iterable[str], chosen: str, choose: Callable[[str], None]
@@ -323,7 +336,7 @@ class Actions(QObject):
     def _list_recent(self) -> None:
         self.recent.clear()
         for path in self._preferences.recent:
-            action = self.recent.addAction(str(path).replace("&", "&&"))
+            action = self.recent.addAction(menu_text(str(path)))
             action.triggered.connect(lambda _=False, path=path: self.files.open(path))
         if self.recent.isEmpty():
             self.recent.addAction("Nothing yet").setEnabled(False)
@@ -339,7 +352,7 @@ class Actions(QObject):
     def _step(self, frames: int) -> None:
         self.current.session.step(frames)
 
-    def _frame(self) -> int:
+    def frame(self) -> int:
         return self.current.session.player.position
 
     def on_file(self) -> bool:
@@ -356,6 +369,3 @@ class Actions(QObject):
 
     def _has_end(self) -> bool:
         return bool((target := self.current.session.target) and target.end is not None)
-
-    def _has_scale(self) -> bool:
-        return self.current.session.document.choices.calibration is not None

@@ -3,13 +3,16 @@
 import logging
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from tracker.errors import InputError
 from tracker.project.project import Project
+from tracker.session.chooser import Chooser
 from tracker.session.editor import Editor
+from tracker.session.findings import Findings, Measurer, Wanted
 from tracker.session.session import Session
 
 SHORTEST_FRAME_S = 1 / 60
@@ -29,15 +32,18 @@ class CurrentSession(QObject):
 
     session: Session
     editor: Editor
+    chooser: Chooser
+    measurer: Measurer
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.is_open = False
         self.compiling = False  # kernels were not in the cache
+        self.wanted = Wanted()
         self._pending = False
         self._refreshed = 0.0
         self._seen: tuple[object, object] = None, None
-        self._closing: list[Session] = []
+        self._closing: list[tuple[Session, Measurer]] = []
         self._timer = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self.refresh)
         self._poked.connect(self._schedule, Qt.ConnectionType.QueuedConnection)
@@ -46,11 +52,15 @@ class CurrentSession(QObject):
         self._stop()
         self.session = Session(project, self._poke)
         self.editor = Editor(self.session)
+        self.chooser = Chooser(self.session)
+        self.measurer = Measurer(project, self.session.say, self._poke)
         self.is_open, self._seen = True, (None, None)
         self.session.start(FIRST_PAINT_S)
         logging.getLogger("tracker").setLevel(logging.INFO)
         logging.getLogger("tracker.kernels.jit").addFilter(self._note_compiling)
+        self.want()
         self.opened.emit()
+        self.measurer.start()
         self.refresh()
 
     def close(self) -> None:
@@ -59,7 +69,22 @@ class CurrentSession(QObject):
 
     def join(self, timeout_s: float | None = None) -> bool:
         """Wait for the threads of closed sessions. False if some are still running."""
-        return all(session.join(timeout_s) for session in self._closing)
+        for session, measurer in self._closing:
+            measurer.join(timeout_s)
+            if not session.join(timeout_s) or measurer.is_alive():
+                return False
+        return True
+
+    @property
+    def findings(self) -> Findings:
+        return self.measurer.result
+
+    def want(self, **parts: Any) -> None:
+        """Say which parts of the findings are on show."""
+        self.wanted = replace(self.wanted, **parts)
+        if self.is_open:
+            self.measurer.wanted = self.wanted
+            self.measurer.hurry()
 
     def attempt(self, command: Callable[..., object], *arguments: Any) -> None:
         """Run a person's command, and tell them if it is refused."""
@@ -80,14 +105,18 @@ class CurrentSession(QObject):
         document, target = session.document, session.target
         if document is not self._seen[0] or target is not self._seen[1]:
             self._seen = document, target
+            self.measurer.hurry()
             self.edited.emit()
+        self.measurer.wake()
         self.changed.emit()
 
     def _stop(self) -> None:
         if self.is_open:
             self.is_open = False
             self.session.close()
-            self._closing = [each for each in self._closing if not each.join(0)] + [self.session]
+            self.measurer.stop()
+            self._closing = [] if self.join(0) else self._closing
+            self._closing.append((self.session, self.measurer))
             logging.getLogger("tracker.kernels.jit").removeFilter(self._note_compiling)
 
     def _poke(self) -> None:

@@ -13,9 +13,10 @@ from gui.current import CurrentSession
 from gui.jobs import run_job
 from gui.preferences import Preferences
 from gui.widgets import Role, ask
+from tracker.charts.curves import heading
 from tracker.demo import DEMO_VIDEO
 from tracker.errors import InputError
-from tracker.project.exports.dispatch import Export
+from tracker.project.exports.dispatch import Export, Kind
 from tracker.project.opening import SeveralClipsError, open_project, picked, project_on, with_pick
 from tracker.project.project import Project
 from tracker.project.storage import (
@@ -69,7 +70,7 @@ class Files:
             self._current.session.play()
 
     def choose_file(self) -> None:
-        if path := self._choose("Open a Video or Project"):
+        if path := self.choose("Open a Video or Project"):
             self.open(path)
 
     def choose_folder(self) -> None:
@@ -84,7 +85,7 @@ class Files:
             self.open(text.strip())
 
     def choose_truth(self) -> None:
-        if path := self._choose(
+        if path := self.choose(
             "Load Ground Truth", "Boxes (*.txt *.csv *.tsv *.xml);;All files (*)"
         ):
             self.load_truth(path)
@@ -152,7 +153,7 @@ class Files:
                 return False
         return path is not None and self._save_to(path)
 
-    def export(self, kind: Export) -> None:
+    def export(self, kind: Kind) -> None:
         session, whole = self._current.session, False
         if not session.live:
             session.pause()
@@ -171,8 +172,11 @@ class Files:
             if answer is None:
                 return
             whole = answer == "Track the Rest"
-        ending = f"-{EXPORT_ENDINGS.get(kind, 'track')}"
-        if path := self.choose_output(f"Export {kind.label}", ending, kind.suffixes):
+        if isinstance(kind, Export):
+            label, ending, suffixes = kind.label, EXPORT_ENDINGS.get(kind, "track"), kind.suffixes
+        else:
+            label, ending, suffixes = "Plot", heading(kind.quantity), Export.ERRORS.suffixes
+        if path := self.choose_output(f"Export {label}", f"-{ending}", suffixes):
             work = partial(exporting.export, session, kind, path, whole)
             self.guarded(lambda: self.announce(work, f"Exported {path}"))
 
@@ -273,7 +277,7 @@ class Files:
         except MissingSourceError as missing:
             answers = {"Locate…": Role.AcceptRole, **cancel}
             detail = "For a folder of images, choose any one of them."
-            if ask(self._window, str(missing), detail, answers) and (new := self._choose("Locate")):
+            if ask(self._window, str(missing), detail, answers) and (new := self.choose("Locate")):
                 return self._locating(load, new)
         except ChangedFootageError as changed:
             answers = {"Track Again": Role.AcceptRole, "Keep Results": Role.ActionRole, **cancel}
@@ -346,7 +350,7 @@ class Files:
         places += self._preferences.recent
         return next((p.parent for p in places if p and p != DEMO_VIDEO), Path.cwd())
 
-    def _choose(self, title: str, filters: str = "") -> Path | None:
+    def choose(self, title: str, filters: str = "") -> Path | None:
         name, _ = QFileDialog.getOpenFileName(self._window, title, str(self._folder()), filters)
         return Path(name) if name else None
 

@@ -1,7 +1,7 @@
-"""The light and dark looks, and the few icons, which are drawn so that they suit both."""
+"""The light and dark looks, the logo, and swatches."""
 
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QIcon, QPainter, QPalette, QPen, QPixmap, QPolygonF
+from PySide6.QtGui import QColor, QIcon, QPainter, QPalette, QPen, QPixmap
 from PySide6.QtWidgets import QApplication
 
 from tracker.charts.palette import colour_of
@@ -30,20 +30,6 @@ _TEXT_ROLES = (Role.WindowText, Role.Text, Role.ButtonText, Role.ToolTipText)
 _TEXT, _DISABLED_TEXT = ("#1c1f23", "#e6e8eb"), ("#a2a7af", "#666c75")
 
 
-def _bar(left: float, right: float) -> list[tuple[float, float]]:
-    return [(left, 3), (right, 3), (right, 13), (left, 13)]
-
-
-# Polygons on a 16×16 grid.
-_SHAPES: dict[str, list[list[tuple[float, float]]]] = {
-    "play": [[(4, 2), (14, 8), (4, 14)]],
-    "pause": [_bar(3.5, 6.5), _bar(9.5, 12.5)],
-    "next": [[(3, 3), (10, 8), (3, 13)], _bar(11, 13)],
-    "previous": [[(13, 3), (6, 8), (13, 13)], _bar(3, 5)],
-    "backwards": [[(8, 3), (1, 8), (8, 13)], [(15, 3), (8, 8), (15, 13)]],
-}
-
-
 def apply_appearance(appearance: str) -> None:
     schemes = {"Light": Qt.ColorScheme.Light, "Dark": Qt.ColorScheme.Dark}
     hints = QApplication.styleHints()
@@ -60,24 +46,15 @@ def apply_appearance(appearance: str) -> None:
     QApplication.setPalette(palette)
 
 
-def icon(shape: str) -> QIcon:
-    """A transport symbol in the present look's text colour."""
-    pixmap, painter = _canvas(QApplication.palette().color(Role.ButtonText))
-    with painter:
-        for points in _SHAPES[shape]:
-            painter.drawPolygon(QPolygonF([QPointF(x, y) for x, y in points]))
-    return QIcon(pixmap)
-
-
 def swatch(colour: str) -> QIcon:
-    pixmap, painter = _canvas(QColor(colour))
+    pixmap, painter = blank_icon(QColor(colour))
     with painter:
         painter.drawRoundedRect(QRectF(2, 2, 12, 12), 3, 3)
     return QIcon(pixmap)
 
 
 def logo() -> QIcon:
-    pixmap, painter = _canvas(STAGE)
+    pixmap, painter = blank_icon(STAGE)
     with painter:
         painter.drawRoundedRect(QRectF(0, 0, 16, 16), 3.5, 3.5)
         painter.setBrush(QColor(colour_of("l1")))
@@ -89,7 +66,8 @@ def logo() -> QIcon:
     return QIcon(pixmap)
 
 
-def _canvas(colour: QColor) -> tuple[QPixmap, QPainter]:
+def blank_icon(colour: QColor) -> tuple[QPixmap, QPainter]:
+    """With a painter on a 16×16 grid, ready to fill in `colour`."""
     pixmap = QPixmap(128, 128)
     pixmap.fill(Qt.GlobalColor.transparent)
     painter = QPainter(pixmap)

@@ -1,33 +1,75 @@
-"""The parts of the window that commands act on. It knows of neither the menus nor the window."""
+"""The parts of the window that commands act on. It knows of neither the menus nor the window.
+
+There are two workspaces. Measure has the results beside the picture. Compare has the trackers'
+plots under it, and their scores, the inspector and the settings at the side.
+"""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QTabWidget, QWidget
+from PySide6.QtWidgets import QSplitter, QTabWidget, QVBoxLayout, QWidget
 
 from gui.current import CurrentSession
-from gui.panels.measure import Measure
+from gui.panels.camera import CameraNotice
+from gui.panels.inspector import Inspector
+from gui.panels.results import Results
+from gui.panels.settings_form import SettingsForm
 from gui.panels.targets import Targets
+from gui.panels.trackers import Trackers
 from gui.picture.tools import Tool
 from gui.picture.view import Picture
-from gui.plots.live import Plots
-from gui.widgets import Toast
+from gui.plots.comparison import Comparison
+from gui.plots.zoom import Zoom
+from gui.widgets import Toast, scrolling
 
-MEASURE_TAB = 2
+COMPARISON_HEIGHT, SIDE_WIDTH = 175, 320
+STAGE_SHARES = 0.42, 0.56  # of the window's width, for an upright picture and a wide one
 
 
 class Views:
     def __init__(self, current: CurrentSession) -> None:
-        self.picture, self.plots, self.targets = Picture(current), Plots(current), Targets(current)
-        self.measure = Measure(current)
+        self._current = current
+        self.comparing = False
+        self._compared = False  # whether there was anything to compare, at the last edit
+        self._plots_shown = self._side_shown = True
+        self.picture, self.targets, self.zoom = Picture(current), Targets(current), Zoom(current)
+        self.toast, self.camera = Toast(self.picture), CameraNotice(current)
+        self.results, self.comparison = Results(current, self.zoom), Comparison(current, self.zoom)
+        self.trackers, self.inspector = Trackers(current), Inspector(current)
+        self.settings = SettingsForm(current)
         self.side, self.tabs = QWidget(), QTabWidget()
-        self.toast = Toast(self.picture)
+        stage = QWidget()
+        self.stage = QVBoxLayout(stage)
+        self.stage.setSpacing(0)
+        self.stage.setContentsMargins(0, 0, 0, 0)
+        for widget in (self.targets, self.camera, self.picture):
+            self.stage.addWidget(widget, stretch=widget is self.picture)
+        self._rows = _split(Qt.Orientation.Vertical, stage, self.comparison)
+        self.workspace = _split(Qt.Orientation.Horizontal, self._rows, self.results, self.side)
+        self._fill_side()
+        self._show()
+        current.opened.connect(self._on_opened)
+        current.edited.connect(self._follow_document)
+
+    def compare(self, comparing: bool) -> None:
+        if comparing != self.comparing:
+            self.comparing = comparing
+            self._show()
+            self._share_room()
+
+    def show_plots(self, shown: bool) -> None:
+        self._plots_shown = shown
+        self._show()
+
+    def show_side(self, shown: bool) -> None:
+        self._side_shown = shown
+        self._show()
 
     def start_measuring(self, tool: Tool) -> None:
-        self.tabs.setCurrentIndex(MEASURE_TAB)
+        self.compare(False)
         self.picture.use(tool)
 
     def fit(self) -> None:
         self.picture.zoom_by(0)
-        self.plots.zoom_by(0, 0)
+        self.zoom.zoom_by(0, 0)
 
     def toggle_full_screen(self) -> None:
         window = self.picture.window()
@@ -38,3 +80,54 @@ class Views:
             self.toggle_full_screen()
         self.picture.use(None)
         self.toast.hide()
+
+    def _fill_side(self) -> None:
+        self.tabs.addTab(scrolling(self.inspector), "Inspector")
+        self.tabs.addTab(scrolling(self.settings), "Settings")
+        self.tabs.tabBar().setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.side.setMinimumWidth(self.side.fontMetrics().horizontalAdvance("0") * 42)
+        layout = QVBoxLayout(self.side)
+        layout.setSpacing(10)
+        layout.setContentsMargins(4, 6, 8, 4)
+        layout.addWidget(self.trackers)
+        layout.addWidget(self.tabs, stretch=1)
+
+    def _show(self) -> None:
+        shown = {
+            self.results: not self.comparing and self._plots_shown,
+            self.comparison: self.comparing and self._plots_shown,
+            self.side: self.comparing and self._side_shown,
+        }
+        for widget in sorted(shown, key=shown.__getitem__):  # hide first, or the window would widen
+            widget.setVisible(shown[widget])
+
+    def _share_room(self) -> None:
+        window, (across, down) = self.workspace.window(), self._current.session.project.size
+        width = window.width()
+        stage = width - SIDE_WIDTH if self.comparing else round(width * STAGE_SHARES[across > down])
+        self.workspace.setSizes([stage, width - stage, width - stage])
+        self._rows.setSizes([window.height() - 100 - COMPARISON_HEIGHT, COMPARISON_HEIGHT])
+
+    def _on_opened(self) -> None:
+        self._compared = self.comparing = self._has_comparison()
+        self._show()
+        self._share_room()
+
+    def _follow_document(self) -> None:
+        """A truth that has just been loaded is shown off."""
+        compared, self._compared = self._compared, self._has_comparison()
+        if self._compared and not compared:
+            self.compare(True)
+
+    def _has_comparison(self) -> bool:
+        document = self._current.session.document
+        return len(document.trackers) > 1 or any(target.truth for target in document.targets)
+
+
+def _split(orientation: Qt.Orientation, *widgets: QWidget) -> QSplitter:
+    """The side panel and the plots under the picture keep their size as the window's changes."""
+    splitter = QSplitter(orientation, childrenCollapsible=False)
+    for place, widget in enumerate(widgets):
+        splitter.addWidget(widget)
+        splitter.setStretchFactor(place, widget is not widgets[-1])
+    return splitter

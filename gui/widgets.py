@@ -1,13 +1,25 @@
 """Small pieces that several views use. People's own text is never taken for markup."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QSignalBlocker, Qt, QTimer
 from PySide6.QtGui import QAction, QImage, QMouseEvent, QPalette, QWheelEvent
-from PySide6.QtWidgets import QDoubleSpinBox, QLabel, QMessageBox, QToolButton, QWidget
+from PySide6.QtWidgets import (
+    QDoubleSpinBox,
+    QFrame,
+    QInputDialog,
+    QLabel,
+    QMenu,
+    QMessageBox,
+    QScrollArea,
+    QToolButton,
+    QWidget,
+)
+
+from tracker.errors import InputError
 
 Role = QMessageBox.ButtonRole
 
@@ -40,6 +52,52 @@ def button_for(action: QAction) -> QToolButton:
     return button
 
 
+def flat_button(text: str, tip: str) -> QToolButton:
+    button = QToolButton(autoRaise=True)
+    button.setText(text)
+    button.setToolTip(tip)
+    button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    return button
+
+
+def menu_button(text: str, tip: str, fill: Callable[[QMenu], object]) -> QToolButton:
+    """Its menu is filled each time that it opens."""
+    button = flat_button(text, tip)
+    menu = QMenu(button)
+
+    def refill() -> None:
+        for within in menu.findChildren(QMenu):
+            within.deleteLater()
+        menu.clear()
+        fill(menu)
+
+    menu.aboutToShow.connect(refill)
+    button.setMenu(menu)
+    button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+    return button
+
+
+def menu_text(text: str) -> str:
+    return text.replace("&", "&&")
+
+
+def scrolling(page: QWidget) -> QScrollArea:
+    scroller = QScrollArea(widgetResizable=True)
+    scroller.setFrameShape(QFrame.Shape.NoFrame)
+    scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    scroller.setWidget(page)
+    return scroller
+
+
+def decimals_for(size: float) -> int:
+    """Those that give a number of this size four figures."""
+    return min(max(3 - math.floor(math.log10(abs(size))), 0), 12) if 0 < abs(size) < math.inf else 0
+
+
+def figure(value: float) -> str:
+    return number(value, decimals_for(value))
+
+
 def number(value: float, decimals: int) -> str:
     return f"{value:z,.{decimals}f}".replace("-", "−") if math.isfinite(value) else "–"
 
@@ -63,6 +121,25 @@ def ask(parent: QWidget, text: str, detail: str, answers: Mapping[str, Role]) ->
     chosen = next((text for each, text in buttons.items() if each is box.clickedButton()), None)
     box.deleteLater()
     return None if chosen is None or answers[chosen] == Role.RejectRole else chosen
+
+
+def ask_value(
+    parent: QWidget, title: str, question: str, use: Callable[[str], object], text: str = ""
+) -> None:
+    """Ask until `use` takes what is typed, or the person gives up."""
+    dialog = QInputDialog(parent)
+    dialog.setWindowTitle(title)
+    dialog.setLabelText(question)
+    dialog.setTextValue(text)
+    for label in dialog.findChildren(QLabel):
+        label.setTextFormat(Qt.TextFormat.PlainText)
+    while dialog.exec():
+        try:
+            use(dialog.textValue())
+            break
+        except InputError as error:
+            dialog.setLabelText(f"{question}\n{error}")
+    dialog.deleteLater()
 
 
 class NumberField(QDoubleSpinBox):

@@ -4,5 +4,7 @@ from collections.abc import Callable
 
 from gui.actions import Actions
 from gui.commands import correcting
+from gui.commands.finding import Finding
+from gui.commands.measuring import Measuring
 
-FEATURES: tuple[Callable[[Actions], object], ...] = (correcting.add_commands,)
+FEATURES: tuple[Callable[[Actions], object], ...] = (Finding, correcting.add_commands, Measuring)

@@ -1,51 +1,58 @@
-"""The list of targets."""
+"""The targets, in a row above the picture."""
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt
-from PySide6.QtWidgets import QHBoxLayout, QListWidget, QListWidgetItem, QVBoxLayout, QWidget
+from PySide6.QtGui import QColor, QPalette, QWheelEvent
+from PySide6.QtWidgets import QColorDialog, QListWidget, QListWidgetItem
 
 from gui.current import CurrentSession
-from gui.widgets import heading
-
-FEWEST_ROWS, MOST_ROWS = 1, 3
+from gui.theme import swatch
 
 
-class Targets(QWidget):
+class Targets(QListWidget):
     def __init__(self, current: CurrentSession) -> None:
         super().__init__()
         self._current = current
-        self.names = QListWidget()
-        self.names.setToolTip("Double-click a target to rename it.")
-        self.names.setFrameShape(QListWidget.Shape.NoFrame)
-        self.names.setAccessibleName("Targets")
-        self.names.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.names.currentTextChanged.connect(lambda name: current.session.select(name))
-        self.names.itemChanged.connect(self._on_renamed)
-        self.header = QHBoxLayout()
-        self.header.addWidget(heading("Targets"), stretch=1)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(4)
-        layout.addLayout(self.header)
-        layout.addWidget(self.names)
+        self._shown: list[tuple[str, str]] = []
+        self.setToolTip("Double-click a target to rename it, or right-click it for more.")
+        self.setAccessibleName("Targets")
+        self.setFlow(QListWidget.Flow.LeftToRight)
+        self.setFrameShape(QListWidget.Shape.NoFrame)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        self.setFixedHeight(self.fontMetrics().height() + 10)
+        self.viewport().setBackgroundRole(QPalette.ColorRole.Window)
+        self.currentTextChanged.connect(lambda name: current.session.select(name))
+        self.itemChanged.connect(self._on_renamed)
         current.edited.connect(self._refresh)
 
     def rename(self) -> None:
-        self.names.editItem(self.names.currentItem())
+        self.editItem(self.currentItem())
+
+    def choose_colour(self) -> None:
+        name, old = self._shown[self.currentRow()]
+        if (colour := QColorDialog.getColor(QColor(old), self, "Colour")).isValid():
+            self._current.chooser.set_colour(name, colour.name())
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        self.horizontalScrollBar().event(event)
 
     def _on_renamed(self, item: QListWidgetItem) -> None:
+        self._shown = []  # so that a name that is refused is put back
         self._current.attempt(self._current.editor.rename_target, item.text())
 
     def _refresh(self) -> None:
-        session, view = self._current.session, self.names
+        session = self._current.session
         names = [target.name for target in session.document.targets]
-        row = view.fontMetrics().height() + 6
-        with QSignalBlocker(view):
-            if names != [view.item(place).text() for place in range(view.count())]:
-                view.clear()
-                for name in names:
-                    item = QListWidgetItem(name, view)
-                    item.setSizeHint(QSize(0, row))
+        shown = [(name, session.document.choices.colour_of(name, names)) for name in names]
+        with QSignalBlocker(self):
+            if shown != self._shown:
+                self._shown = shown
+                self.clear()
+                for name, colour in shown:
+                    item = QListWidgetItem(swatch(colour), name, self)
+                    width = min(max(self.fontMetrics().horizontalAdvance(name), 44), 160)
+                    item.setSizeHint(QSize(width + 38, self.height()))
                     item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
             if session.target:
-                view.setCurrentRow(names.index(session.target.name))
-        view.setFixedHeight(row * min(max(len(names), FEWEST_ROWS), MOST_ROWS))
+                self.setCurrentRow(names.index(session.target.name))

@@ -25,6 +25,7 @@ COLUMNS = {
     "IoU": "Mean overlap of the boxes, from 0 to 1",
     "fps": "Frames a second of processor time, for one target, without decoding or drawing",
 }
+SCORES = (1, 2, 3)  # the columns that need something to compare with
 
 
 class Trackers(QWidget):
@@ -83,10 +84,12 @@ class Trackers(QWidget):
                 font = self.font()
                 font.setBold(name == document.main_tracker)
                 row.setFont(0, font)
+        compared = bool(target and target.truth) or len(document.trackers) > 1
+        for column in SCORES:
+            self.table.setColumnHidden(column, not compared)
         if target and target.truth:
             self.basis.setText("error from the truth, px")
         else:
-            compared = len(document.trackers) > 1
             self.basis.setText(f"distance from {document.main_tracker}, px" if compared else "")
 
     def _show_scores(self) -> None:

@@ -7,10 +7,11 @@ from PySide6.QtWidgets import QHBoxLayout, QLabel, QPushButton, QVBoxLayout, QWi
 from gui.theme import logo
 from gui.widgets import heading, note, plain_label
 
+BUTTONS = ("Open Video…", "Open Folder…", "Open Camera…", "Play the Demo")
 STEPS = (
     "1.  Open a video, a folder of images, a benchmark sequence or a camera, or drop one here.\n"
     "2.  Drag a box around the thing to follow, and press Space.\n"
-    "3.  Move the box wherever it slips, then export the track from the File menu."
+    "3.  Move the box wherever it slips, set a scale, and read or export the plots."
 )
 
 
@@ -23,8 +24,8 @@ class Welcome(QWidget):
         tagline.setWordWrap(False)
         buttons = QHBoxLayout()
         buttons.addStretch()
-        for action in actions:
-            button = QPushButton(action.iconText())
+        for text, action in zip(BUTTONS, actions, strict=True):
+            button = QPushButton(text)
             button.setMinimumSize(130, 34)
             button.clicked.connect(action.trigger)
             buttons.addWidget(button)

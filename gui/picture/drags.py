@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import replace
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 
@@ -10,7 +9,8 @@ from gui.picture.overlay import Overlay
 from gui.picture.tools import PointTool
 from gui.picture.viewport import Viewport
 from tracker.estimate import Box
-from tracker.project.calibration import Calibration, Point
+from tracker.project.calibration import Point
+from tracker.session.chooser import Handle
 
 Edge = Qt.Edge
 Cursor = Qt.CursorShape
@@ -102,29 +102,19 @@ class Clicking(Drag):
 
 
 class PointDrag(Drag):
-    """Moves one point of the scale: "first", "second" or "origin"."""
+    """Moves one point of the scale, the axes or a zone."""
 
     cursor = Cursor.SizeAllCursor
 
-    def __init__(
-        self,
-        start: QPointF,
-        done: Callable[[Calibration], None],
-        calibration: Calibration,
-        name: str,
-    ) -> None:
+    def __init__(self, start: QPointF, handle: Handle) -> None:
         super().__init__(start)
-        self._done, self._calibration, self._name = done, calibration, name
+        self._handle = handle
 
     def draw(self, overlay: Overlay, viewport: Viewport) -> None:
-        overlay.handles(QRectF(viewport.to_screen(self.now), viewport.to_screen(self.now)))
-        if self._name != "origin":
-            other = self._calibration.first if self._name == "second" else self._calibration.second
-            overlay.ruler(QLineF(QPointF(*other), self.now))
+        overlay.draft([self._handle.place, point_of(self.now)], [point_of(self.now)])
 
     def finish(self) -> None:
-        moved: dict = {self._name: point_of(self.now)}
-        self._done(replace(self._calibration, **moved))
+        self._handle.move(point_of(self.now))
 
 
 def point_of(point: QPointF) -> Point:

@@ -1,4 +1,4 @@
-"""Drawing over the picture: boxes, trails, particles, the scale and the key to the colours."""
+"""Drawing over the picture: boxes, trails, particles, shapes and the key to the colours."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -7,20 +7,22 @@ import numpy as np
 from numpy.typing import NDArray
 from pyqtgraph.functions import arrayToQPath, arrayToQPolygonF
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPen
+from PySide6.QtGui import QColor, QImage, QPainter, QPen, QTransform
 
 from gui.picture.viewport import Viewport
 from tracker.boxes import centres
 from tracker.charts.palette import colour_of
 from tracker.estimate import State
-from tracker.project.calibration import Calibration, Point
+from tracker.project.calibration import Point
 from tracker.project.scene import TRUTH, Sighting
 from tracker.tracking.base import Inspection
+from tracker.video.shapes import Shape
 
 WHITE, SHADE = QColor("white"), QColor(0, 0, 0, 165)
 RULER = QColor("#F0E442")
 MOST_PARTICLES = 1000
-AXIS_LENGTH = 44
+FEW_POINTS, SMOOTH_POINTS = 100, 1500  # wide lines through many points take too long to draw
+FAR = 1e6  # on screen
 _STYLES = {
     State.TRACKING: Qt.PenStyle.SolidLine,
     State.OCCLUDED: Qt.PenStyle.DashLine,
@@ -35,28 +37,36 @@ class Overlay:
         self._painter, self._viewport = painter, viewport
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
 
-    def trail(self, sighting: Sighting) -> None:
+    def trail(self, sighting: Sighting, rgb: str) -> None:
         if len(sighting.trail) > 1:
-            colour = QColor(colour_of(sighting.tracker))
+            colour = QColor(rgb)
             colour.setAlphaF(0.85)
             x, y = self._on_screen(sighting.trail).T
             self._painter.strokePath(arrayToQPath(x, y, "finite"), QPen(colour, 1.5))
 
-    def box(self, sighting: Sighting, main: bool) -> None:
-        estimate, colour = sighting.estimate, QColor(colour_of(sighting.tracker))
+    def box(self, sighting: Sighting, rgb: str, main: bool) -> None:
+        estimate, colour = sighting.estimate, QColor(rgb)
         rectangle = self._viewport.rectangle(estimate.box)
         width = 2.5 if main else 1.5 if sighting.tracker == TRUTH else 2
         self._painter.setBrush(Qt.BrushStyle.NoBrush)
         pen = QPen(colour, width, _STYLES[estimate.state], j=Qt.PenJoinStyle.MiterJoin)
         self._painter.setPen(pen)
         self._painter.drawRect(rectangle)
+        if main and estimate.state == State.TRACKING:
+            centre, arm = rectangle.center(), min(rectangle.width() / 5, rectangle.height() / 5, 6)
+            arms = [
+                QLineF(centre - way, centre + way) for way in (QPointF(arm, 0), QPointF(0, arm))
+            ]
+            for pen in (QPen(SHADE, 3), QPen(colour.lighter(125), 1.5)):
+                self._painter.setPen(pen)
+                self._painter.drawLines(arms)
 
-    def name(self, sighting: Sighting) -> None:
+    def name(self, sighting: Sighting, rgb: str) -> None:
         estimate, metrics = sighting.estimate, self._painter.fontMetrics()
         doubt = "" if estimate.state == State.TRACKING else f" · {estimate.state}"
         name = metrics.elidedText(sighting.target, Qt.TextElideMode.ElideRight, 180)
         corner = self._viewport.rectangle(estimate.box).topLeft() - QPointF(1, 4)
-        self._tag(name + doubt, corner, QColor(colour_of(sighting.tracker)))
+        self._tag(name + doubt, corner, QColor(rgb))
 
     def handles(self, rectangle: QRectF, outlined: bool = False) -> None:
         painter = self._painter
@@ -92,32 +102,37 @@ class Overlay:
             for point in points:
                 self._painter.drawEllipse(self._viewport.to_screen(QPointF(*point)), 4, 4)
 
-    def ruler(self, line: QLineF, label: str = "") -> None:
-        """`line` is in the picture's pixels."""
-        ends = self._viewport.to_screen(line.p1()), self._viewport.to_screen(line.p2())
-        self._painter.setBrush(Qt.BrushStyle.NoBrush)
-        for pen in (QPen(SHADE, 3.5), QPen(RULER, 1.5)):
-            self._painter.setPen(pen)
-            self._painter.drawLine(*ends)
-            for end in ends:
-                self._painter.drawEllipse(end, 4, 4)
-        if label:
-            self._tag(label, (ends[0] + ends[1]) / 2 + QPointF(8, 8), SHADE)
+    def grips(self, points: Iterable[Point]) -> None:
+        """Points that can be dragged."""
+        self._painter.setPen(QPen(SHADE, 1))
+        self._painter.setBrush(WHITE)
+        for point in points:
+            self._painter.drawEllipse(self._viewport.to_screen(QPointF(*point)), 3, 3)
 
-    def calibration(self, calibration: Calibration) -> None:
-        line = QLineF(*calibration.first, *calibration.second)
-        self.ruler(line, length_text(calibration.length_m))
-        origin = self._viewport.to_screen(QPointF(*(calibration.origin or calibration.first)))
-        for pen in (QPen(SHADE, 3.5), QPen(WHITE, 1.5)):
-            self._painter.setPen(pen)
-            for along in (QPointF(1, 0), QPointF(0, -1)):
-                tip, across = origin + along * AXIS_LENGTH, QPointF(along.y(), along.x()) * 4
-                self._painter.drawLine(origin - along * 8, tip)
-                self._painter.drawPolyline(
-                    [tip - along * 7 + across, tip, tip - along * 7 - across]
-                )
-        self._tag("x", origin + QPointF(AXIS_LENGTH + 4, 9), SHADE)
-        self._tag("y", origin + QPointF(-8, -AXIS_LENGTH - 4), SHADE)
+    def shapes(self, shapes: Sequence[Shape]) -> None:
+        crowded = sum(len(shape.points) for shape in shapes) > SMOOTH_POINTS
+        for shape in (shape for shape in shapes if len(shape.points) > 1):
+            x, y = self._on_screen(shape.points).clip(-FAR, FAR).T
+            path, colour = arrayToQPath(x, y, "finite"), QColor(shape.colour)
+            if len(x) <= FEW_POINTS:
+                self._painter.strokePath(path, QPen(SHADE, 3))
+            self._painter.strokePath(
+                path, QPen(colour, 0 if crowded and len(x) > FEW_POINTS else 1.5)
+            )
+        for shape in (shape for shape in shapes if shape.caption):
+            corner = self._viewport.to_screen(QPointF(*shape.caption_at))
+            self._tag(shape.caption, corner, QColor(shape.colour))
+
+    def layer(self, image: QImage, corners: NDArray[np.float64]) -> None:
+        """`corners` are where its own lie in the picture, clockwise from the top left."""
+        stretch = QTransform()
+        if QTransform.squareToQuad(arrayToQPolygonF(*self._on_screen(corners).T), stretch):
+            self._painter.save()
+            self._painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+            self._painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+            self._painter.setTransform(stretch, True)
+            self._painter.drawImage(QRectF(0, 0, 1, 1), image)
+            self._painter.restore()
 
     def legend(self, names: Iterable[str]) -> None:
         corner = QPointF(8, 8)
@@ -151,9 +166,3 @@ class Overlay:
     def _on_screen(self, pixels: NDArray[np.float64]) -> NDArray[np.float64]:
         corner = self._viewport.to_screen(QPointF())
         return pixels * self._viewport.scale + (corner.x(), corner.y())
-
-
-def length_text(metres: float) -> str:
-    units = (("m", 1.0), ("cm", 1e-2), ("mm", 1e-3))
-    unit, size = next((pair for pair in units if metres >= pair[1]), ("µm", 1e-6))
-    return f"{metres / size:.6g} {unit}"

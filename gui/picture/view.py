@@ -13,12 +13,14 @@ from PySide6.QtWidgets import QWidget
 
 from gui.current import CurrentSession
 from gui.picture.drags import GRIP, BoxDrag, Clicking, Drag, PointDrag, edges_at
+from gui.picture.measured import draw_measured
 from gui.picture.overlay import Overlay
 from gui.picture.tools import BoxTool, PointTool, Tool
 from gui.picture.viewport import Viewport
 from gui.theme import STAGE
-from tracker.project.calibration import Point
+from tracker.charts.palette import colour_of
 from tracker.project.scene import TRUTH, Sighting, sightings
+from tracker.session.chooser import Handle
 from tracker.tracking.base import Inspection
 from tracker.video.source import Frame
 
@@ -76,6 +78,7 @@ class Picture(QWidget):
             if self.frame is not None:
                 self._paint_frame(painter, self.frame)
                 overlay = Overlay(painter, self.viewport)
+                draw_measured(overlay, self._current, self.frame.index, self.main_sightings())
                 for layer in self.layers:
                     layer(overlay, self.frame)
                 self._paint_overlay(overlay)
@@ -135,7 +138,7 @@ class Picture(QWidget):
             return
         self.frame, self.sightings = frame, sightings(session.project, frame.index)
         self._inspection = session.inspection(frame.index)
-        parts = frame, session.document, session.target, self._inspection
+        parts = frame, session.document, session.target, self._inspection, self._current.findings
         shown = *map(id, parts), [each.estimate for each in self.sightings]
         shown += session.playing, session.loading, self._current.compiling
         if shown != self._shown:
@@ -145,35 +148,33 @@ class Picture(QWidget):
     def _drag_from(self, point: QPointF) -> tuple[Drag, str | None]:
         """What a drag from this screen point would do, and the target that it would select."""
         session, editor = self._current.session, self._current.editor
-        start, calibration = self.viewport.to_picture(point), session.document.choices.calibration
+        start = self.viewport.to_picture(point)
         tool, place = self.tool, partial(self._hand_over, editor.place_box)
         if isinstance(tool, PointTool):
             return Clicking(start, tool, partial(self._hand_over, tool.done)), None
         if isinstance(tool, BoxTool):
             return BoxDrag(start, partial(self._hand_over, tool.done)), None
-        if calibration and (name := self._point_at(point)):
-            return PointDrag(start, editor.set_calibration, calibration, name), None
+        for handle in self._handles():
+            if QLineF(self.viewport.to_screen(QPointF(*handle.place)), point).length() <= GRIP:
+                return PointDrag(start, handle), None
         if session.target is None:
             return BoxDrag(start, partial(self._hand_over, editor.add_target)), None
         selected = session.target.name
-        for each in sorted(self._main_sightings(), key=lambda each: each.target != selected):
+        for each in sorted(self.main_sightings(), key=lambda each: each.target != selected):
             box = each.estimate.box
             if edges := edges_at(self.viewport.rectangle(box), point):
                 return BoxDrag(start, place, box, edges), each.target
         return BoxDrag(start, place), None
 
-    def _point_at(self, point: QPointF) -> str | None:
-        for name in ("origin", "first", "second"):
-            place: Point | None = getattr(self._current.session.document.choices.calibration, name)
-            if place and QLineF(self.viewport.to_screen(QPointF(*place)), point).length() <= GRIP:
-                return name
-        return None
+    def _handles(self) -> list[Handle]:
+        handles = self._current.chooser.handles(self.frame.index) if self.frame else []
+        return [each for each in handles if math.isfinite(each.place[0])]
 
     def _hand_over(self, done: Callable[[Frame, Any], object], drawn: object) -> None:
         assert self.frame is not None
         done(self.frame, drawn)
 
-    def _main_sightings(self) -> list[Sighting]:
+    def main_sightings(self) -> list[Sighting]:
         main = self._current.session.document.main_tracker
         return [each for each in self.sightings if each.tracker == main]
 
@@ -201,24 +202,33 @@ class Picture(QWidget):
     def _paint_overlay(self, overlay: Overlay) -> None:
         session = self._current.session
         document, target = session.document, session.target
-        if document.choices.calibration:
-            overlay.calibration(document.choices.calibration)
+        names = [each.name for each in document.targets]
+        own = {name: document.choices.colour_of(name, names) for name in names}
+
+        def colour(of: Sighting) -> str:
+            """Boxes are told apart by tracker if there are several, and otherwise by target."""
+            by_tracker = len(document.trackers) > 1 or of.tracker == TRUTH
+            return colour_of(of.tracker) if by_tracker else own.get(of.target, colour_of(TRUTH))
+
         for sighting in self.sightings if self._trails else ():
-            overlay.trail(sighting)
+            overlay.trail(sighting, colour(sighting))
         if self._inspection and self._particles:
             overlay.particles(self._inspection)
         for sighting in self.sightings:
-            overlay.box(sighting, sighting.tracker == document.main_tracker)
-        for sighting in self._main_sightings():  # after every box, so that none strikes one out
-            overlay.name(sighting)
+            overlay.box(sighting, colour(sighting), sighting.tracker == document.main_tracker)
+        for sighting in self.main_sightings():  # after every box, so that none strikes one out
+            overlay.name(sighting, own.get(sighting.target, colour(sighting)))
+        if not (session.playing or self.tool):
+            overlay.grips(handle.place for handle in self._handles())
         if self._drag and (self.tool or self._drag.has_moved(self.viewport)):
             self._drag.draw(overlay, self.viewport)
         elif target and not session.playing:
-            for sighting in self._main_sightings():
+            for sighting in self.main_sightings():
                 if sighting.target == target.name:
                     overlay.handles(self.viewport.rectangle(sighting.estimate.box))
         if target and (target.truth or len(document.trackers) > 1):
-            overlay.legend([*document.trackers, *([TRUTH] if target.truth else [])])
+            compared = document.trackers if len(document.trackers) > 1 else ()
+            overlay.legend([*compared, *([TRUTH] if target.truth else [])])
         hint = self.tool.hint if self.tool else "" if target else FIRST_BOX
         if not hint and document.main_tracker in session.loading:
             hint = COMPILING if self._current.compiling else "Loading the tracker…"

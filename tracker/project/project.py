@@ -1,7 +1,7 @@
 """A clip, the document about it with its history, and the results so far."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from itertools import repeat
 from pathlib import Path
@@ -194,14 +194,15 @@ class Project:
         name = tracker or document.main_tracker
         return {target.name: self.track(target.name, name) for target in document.targets}
 
-    def measurement(self) -> Measurement:
-        """Of the main tracker's results as they stand."""
+    def measurement(self, tracks: Mapping[str, Track] | None = None) -> Measurement:
+        """By default, of the main tracker's results as they stand."""
+        tracks = self.tracks() if tracks is None else tracks
         choices, camera = self.document.choices, self.camera
         if camera is None or not camera.recipe.steady:
-            return Measurement(self.tracks(), replace(choices, steady=False))
+            return Measurement(tracks, replace(choices, steady=False))
         if choices.drawn_on is None:
             choices = replace(choices, drawn_on=camera.recipe.frame)
-        return Measurement(self.tracks(), choices, camera.path)
+        return Measurement(tracks, choices, camera.path)
 
     def camera_due(self) -> int | None:
         """The next frame that `camera` needs, to catch up with the main tracker."""

@@ -1,29 +1,31 @@
-"""The numbers behind the plots, the table and the timeline, worked out off the window's thread."""
+"""The numbers behind the comparison and the timeline, worked out off the window's thread."""
 
 import math
 import time
+from abc import abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tracker.boxes import centre_errors, centres, overlaps
+from tracker.boxes import centre_errors, overlaps
 from tracker.charts.curves import Chart, Line
 from tracker.charts.palette import colour_of
 from tracker.estimate import State
 from tracker.project.document import Target
-from tracker.project.motion import Motion, measure
 from tracker.project.project import Project
 from tracker.project.stride import Stride
 from tracker.session.worker import IDLE, Worker
 from tracker.track import STATES, UNTRACKED, Track
 
 Floats = NDArray[np.float64]
+Result = TypeVar("Result")
 
 SHORTEST_REST_S = 0.1
 REST_TO_WORK = 10  # a long clip's plots are refreshed less often, not at the picture's expense
-DASHED = (4.0, 2.0)
 
 
 @dataclass(frozen=True)
@@ -41,10 +43,8 @@ class Analysis:
     """One target's results so far. Row n of every array is frame n."""
 
     comparison: tuple[Chart, ...] = ()
-    kinematics: tuple[Chart, ...] = ()
     scores: Mapping[str, Score] = field(default_factory=dict)
     states: NDArray[np.int8] = field(default_factory=lambda: np.empty(0, np.int8))
-    motion: Motion = field(default_factory=lambda: measure(Track()))
 
 
 def analyse(project: Project, target: Target) -> Analysis:
@@ -69,26 +69,13 @@ def analyse(project: Project, target: Target) -> Analysis:
         name: Score(*_spread(errors.get(name)), _spread(shared.get(name))[0], project.speed(name))
         for name in tracks
     }
-    measurement = project.measurement()
-    motion = (
-        measurement.body(target.name).motion
-        if target.name in measurement.tracks
-        else measure(Track())
-    )
-    unit, colour = measurement.axes.unit, colour_of(document.main_tracker)
-    kinematics = [
-        _chart("Position", unit, _by_axis(motion.position, colour)),
-        _chart("Velocity", f"{unit}/s", _by_axis(motion.velocity, colour)),
-        _chart("Acceleration", f"{unit}/s²", _by_axis(motion.acceleration, colour)),
-    ]
     states, stride = main.rows["state"].copy(), document.stride
     if stride.step > 1:
         comparison = [_bridged(chart, stride) for chart in comparison]
-        kinematics = [_bridged(chart, stride) for chart in kinematics]
         before = np.arange(len(states))
         before -= (before - stride.remainder) % stride.step
         states = np.where((states == UNTRACKED) & (before >= 0), states[before.clip(0)], states)
-    return Analysis(tuple(comparison), tuple(kinematics), scores, states, motion)
+    return Analysis(tuple(comparison), scores, states)
 
 
 def next_doubtful(track: Track, frame: int, direction: int = 1) -> int | None:
@@ -100,18 +87,45 @@ def next_doubtful(track: Track, frame: int, direction: int = 1) -> int | None:
     return int(beyond[0]) if len(beyond) else None
 
 
-def thinned(values: Floats, start: int, stop: int, columns: int) -> tuple[Floats, Floats]:
-    """Frames and values from `start` to `stop`, cut down to each column's least and greatest."""
-    start = max(start, 0)
-    part = values[start : max(stop, start)]
-    if len(part) <= 2 * columns:
-        return np.arange(start, start + len(part), dtype=np.float64), part
-    edges = np.arange(0, len(part), math.ceil((stop - start) / columns))
-    extremes = np.column_stack([np.fmin.reduceat(part, edges), np.fmax.reduceat(part, edges)])
-    return np.repeat(edges + float(start), 2), extremes.ravel()
+class Refresher(Worker, Generic[Result]):
+    """Works its `result` out again whenever what it depends on has changed."""
+
+    def __init__(
+        self, name: str, result: Result, say: Callable[[str], None], changed: Callable[[], None]
+    ) -> None:
+        super().__init__(name, say)
+        self.result = result
+        self._changed = changed
+        self._seen: object = None
+        self._rested = self._cost_s = 0.0
+
+    def hurry(self) -> None:
+        """A person's edit should show at once."""
+        self._rested = 0.0
+        self.wake()
+
+    @abstractmethod
+    def _task(self) -> tuple[object, Callable[[], Result]]:
+        """What the result depends on, and the way to work it out."""
+
+    def _work(self) -> float | None:
+        began = time.perf_counter()
+        if began < self._rested:
+            return self._rested - began
+        seen, work = self._task()
+        if seen != self._seen:
+            # Set first, so that a `hurry` meanwhile holds; and by the cost before this one.
+            self._rested = began + max(SHORTEST_REST_S, REST_TO_WORK * self._cost_s)
+            self._seen, spent = seen, time.thread_time()
+            self.result = work()
+            cost_s = time.thread_time() - spent
+            # One slow turn, as when a kernel is loaded, says little about the next.
+            self._cost_s = min(cost_s, max(2 * self._cost_s, SHORTEST_REST_S / REST_TO_WORK))
+            self._changed()
+        return IDLE
 
 
-class Analyst(Worker):
+class Analyst(Refresher[Analysis]):
     """Keeps `analysis` up to date for the selected target."""
 
     def __init__(
@@ -121,39 +135,23 @@ class Analyst(Worker):
         say: Callable[[str], None],
         changed: Callable[[], None],
     ) -> None:
-        super().__init__("analyst", say)
-        self.analysis = Analysis()
-        self._project, self._selected, self._changed = project, selected, changed
-        self._seen: object = None
-        self._rested = 0.0
+        super().__init__("analyst", Analysis(), say, changed)
+        self._project, self._selected = project, selected
 
-    def _work(self) -> float | None:
-        began = time.perf_counter()
-        if began < self._rested:
-            return self._rested - began
-        target = self._selected()
-        if (seen := (target, self._project.state())) != self._seen:
-            self._seen, spent = seen, time.thread_time()
-            self.analysis = analyse(self._project, target) if target else Analysis()
-            self._rested = began + max(SHORTEST_REST_S, REST_TO_WORK * (time.thread_time() - spent))
-            self._changed()
-        return IDLE
+    @property
+    def analysis(self) -> Analysis:
+        return self.result
 
-    def hurry(self) -> None:
-        """A person's edit should show at once."""
-        self._rested = 0.0
-        self.wake()
+    def _task(self) -> tuple[object, Callable[[], Analysis]]:
+        project, target = self._project, self._selected()
+        return (target, project.state()), partial(analyse, project, target) if target else Analysis
 
 
 def _without_truth(tracks: dict[str, Track], apart: dict[str, Floats], main: str) -> list[Chart]:
-    rows = tracks[main].rows
-    lost = rows["state"] == STATES.index(State.LOST)
-    position = np.where(lost[:, None], np.nan, centres(rows["box"]))
     confidences = {name: track.rows["confidence"].copy() for name, track in tracks.items()}
     distance = _chart(f"Distance from {main}", "px", _by_tracker(apart), (0, None))
     return [
         *([distance] if apart else []),
-        _chart("Position", "px", _by_axis(position, colour_of(main))),
         _chart("Confidence", "", _by_tracker(confidences), (0, 1)),
     ]
 
@@ -172,10 +170,6 @@ def _bridged(chart: Chart, stride: Stride) -> Chart:
 
 def _by_tracker(values: Mapping[str, Floats]) -> list[Line]:
     return [Line(name, y, colour_of(name)) for name, y in values.items()]
-
-
-def _by_axis(points: Floats, colour: str) -> list[Line]:
-    return [Line("x", points[:, 0].copy(), colour, DASHED), Line("y", points[:, 1].copy(), colour)]
 
 
 def _spread(values: Floats | None) -> tuple[float, float]:

@@ -13,7 +13,6 @@ from tracker.project.measures.occupancy import occupancy
 from tracker.project.measures.summary import Row
 
 _HEAT_MAP_INCHES = 5.4
-_FULL_HEAT = 99.5  # a percentile of the visited cells, so that one resting place hides no others
 
 
 def write_plot(path: Path, measurement: Measurement, plot: Plot) -> None:
@@ -67,8 +66,7 @@ def write_heat_map(
         rows = np.column_stack([centres, found.values[found.values != 0]])
         write_table(path, ["x_px", "y_px", f"time_{found.unit}"], rows.tolist())
         return
-    visited = found.values[found.values > 0]
-    full = np.percentile(visited, _FULL_HEAT) if len(visited) else 1.0
+    full = found.full
     inches = np.multiply((width, height), _HEAT_MAP_INCHES / max(width, height))
     with figure_file(path, (inches[0] + 1, max(inches[1], 2))) as figure:
         axes = figure.subplots()

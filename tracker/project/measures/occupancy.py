@@ -11,6 +11,7 @@ from tracker.project.motion import Array
 
 _CELLS = 160  # along the picture's longer side
 _BLUR_CELLS = 1.5
+_FULL_HEAT = 99.5  # a percentile of the visited cells, so that one resting place hides no others
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +19,12 @@ class Occupancy:
     values: Array  # (rows, columns) of square cells, from the picture's top-left corner
     unit: str  # "s", or "frames" where there are no times
     cell_px: float
+
+    @property
+    def full(self) -> float:
+        """The value that is drawn hottest."""
+        visited = self.values[self.values > 0]
+        return float(np.percentile(visited, _FULL_HEAT)) if len(visited) else 1.0
 
 
 def occupancy(

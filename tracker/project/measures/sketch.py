@@ -35,7 +35,7 @@ class Sketch:
     def prepare(self, overlays: Iterable[Overlay]) -> None:
         self.shapes(0, overlays)
 
-    def shapes(self, frame: int, overlays: Iterable[Overlay]) -> list[Shape]:
+    def shapes(self, frame: int, overlays: Iterable[Overlay], crosses: bool = True) -> list[Shape]:
         """In the pixels of `frame`. Each target that is seen has a cross on its centre."""
         drawers: dict[Overlay, Callable[[int], Iterable[Shape]]] = {
             "paths": self._paths,
@@ -47,7 +47,7 @@ class Sketch:
             "clock": self._clock,
         }
         chosen = [shape for overlay in overlays for shape in drawers[overlay](frame)]
-        return [*chosen, *self._centres(frame)]
+        return [*chosen, *self._centres(frame)] if crosses else chosen
 
     def _centres(self, frame: int) -> Iterator[Shape]:
         for name, track in self._measurement.tracks.items():

@@ -1,0 +1,38 @@
+"""What is measured, drawn on the picture."""
+
+import numpy as np
+from PySide6.QtGui import QImage
+
+from gui.current import CurrentSession
+from gui.picture.overlay import Overlay
+from tracker.boxes import centres
+from tracker.project.measures.choices import Overlay as Drawn
+from tracker.project.measures.sketch import Sketch
+from tracker.project.scene import Sighting
+from tracker.video.shapes import Shape
+
+
+def draw_measured(
+    overlay: Overlay, current: CurrentSession, frame: int, sightings: list[Sighting]
+) -> None:
+    findings, scene, size = current.findings, current.chooser.scene(), current.session.project.size
+    document = current.session.document
+    for layer in findings.layers:
+        height, width = layer.shape[:2]
+        image = QImage(layer.data, width, height, layer.strides[0], QImage.Format.Format_ARGB32)
+        corners = scene.to_picture(np.array([(0, 0), (1, 0), (1, 1), (0, 1)]) * size, frame)
+        if np.isfinite(corners).all():
+            overlay.layer(image, corners)
+    # An origin that rides needs its target's track, so it comes with the findings.
+    fixed: list[Drawn] = (
+        ["zones"] if isinstance(document.choices.origin, str) else ["zones", "scale"]
+    )
+    shapes = Sketch(scene, size).shapes(frame, fixed)
+    # The findings come a moment after the boxes, and until then a link is drawn without its value.
+    places = {each.target: centres(each.estimate.box) for each in sightings}
+    for link in document.choices.links:
+        if places.keys() >= set(link):
+            shapes.append(Shape(np.array([places[n] for n in link]), document.colour_of(link[1])))
+    if findings.sketch:
+        shapes += findings.sketch.shapes(frame, findings.overlays, crosses=False)
+    overlay.shapes(shapes)

@@ -1,0 +1,244 @@
+"""One plot. A click goes to a frame, the wheel zooms in time, and the pointer reads values."""
+
+import html
+import math
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QEvent, QPointF, Qt
+from PySide6.QtGui import QColor, QMouseEvent, QPalette, QWheelEvent
+from PySide6.QtWidgets import QGraphicsItem
+
+from gui.current import CurrentSession
+from gui.plots.points import Floats, nearest, sampled, thinned
+from gui.plots.zoom import Zoom
+from gui.widgets import figure, plain_label
+from tracker.charts.curves import Chart, Line
+from tracker.session.findings import Timebase
+
+Colour = QPalette.ColorRole
+MOST_POINTS = 12_000  # on a plot of one quantity against another
+SMOOTH_POINTS = 1_500  # wide smooth lines look best, but more take too long to draw that way
+NEAR, DRAG = 24, 4  # on screen
+
+
+class Canvas(pg.PlotWidget):
+    def __init__(self, current: CurrentSession, zoom: Zoom, measuring: bool) -> None:
+        """When `measuring`, the axes are labelled and a drag chooses the range; else it scrubs."""
+        super().__init__(enableMenu=False)
+        self._current, self._zoom, self._measuring = current, zoom, measuring
+        self._chart: Chart | None = None
+        self._timebase: Timebase | None = None
+        self._view: object = None
+        self._pressed: QPointF | None = None
+        self._dragging = False
+        self.curves: list[pg.PlotCurveItem] = []
+        self.playhead, self.range = pg.InfiniteLine(), pg.LinearRegionItem(movable=False)
+        self._dots, self._ring = pg.ScatterPlotItem(size=8), pg.ScatterPlotItem(size=9, brush=None)
+        for depth, item in zip((-999, 2, 3, 4), self._marks(), strict=True):
+            item.setZValue(depth)
+            self.addItem(item, ignoreBounds=True)
+        self.reading = plain_label()
+        self.reading.setParent(self)
+        self.reading.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self.reading.setStyleSheet("background: #d0000000; color: white; padding: 3px 6px;")
+        self.reading.hide()
+        self.hideButtons()
+        self.disableAutoRange()
+        self.getPlotItem().layout.setContentsMargins(4 * measuring, 8, 14, 2 * measuring)
+        self.getAxis("left").setWidth(68 if measuring else 48)
+        for side in ("left", "bottom"):
+            self.getAxis(side).setStyle(maxTickLevel=0, maxTextLevel=0, tickLength=3)
+            self.getAxis(side).setTickDensity(1.5 if measuring else 1)
+            self.getAxis(side).enableAutoSIPrefix(False)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setCursor(Qt.CursorShape.CrossCursor)
+        self.restyle(self.palette())
+
+    def restyle(self, palette: QPalette) -> None:
+        self._view, self._ink = None, palette.color(Colour.Text)
+        quiet, tint = palette.color(Colour.PlaceholderText), QColor(palette.color(Colour.Highlight))
+        self.setBackground(palette.color(Colour.Base))
+        self.playhead.setPen(pg.mkPen(quiet))
+        self._ring.setPen(pg.mkPen(self._ink, width=1.5))
+        tint.setAlphaF(0.18)
+        self.range.setBrush(tint)
+        for edge in self.range.lines:
+            edge.setPen(pg.mkPen(None))
+        for side in ("left", "bottom"):
+            self.getAxis(side).setPen(palette.color(Colour.Mid))
+            self.getAxis(side).setTextPen(quiet)
+
+    def draw(self, chart: Chart, timebase: Timebase | None) -> None:
+        """Without a timebase, x may turn back, and the whole chart is shown."""
+        view = self._zoom.frames(), self.width()
+        if chart is not self._chart or view != self._view:
+            self._chart, self._timebase, self._view = chart, timebase, view
+            self._draw_lines(chart, [timebase.place_of(n) for n in view[0]] if timebase else [])
+        session = self._current.session
+        choices, frame = session.document.choices, session.player.position
+        ranged = self._measuring and (choices.first, choices.last) != (0, None)
+        self.playhead.setVisible(timebase is not None)
+        self._dots.setVisible(timebase is None)
+        if not self._dragging:
+            self.range.setVisible(ranged and timebase is not None)
+        if timebase is None:
+            self._draw_dots(chart, frame)
+            return
+        self.playhead.setPos(timebase.place_of(frame))
+        if ranged and not self._dragging:
+            last = session.player.length if choices.last is None else choices.last
+            self.range.setRegion([timebase.place_of(n) for n in (choices.first, last)])
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton:
+            self._pressed = event.position()
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        point, start = event.position(), self._pressed
+        self._read_at(point)
+        if start is None or self._timebase is None:
+            return
+        if not self._measuring:
+            self._seek(point)
+        elif self._dragging or abs(point.x() - start.x()) > DRAG:
+            self._dragging = True
+            self.range.setRegion([self._values_at(each)[0] for each in (start, point)])
+            self.range.show()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        start, self._pressed = self._pressed, None
+        if start is not None and self._dragging:
+            self._dragging, final = False, self._current.session.player.length - 1
+            ends = (round(self._frame_at(each)) for each in (start, event.position()))
+            first, last = sorted(min(max(end, 0), final) for end in ends)
+            self._current.attempt(self._current.chooser.set_range, first, last)
+        elif start is not None:
+            self._seek(event.position())
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if self._measuring:
+            self._current.attempt(self._current.chooser.set_range, 0, None)
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self.reading.hide()
+        self._ring.hide()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        if self._timebase:
+            self._zoom.zoom_by(1.002 ** event.angleDelta().y(), self._frame_at(event.position()))
+        else:
+            event.ignore()
+
+    def _marks(self) -> tuple[pg.GraphicsObject, ...]:
+        return self.range, self.playhead, self._dots, self._ring
+
+    def _draw_lines(self, chart: Chart, x_range: list[float]) -> None:
+        while len(self.curves) < len(chart.lines):
+            self.curves.append(pg.PlotCurveItem(connect="finite"))
+            # So that the playhead and the pointer can move without every line being drawn again.
+            self.curves[-1].setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
+            self.addItem(self.curves[-1], ignoreBounds=True)
+        columns, count = max(self.width() // 2, 1), len(chart.lines)
+        drawn = [
+            thinned(chart.x_of(line), line.y, x_range[0], x_range[1], columns)
+            if x_range
+            else sampled(chart.x_of(line), line.y, MOST_POINTS // count)
+            for line in chart.lines
+        ]
+        crowded = sum(len(x) for x, _ in drawn) > SMOOTH_POINTS
+        for number, curve in enumerate(self.curves):
+            curve.setVisible(number < count)
+            if number < count:
+                line, (x, y) = chart.lines[number], drawn[number]
+                dense = crowded or len(x) > 2 * columns
+                width = 1 if dense or line.notes else 1.5 * self.devicePixelRatioF()
+                dashes = line.dashes if line.dashes and not dense else None
+                pen = pg.mkPen(self._ink if line.notes else line.colour, width=width, dash=dashes)
+                curve.setSegmentedLineMode("off" if dense or dashes else "on")
+                curve.setData(x, y, pen=pen, antialias=not dense)
+                curve.setZValue(1 if line.notes else -number)
+        x, y = (np.concatenate([np.empty(0), *(pair[axis] for pair in drawn)]) for axis in (0, 1))
+        low, high = _rounded_range(y, chart.y_range)
+        self.getViewBox().invertY(chart.y_down)
+        self.getViewBox().setAspectLocked(chart.same_scales)
+        self.setRange(
+            xRange=x_range or _rounded_range(x[np.isfinite(y)]),
+            yRange=(low, high + (high - low) / 50),
+            padding=0,
+        )
+        for side, label in (("bottom", chart.x_label), ("left", chart.y_label)):
+            if self._measuring and self.getAxis(side).labelText != html.escape(label):
+                self.getAxis(side).setLabel(html.escape(label))
+
+    def _draw_dots(self, chart: Chart, frame: int) -> None:
+        spots = []
+        for line in chart.lines:
+            at = None if line.frames is None else line.frames.searchsorted(frame)
+            if line.frames is not None and frame in line.frames[at:][:1]:
+                spots.append({"pos": (chart.x_of(line)[at], line.y[at]), "brush": line.colour})
+        self._dots.setData(spots, pen=self._ink)
+
+    def _values_at(self, point: QPointF) -> tuple[float, float]:
+        at = self.getViewBox().mapSceneToView(self.mapToScene(point.toPoint()))
+        return at.x(), at.y()
+
+    def _frame_at(self, point: QPointF) -> float:
+        assert self._timebase is not None
+        return self._timebase.frame_at(self._values_at(point)[0])
+
+    def _seek(self, point: QPointF) -> None:
+        if self._timebase:
+            self._current.attempt(self._current.session.seek, round(self._frame_at(point)))
+        elif found := self._point_near(point):
+            self._current.attempt(self._current.session.seek, _frame_of(*found))
+
+    def _point_near(self, point: QPointF) -> tuple[Line, int] | None:
+        """Against time, the nearest of the points above and below the pointer."""
+        chart, to = self._chart, self._values_at(point)
+        pixel, best, found = np.abs(self.getViewBox().viewPixelSize()), math.inf, None
+        for line in (line for line in chart.lines if not line.notes) if chart else ():
+            x, start, stop = chart.x_of(line) if chart else line.y, 0, None
+            if self._timebase:
+                start, stop = x.searchsorted(to[0] + np.array([-NEAR, NEAR]) * pixel[0])
+                gap, at = nearest(x[start:stop], 0 * line.y[start:stop], (to[0], 0), pixel)
+                start, stop = (start + at, start + at + 1) if gap <= NEAR else (0, 0)
+            away, at = nearest(x[start:stop], line.y[start:stop], to, pixel)
+            if away < best and (self._timebase or away <= NEAR):
+                best, found = away, (line, start + at)
+        return found
+
+    def _read_at(self, point: QPointF) -> None:
+        chart, found = self._chart, self._point_near(point)
+        self.reading.setVisible(found is not None)
+        self._ring.setVisible(found is not None)
+        if chart and found:
+            line, at = found
+            x, y = chart.x_of(line)[at], line.y[at]
+            rows = [f"{line.label}, frame {_frame_of(line, at):,}"]
+            rows.append(f"{chart.y_label or chart.title}: {figure(y)}")
+            rows += [f"{chart.x_label}: {figure(x)}"] if chart.x_label != "Frame" else []
+            self._ring.setData([x], [y])
+            self.reading.setText("\n".join(rows))
+            self.reading.adjustSize()
+            width = self.reading.width()
+            right = point.x() + 16 + width < self.width()
+            self.reading.move(max(round(point.x()) + (16 if right else -16 - width), 0), 6)
+
+
+def _frame_of(line: Line, at: int) -> int:
+    return int(at if line.frames is None else line.frames[at])
+
+
+def _rounded_range(
+    values: Floats, given: tuple[float, float | None] | None = None
+) -> tuple[float, float]:
+    """Rounded outwards, so that the axis changes only now and then as results come in."""
+    values = values[np.isfinite(values)]
+    low, high = (float(values.min()), float(values.max())) if len(values) else (0.0, 1.0)
+    if given:
+        low, high = given[0], given[1] or high
+    if high - low <= 1e-9 * abs(high):
+        return low - (given is None), high + 1
+    step = 10 ** math.floor(math.log10(high - low)) / 2
+    return math.floor(low / step) * step, math.ceil(high / step) * step

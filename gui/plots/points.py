@@ -1,0 +1,34 @@
+"""Cutting a long line down to what a plot can show, and finding the point under the pointer."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+
+
+def thinned(x: Floats, y: Floats, low: float, high: float, columns: int) -> tuple[Floats, Floats]:
+    """The part from `low` to `high` of a rising x, as each column's least and greatest."""
+    start, stop = max(int(x.searchsorted(low)) - 1, 0), int(x.searchsorted(high)) + 1
+    x, y = x[start:stop], y[start:stop]
+    if len(x) <= 2 * columns:
+        return x, y
+    edges = np.unique([0, *x.searchsorted(np.linspace(low, high, columns + 1)), len(x) - 1])
+    edges = edges[edges < len(x)]
+    ends = np.append(edges[1:], len(x)) - 1
+    # A column that ends in a gap ends the line.
+    rows = np.column_stack([np.fmin.reduceat(y, edges), np.fmax.reduceat(y, edges), y[ends]])
+    return np.column_stack([x[edges], x[edges], x[ends]]).ravel(), rows.ravel()
+
+
+def sampled(x: Floats, y: Floats, most: int) -> tuple[Floats, Floats]:
+    """Evenly chosen steps of a line that may turn back, with none drawn where it did not go."""
+    if len(x) <= most:
+        return x, y
+    places = np.linspace(0, len(x) - 2, most // 2).astype(np.intp)[:, None] + (0, 1, 1)
+    return x[places].ravel(), (y[places] + (0, 0, np.nan)).ravel()
+
+
+def nearest(x: Floats, y: Floats, to: tuple[float, float], pixel: Floats) -> tuple[float, int]:
+    """The distance on screen to the nearest point, and its place. `pixel` is one's x and y size."""
+    away = np.nan_to_num(((x - to[0]) / pixel[0]) ** 2 + ((y - to[1]) / pixel[1]) ** 2, nan=np.inf)
+    return (float(np.sqrt(away.min())), int(away.argmin())) if len(x) else (np.inf, 0)

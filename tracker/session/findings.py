@@ -1,0 +1,188 @@
+"""What the window shows of a measurement, worked out off its thread."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Self
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from tracker.charts.curves import Chart
+from tracker.errors import InputError
+from tracker.limits import MAX_PROJECT_FRAMES
+from tracker.project.measures import (
+    Measurement,
+    Plot,
+    Series,
+    Statistics,
+    Subject,
+    chart_of,
+    summary_rows,
+)
+from tracker.project.measures.choices import Overlay
+from tracker.project.measures.occupancy import occupancy
+from tracker.project.measures.sketch import Sketch
+from tracker.project.measures.summary import Row
+from tracker.project.motion import Array
+from tracker.project.project import Project
+from tracker.session.analysis import Refresher
+from tracker.video.shapes import draw_shapes
+
+Layer = NDArray[np.uint8]  # BGRA, to stretch over the scene
+
+MOST_PATH_POINTS = 8_000  # more take too long to draw on every frame, and become a layer
+_LAYER_SIDE = 1280
+_GUESSED_STEP_S = 1 / 30  # only for the axis of a plot that has one point
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """The parts that are worked out only while they are on show."""
+
+    plots: bool = False
+    table: Subject | None = None
+    summary: bool = False
+    heat_map: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Timebase:
+    """Where frames lie along an axis. By default the axis counts them."""
+
+    frames: Array = field(default_factory=lambda: np.array([0.0, MAX_PROJECT_FRAMES]))
+    places: Array = field(default_factory=lambda: np.array([0.0, MAX_PROJECT_FRAMES]))
+
+    @classmethod
+    def of(cls, times: Array) -> Self:
+        """Beyond the frames that have a time, it goes on at their mean rate."""
+        known = np.flatnonzero(np.isfinite(times))
+        if not len(known):
+            return cls()
+        first, last = known[0], known[-1]
+        step = (times[last] - times[first]) / (last - first) if last > first else _GUESSED_STEP_S
+        ends = times[first] - step * (first + 1), times[last] + step * (MAX_PROJECT_FRAMES - last)
+        return cls(np.r_[-1.0, known, MAX_PROJECT_FRAMES], np.r_[ends[0], times[known], ends[1]])
+
+    def place_of(self, frame: float) -> float:
+        return float(np.interp(frame, self.frames, self.places))
+
+    def frame_at(self, place: float) -> float:
+        return float(np.interp(place, self.places, self.frames))
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    """A plot's chart, with each subject's series and what it comes to over the chosen range."""
+
+    plot: Plot
+    chart: Chart | None = None
+    timebase: Timebase | None = None  # None unless it is against time or the frame
+    series: dict[Subject, Series] = field(default_factory=dict)
+    statistics: dict[Subject, Statistics] = field(default_factory=dict)
+    remarks: tuple[str, ...] = ()  # why it, or one of its fits, cannot be drawn
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    state: object = None  # what was wanted, and the project's state, when they were worked out
+    sketch: Sketch | None = None  # prepared for `overlays`
+    overlays: tuple[Overlay, ...] = ()
+    layers: tuple[Layer, ...] = ()
+    graphs: tuple[Graph, ...] = ()
+    table: tuple[Series, ...] = ()
+    summary: tuple[Row, ...] = ()
+
+
+class Measurer(Refresher[Findings]):
+    """Keeps the findings up to date for what is `wanted`."""
+
+    def __init__(
+        self, project: Project, say: Callable[[str], None], changed: Callable[[], None]
+    ) -> None:
+        super().__init__("measurer", Findings(), say, changed)
+        self._project = project
+        self.wanted = Wanted()
+
+    def _task(self) -> tuple[object, Callable[[], Findings]]:
+        project, wanted = self._project, self.wanted
+        return (wanted, project.state()), partial(findings_of, project, wanted)
+
+
+def findings_of(project: Project, wanted: Wanted) -> Findings:
+    state, measurement = (wanted, project.state()), project.measurement()
+    if not measurement.length:
+        return Findings(state)
+    sketch, overlays, layers = _drawings(measurement, project.size)
+    if wanted.heat_map:
+        layers.insert(0, _heat_layer(measurement, project.size))
+    graphs = _graphs(measurement) if wanted.plots else ()
+    subject = wanted.table
+    listed = subject is not None and subject in measurement.subjects
+    table = measurement.all_series(*subject or ()) if listed else []
+    # Of its own, because a summary frees what the sketch has prepared.
+    spare = Measurement(measurement.tracks, measurement.choices, measurement.camera)
+    summary = summary_rows(spare, project.clip.label) if wanted.summary else []
+    return Findings(state, sketch, overlays, tuple(layers), graphs, tuple(table), tuple(summary))
+
+
+def _graphs(measurement: Measurement) -> tuple[Graph, ...]:
+    """Until the person chooses plots, they are of the position."""
+    times = np.fmax.reduce([measurement.series("time", name).values for name in measurement.tracks])
+    bases = {"time": Timebase.of(times), "frame": Timebase()}
+    against = "time" if np.isfinite(times).any() else "frame"
+    plots = measurement.choices.plots or (Plot("x", against), Plot("y", against))
+    return tuple(_graph(measurement, plot, bases.get(plot.against)) for plot in plots)
+
+
+def _graph(measurement: Measurement, plot: Plot, timebase: Timebase | None) -> Graph:
+    choices = measurement.choices
+    span = choices.first, choices.last
+    try:
+        subjects = measurement.subjects_of(plot)
+    except InputError as error:
+        return Graph(plot, remarks=(str(error),))
+    chart = chart_of(measurement, plot) if timebase else chart_of(measurement, plot, *span)
+    series = {each: measurement.series(plot.quantity, *each) for each in subjects}
+    remarks = []
+    if not any(len(measurement.series("time", *each).known()) for each in subjects):
+        remarks.append("Stills have no times: give the frame rate under Setup.")
+    for fitting in choices.fits:
+        if fitting.subject in subjects and plot == Plot(
+            fitting.quantity, fitting.against, plot.subjects
+        ):
+            try:
+                measurement.fit(fitting)
+            except InputError as error:
+                remarks.append(str(error))
+    statistics = {subject: each.over(*span) for subject, each in series.items()}
+    return Graph(plot, chart, timebase, series, statistics, tuple(remarks))
+
+
+def _drawings(
+    measurement: Measurement, size: tuple[int, int]
+) -> tuple[Sketch, tuple[Overlay, ...], list[Layer]]:
+    """Zones, and axes that stand still, are left out: they need no tracks."""
+    choices, sketch = measurement.choices, Sketch(measurement, size, whole_paths=True)
+    overlays: list[Overlay] = [o for o in choices.overlays if o not in ("zones", "scale", "angles")]
+    overlays += ["angles", "scale"] if isinstance(choices.origin, str) else ["angles"]
+    layers = []
+    if "paths" in overlays:
+        paths = sketch.shapes(choices.drawn_on or 0, ["paths"], crosses=False)
+        if sum(len(path.points) for path in paths) > MOST_PATH_POINTS:
+            overlays.remove("paths")
+            drawn = draw_shapes(np.zeros((size[1], size[0], 3), np.uint8), paths)
+            layer = cv2.cvtColor(drawn, cv2.COLOR_BGR2BGRA)
+            layer[..., 3] = cv2.convertScaleAbs(cv2.cvtColor(drawn, cv2.COLOR_BGR2GRAY), alpha=2)
+            shrink = min(_LAYER_SIDE / max(size), 1)
+            layers.append(cv2.resize(layer, None, None, shrink, shrink, cv2.INTER_AREA))
+    sketch.prepare(overlays)
+    return sketch, tuple(overlays), [np.asarray(layer, np.uint8) for layer in layers]
+
+
+def _heat_layer(measurement: Measurement, size: tuple[int, int]) -> Layer:
+    found = occupancy(measurement, size)
+    heat = (found.values / found.full).clip(0, 1)
+    colours = cv2.applyColorMap((255 - 255 * heat).astype(np.uint8), cv2.COLORMAP_INFERNO)
+    return np.dstack([colours, (180 * np.sqrt(4 * heat).clip(0, 1)).astype(np.uint8)])
