@@ -33,7 +33,7 @@ class Canvas(pg.PlotWidget):
         self._pressed: QPointF | None = None
         self._dragging = False
         self.curves: list[pg.PlotCurveItem] = []
-        self.playhead, self.range = pg.InfiniteLine(), pg.LinearRegionItem(movable=False)
+        self.playhead, self.chosen = pg.InfiniteLine(), pg.LinearRegionItem(movable=False)
         self._dots, self._ring = pg.ScatterPlotItem(size=8), pg.ScatterPlotItem(size=9, brush=None)
         for depth, item in zip((-999, 2, 3, 4), self._marks(), strict=True):
             item.setZValue(depth)
@@ -62,8 +62,8 @@ class Canvas(pg.PlotWidget):
         self.playhead.setPen(pg.mkPen(quiet))
         self._ring.setPen(pg.mkPen(self._ink, width=1.5))
         tint.setAlphaF(0.18)
-        self.range.setBrush(tint)
-        for edge in self.range.lines:
+        self.chosen.setBrush(tint)
+        for edge in self.chosen.lines:
             edge.setPen(pg.mkPen(None))
         for side in ("left", "bottom"):
             self.getAxis(side).setPen(palette.color(Colour.Mid))
@@ -81,14 +81,14 @@ class Canvas(pg.PlotWidget):
         self.playhead.setVisible(timebase is not None)
         self._dots.setVisible(timebase is None)
         if not self._dragging:
-            self.range.setVisible(ranged and timebase is not None)
+            self.chosen.setVisible(ranged and timebase is not None)
         if timebase is None:
             self._draw_dots(chart, frame)
             return
         self.playhead.setPos(timebase.place_of(frame))
         if ranged and not self._dragging:
             last = session.player.length if choices.last is None else choices.last
-            self.range.setRegion([timebase.place_of(n) for n in (choices.first, last)])
+            self.chosen.setRegion([timebase.place_of(n) for n in (choices.first, last)])
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
@@ -103,8 +103,8 @@ class Canvas(pg.PlotWidget):
             self._seek(point)
         elif self._dragging or abs(point.x() - start.x()) > DRAG:
             self._dragging = True
-            self.range.setRegion([self._values_at(each)[0] for each in (start, point)])
-            self.range.show()
+            self.chosen.setRegion([self._values_at(each)[0] for each in (start, point)])
+            self.chosen.show()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         start, self._pressed = self._pressed, None
@@ -131,7 +131,7 @@ class Canvas(pg.PlotWidget):
             event.ignore()
 
     def _marks(self) -> tuple[pg.GraphicsObject, ...]:
-        return self.range, self.playhead, self._dots, self._ring
+        return self.chosen, self.playhead, self._dots, self._ring
 
     def _draw_lines(self, chart: Chart, x_range: list[float]) -> None:
         while len(self.curves) < len(chart.lines):
