@@ -50,7 +50,9 @@ def swatch(colour: str) -> QIcon:
     pixmap, painter = blank_icon(QColor(colour))
     with painter:
         painter.drawRoundedRect(QRectF(2, 2, 12, 12), 3, 3)
-    return QIcon(pixmap)
+    icon = QIcon(pixmap)
+    icon.addPixmap(pixmap, QIcon.Mode.Selected)  # which would otherwise be tinted
+    return icon
 
 
 def logo() -> QIcon:

@@ -1,7 +1,7 @@
 """The targets, in a row above the picture."""
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt
-from PySide6.QtGui import QColor, QPalette, QWheelEvent
+from PySide6.QtGui import QColor, QWheelEvent
 from PySide6.QtWidgets import QColorDialog, QListWidget, QListWidgetItem
 
 from gui.current import CurrentSession
@@ -21,7 +21,10 @@ class Targets(QListWidget):
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self.setFixedHeight(self.fontMetrics().height() + 10)
-        self.viewport().setBackgroundRole(QPalette.ColorRole.Window)
+        self.setStyleSheet(
+            "Targets { background: transparent; } Targets::item { padding-left: 4px; } "
+            "Targets::item:selected { background: #55808890; color: palette(text); }"
+        )
         self.currentTextChanged.connect(lambda name: current.session.select(name))
         self.itemChanged.connect(self._on_renamed)
         current.edited.connect(self._refresh)
@@ -52,7 +55,7 @@ class Targets(QListWidget):
                 for name, colour in shown:
                     item = QListWidgetItem(swatch(colour), name, self)
                     width = min(max(self.fontMetrics().horizontalAdvance(name), 44), 160)
-                    item.setSizeHint(QSize(width + 38, self.height()))
+                    item.setSizeHint(QSize(width + 42, self.height()))
                     item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
             if session.target:
                 self.setCurrentRow(names.index(session.target.name))

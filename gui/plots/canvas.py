@@ -197,8 +197,10 @@ class Canvas(pg.PlotWidget):
         """Against time, the nearest of the points above and below the pointer."""
         chart, to = self._chart, self._values_at(point)
         pixel, best, found = np.abs(self.getViewBox().viewPixelSize()), math.inf, None
-        for line in (line for line in chart.lines if not line.notes) if chart else ():
-            x, start, stop = chart.x_of(line) if chart else line.y, 0, None
+        if chart is None:
+            return None
+        for line in (line for line in chart.lines if not line.notes):
+            x, start, stop = chart.x_of(line), 0, None
             if self._timebase:
                 start, stop = x.searchsorted(to[0] + np.array([-NEAR, NEAR]) * pixel[0])
                 gap, at = nearest(x[start:stop], 0 * line.y[start:stop], (to[0], 0), pixel)

@@ -79,7 +79,8 @@ class Card(QWidget):
             font.setBold(True)
             button.setFont(font)
             button.setMinimumWidth(40)
-        header.setSpacing(2)
+            button.setAutoRaise(False)
+        header.setSpacing(4)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(4, 2, 4, 2)
         layout.setSpacing(0)
@@ -127,7 +128,8 @@ class Card(QWidget):
         now = values[self._frame] if 0 <= self._frame < len(values) else math.nan
         value = (now, over.mean, over.least, over.greatest, over.total)[column - 1]
         summed = column == 5 and graph.series[subject].integral
-        return number(value, decimals_for(value if summed else over.peak))
+        sizes = [each.total if summed else each.peak for each in graph.statistics.values()]
+        return number(value, decimals_for(max(abs(n) if math.isfinite(n) else 0 for n in sizes)))
 
     def _list_quantities(self, axis: str, menu: QMenu) -> None:
         """The other axis limits what can go along the bottom, and gives way to a new quantity."""

@@ -28,13 +28,14 @@ def drop(person, path):
 
 
 def tick(person, tracker):
-    table = person.window.trackers.table
-    row = table.visualItemRect(person.window.trackers.rows[tracker])
+    person.press("F6")
+    table = person.views.trackers.table
+    row = table.visualItemRect(person.views.trackers.rows[tracker])
     QTest.mouseClick(table.viewport(), LEFT, pos=QPoint(row.left() + 10, row.center().y()))
 
 
 def titles(person):
-    return [title.text() for title in person.window.plots.titles if title.isVisible()]
+    return [title.text() for title in person.views.comparison.titles if title.isVisible()]
 
 
 def test_an_empty_window_says_what_to_do_and_takes_a_dropped_video(arrive, gates, video):
@@ -125,15 +126,17 @@ def test_the_timeline_is_coloured_by_state_and_scrubs(person):
 
 
 def test_a_click_on_a_plot_goes_to_that_frame(person):
-    person.wait(lambda: titles(person) == ["Position (px)", "Confidence"])
-    canvas = person.window.plots.canvases[0]
-    point = canvas.mapFromScene(canvas.getViewBox().mapViewToScene(QPointF(42, 0)))
-    QTest.mouseClick(canvas.viewport(), LEFT, pos=QPoint(point.x(), 40))
+    person.go_to(10)
+    canvas = person.card().canvas
+    QTest.mouseClick(canvas.viewport(), LEFT, pos=person.on_plot(canvas, 42 / rig.FPS))
     person.settle()
     assert person.picture.frame.index == 42
 
 
 def test_a_ticked_baseline_is_compared_with_the_main_tracker_and_then_the_truth(person, tmp_path):
+    assert not person.views.side.isVisible()
+    person.press("F6")
+    assert person.views.trackers.table.isColumnHidden(1)
     tick(person, "ivt")
     person.go_to(20)
     person.wait(lambda: titles(person)[:1] == ["Distance from sparse (px)"])
@@ -142,10 +145,12 @@ def test_a_ticked_baseline_is_compared_with_the_main_tracker_and_then_the_truth(
     np.savetxt(truth, [rig.shifted(rig.true_box(n), 30, 40) for n in range(rig.FRAMES)])
     drop(person, truth)
     person.wait(lambda: titles(person) == ["Position error (px)", "Overlap (IoU)"])
-    row = person.window.trackers.rows["ivt"]
+    row, curves = person.views.trackers.rows["ivt"], person.views.comparison.canvases[0].curves
+    person.wait(lambda: len(curves) == 2)
+    assert not person.views.trackers.table.isColumnHidden(1)
     assert float(row.text(1)) == pytest.approx(50, abs=1)
     assert (row.text(2), row.text(3)) == ("0.0", "0.00")
-    curve = person.window.plots.canvases[0].curves[1]
+    curve = curves[1]
     assert curve.opts["pen"].color() == QColor(colour_of("ivt"))
     np.testing.assert_allclose(curve.getData()[1], np.full(21, 50), atol=1)
 
@@ -153,7 +158,7 @@ def test_a_ticked_baseline_is_compared_with_the_main_tracker_and_then_the_truth(
 def test_the_last_tracker_cannot_be_unticked(person):
     tick(person, "sparse")
     person.settle()
-    assert person.window.trackers.rows["sparse"].checkState(0) == Qt.CheckState.Checked
+    assert person.views.trackers.rows["sparse"].checkState(0) == Qt.CheckState.Checked
     assert person.window.toast.text() == "At least one tracker must stay ticked."
 
 
@@ -175,24 +180,25 @@ def test_zoom_holds_the_point_under_the_pointer_and_panning_moves_it(person):
 
 
 def test_the_inspector_follows_the_frame_and_settings_change_and_reset(person):
-    window = person.window
+    views = person.views
+    person.press("F6")
     person.go_to(12)
-    person.wait(lambda: (seen := window.inspector.inspection) and seen.coefficients[0] == 12)
-    window.tabs.setCurrentIndex(1)
-    person.enter(window.settings.fields["gamma"], "0.5")
-    person.enter(window.settings.seed, 3)
+    person.wait(lambda: (seen := views.inspector.inspection) and seen.coefficients[0] == 12)
+    views.tabs.setCurrentIndex(1)
+    person.enter(views.settings.fields["gamma"], "0.5")
+    person.enter(views.settings.seed, 3)
     person.settle()
     assert person.session.document.settings_of("sparse").gamma == 0.5
     assert person.box() == near(rig.shifted(rig.true_box(12), 3))
-    QTest.mouseClick(window.settings.reset, LEFT)
+    QTest.mouseClick(views.settings.reset, LEFT)
     person.settle()
     assert person.box() == near(rig.true_box(12))
-    assert window.settings.seed.value() == 0
+    assert views.settings.seed.value() == 0
 
 
 def test_the_dark_look_reaches_the_plots_and_is_remembered(person, arrive):
     person.menu("Dark")
-    plots = person.window.plots
+    plots = person.views.comparison
     person.wait(lambda: plots.canvases[0].backgroundBrush().color().lightness() < 60)
     assert arrive().window.commands.appearance == "Dark"
     person.menu("Light")
@@ -209,12 +215,13 @@ def test_the_demo_plays_with_the_real_trackers(arrive):
     person = arrive()
     person.window.files.begin(None)
     assert person.session.playing
+    assert person.views.comparison.isVisible()
     assert person.session.document.trackers == ("sparse", "l1", "ivt")
     person.wait(lambda: person.picture.frame and person.picture.frame.index >= 20)
     person.press("Space")
     person.settle()
     for tracker in person.session.document.trackers:
         assert person.box(tracker) == pytest.approx(person.box("truth"), abs=10)
-    person.wait(lambda: person.window.inspector.inspection)
-    assert len(person.window.inspector.inspection.templates) == 10
+    person.wait(lambda: person.views.inspector.inspection)
+    assert len(person.views.inspector.inspection.templates) == 10
     assert person.window.close()  # only watching leaves nothing to ask about

@@ -6,9 +6,6 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from PySide6.QtCore import Qt
-from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QLineEdit
 
 from tests.gui.test_watching import LAST, near
 from tests.session import rig
@@ -25,14 +22,6 @@ def move_box(person, right):
     x, y, w, h = person.box()
     person.drag((x + w / 2, y + h / 2), (x + w / 2 + right, y + h / 2))
     person.settle()
-
-
-def rename(person, name):
-    person.press("F2")
-    editor = person.window.targets.names.findChild(QLineEdit)
-    QTest.keyClicks(editor, name)
-    QTest.keyClick(editor, Qt.Key.Key_Return)
-    person.wait(lambda: person.session.target.name == name)
 
 
 def follow_with_scale(person, box, last_frame, *metre):
@@ -90,10 +79,10 @@ def test_pressing_on_a_playing_picture_holds_that_frame(person):
 def test_a_second_target_is_added_and_a_click_selects_the_first(person):
     person.press("N")
     person.draw((200, 150, 30, 30))
-    assert person.window.targets.names.currentItem().text() == "Target 2"
+    assert person.views.targets.currentItem().text() == "Target 2"
     person.click(28, 48)
     person.settle()
-    assert person.window.targets.names.currentItem().text() == "Target 1"
+    assert person.views.targets.currentItem().text() == "Target 1"
     assert len(person.picture.sightings) == 2
 
 
@@ -112,13 +101,14 @@ def test_calibrating_gives_metres_with_y_up(person, tmp_path):
     found = [float(row[name]) for name in ("x_m", "y_m", "vx_m_s", "vy_m_s")]
     assert found == pytest.approx(expected, abs=0.004)
     person.go_to(10)
-    shown = person.window.measure.values[1][1]
-    person.wait(lambda: shown.text() == f"−{-found[3]:.3f}")
+    person.pick(person.card().quantity, "y velocity")
+    now = person.card().figures.texts()[0][1]
+    assert float(now.replace("−", "-")) == pytest.approx(found[3], abs=1e-4)
 
 
 @pytest.mark.parametrize("name", ["=1+1", "<b>"])
 def test_every_track_export_keeps_a_name_as_text(person, tmp_path, name):
-    rename(person, name)
+    person.rename(name)
     person.menu("Track as CSV…", "Track the Rest", tmp_path / "t.csv")
     person.menu("Track as MOT…", tmp_path / "t.txt")
     person.menu("Track as CVAT XML…", tmp_path / "t.xml")

@@ -8,7 +8,7 @@ from tracker import InputError
 from tracker.project.opening import SeveralClipsError, open_project
 from tracker.project.scene import sightings
 from tracker.session import player
-from tracker.session.analysis import analyse, thinned
+from tracker.session.analysis import analyse
 from tracker.tracking import choices
 
 LAST = rig.FRAMES - 1
@@ -158,11 +158,9 @@ def test_a_sequence_opens_with_its_truth_and_three_trackers(start, video):
 def test_without_truth_the_plot_says_that_it_is_distance_from_the_main_tracker(person):
     person.editor.tick("ivt", True)
     person.settle()
-    distance, position, confidence = analyse(person.project, person.session.target).comparison
+    distance, confidence = analyse(person.project, person.session.target).comparison
     assert distance.title == "Distance from sparse"
     assert [line.label for line in distance.lines] == ["ivt"]
-    assert position.lines[0].y[10] == rig.true_box(10)[0] + rig.SIDE / 2
-    assert np.isnan(position.lines[0].y[rig.HIDDEN.start])
     assert confidence.lines[0].y[rig.HIDDEN.start] == 0
 
 
@@ -181,13 +179,3 @@ def test_a_data_set_offers_its_sequences(tmp_path):
         open_project(tmp_path)
     assert list(several.value.choices) == ["Ant", "Bee"]
     assert open_project(tmp_path / "Bee").name == "Bee"
-
-
-def test_thinning_keeps_a_single_spike_and_a_gap():
-    values = np.zeros(100_000)
-    values[54_321], values[10_000:20_000] = 9, np.nan
-    frames, kept = thinned(values, 0, len(values), 200)
-    assert len(kept) == 400
-    assert np.nanmax(kept) == 9
-    assert 0 <= 54_321 - frames[np.nanargmax(kept)] < 500
-    assert np.isnan(kept[(frames >= 10_000) & (frames < 20_000)]).all()

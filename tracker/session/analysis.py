@@ -160,7 +160,8 @@ def _chart(
     title: str, unit: str, lines: list[Line], y_range: tuple[float, float | None] | None = None
 ) -> Chart:
     frames = np.arange(max((len(line.y) for line in lines), default=0), dtype=np.float64)
-    return Chart(title, "Frame", unit, frames, tuple(lines), y_range)
+    own = tuple(replace(line, x=frames[: len(line.y)]) for line in lines)
+    return Chart(title, "Frame", unit, frames, own, y_range)
 
 
 def _bridged(chart: Chart, stride: Stride) -> Chart:
