@@ -1,6 +1,6 @@
 """How quickly the window starts, whether it keeps up with 1080p, and how long it ever stalls.
 
-    xvfb-run -s "-screen 0 1280x720x24" python benchmarks/window_speed.py [start] [play] [long]
+    xvfb-run -s "-screen 0 1280x720x24" python benchmarks/window_speed.py [PART ...]
 
 It needs ffmpeg, and makes its clips from the demo. A stall is the longest wait between two ticks
 of a 5 ms timer on the window's thread. Run it twice if the kernels have not been compiled yet.
@@ -16,6 +16,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from gui.launch import share_processor
@@ -23,19 +24,25 @@ from gui.launch import share_processor
 share_processor()
 
 import numpy as np  # noqa: E402
-from PySide6.QtCore import QEvent, QEventLoop, QObject, Qt, QTimer  # noqa: E402
+from PySide6.QtCore import QEvent, QEventLoop, QObject, QPoint, Qt, QTimer  # noqa: E402
+from PySide6.QtTest import QTest  # noqa: E402
 from PySide6.QtWidgets import QApplication  # noqa: E402
 
 from gui.jobs import run_job  # noqa: E402
+from gui.panels.results import SUMMARY, TABLE  # noqa: E402
 from gui.window import Window  # noqa: E402
 from tracker.demo import DEMO_TRUTH, DEMO_VIDEO  # noqa: E402
+from tracker.project.document import Correction, Document, Target  # noqa: E402
+from tracker.project.measures import Plot, Zone  # noqa: E402
 from tracker.project.opening import open_project  # noqa: E402
+from tracker.project.project import Project  # noqa: E402
+from tracker.project.spans import Span  # noqa: E402
 from tracker.project.storage import save_project  # noqa: E402
 from tracker.session.exporting import Export, export  # noqa: E402
 from tracker.track import ROW, Track  # noqa: E402
 from tracker.video.annotations import read_boxes  # noqa: E402
 
-LONG_FRAMES, STARTS = 100_000, 5
+LONG_FRAMES, MANY, STARTS = 100_000, 10, 5
 # Runs the real launcher, and prints when the window is first painted and the demo first moves.
 PROBE = """
 import os, time
@@ -153,10 +160,9 @@ def measure_long(watch: Watch, folder: Path) -> None:
         for frame in range(0, LONG_FRAMES - 500, 2500):
             session.seek(frame)
             watch.rest(0.05)
-    with watch.timing("motion plots, zoom"):
-        window.tabs.setCurrentIndex(2)
+    with watch.timing("zoom"):
         for factor in [2] * 10 + [0]:
-            window.plots.zoom_by(factor, LONG_FRAMES / 2)
+            window.views.zoom.zoom_by(factor, LONG_FRAMES / 2)
             watch.rest(0.1)
     with watch.timing("correct, play, autosave"):
         session.seek(LONG_FRAMES - 400)
@@ -174,19 +180,103 @@ def measure_long(watch: Watch, folder: Path) -> None:
         run_job(window, "", lambda p: export(session, Export.CSV, folder / "long.csv", False, p))
 
 
-def _long_project(folder: Path) -> Path:
-    """The demo over and over, with made-up results: the truth plus noise."""
-    once, video, path = folder / "once.mp4", folder / "long.mp4", folder / "long.sparsetrack"
+def measure_many(watch: Watch, folder: Path) -> None:
+    window, path = watch.window, _crowded_project(folder)
+    current, results = window.current, window.views.results
+    print(f"{LONG_FRAMES:,} frames of results for each of {MANY} targets:")
+
+    def shown() -> None:
+        watch.until(lambda: current.findings.state == (current.wanted, session.project.state()))
+        watch.rest(0.5)
+
+    def use(label: str, *steps: Callable[[], object]) -> None:
+        with watch.timing(label):
+            for step in steps:
+                step()
+                shown()
+
+    with watch.timing("open"):
+        window.files.open(path)
+        session, chooser = current.session, current.chooser
+        watch.until(lambda: not session.loading)
+        shown()
+    names = tuple(target.name for target in session.document.targets)
+    play = session.play, partial(watch.rest, 2), session.pause
+    use("play", *play)
+    use(
+        "scale, zone, angle",
+        partial(chooser.set_scale, 0, [(0, 0), (100, 0)], 1),
+        partial(chooser.add_zone, 0, Zone("middle", "circle", ((320, 200), (400, 200)))),
+        partial(chooser.add_link, names[:3], []),
+    )
+    use(
+        "plots, range, fit",
+        partial(chooser.set_plots, [Plot("speed"), Plot("y", "x"), Plot("x")]),
+        partial(chooser.set_range, 10_000, 90_000),
+        partial(chooser.fit, Plot("x"), names[:1], "sine"),
+    )
+    use(
+        "paths, arrows, heat map",
+        partial(chooser.show, "paths", True),
+        partial(chooser.show, "velocity", True),
+        partial(current.want, heat_map=True),
+    )
+    use("play with all that", *play)
+    with watch.timing("hover, zoom, scrub"):
+        for step in range(12):
+            for canvas in results.plots.canvases:
+                QTest.mouseMove(canvas.viewport(), QPoint(150 + 20 * step, 60))
+            window.views.zoom.zoom_by(2, LONG_FRAMES / 2)
+            session.seek(step * 8000)
+            watch.rest(0.1)
+    use("table", partial(results.setCurrentIndex, TABLE), *play)
+    use("copy 80,000 rows", window.commands.by_short_name["Copy"].trigger)
+    use("summary", partial(results.setCurrentIndex, SUMMARY))
+    use("undo, save", session.undo, window.files.save)
+    for kind, name in ((Plot("speed"), "a.png"), (Export.CSV, "a.csv")):
+        work = partial(export, session, kind, folder / name, False)
+        use(f"export {name}", partial(run_job, window, "", work))
+
+
+def _crowded_project(folder: Path) -> Path:
+    """With made-up results: each target swings about the picture, with noise."""
+    project, rng = open_project(_long_video(folder, "many")), np.random.default_rng(0)
+    targets = (Target(f"Target {n}", (Correction(0, (9 * n, 9, 40, 40), 0),)) for n in range(MANY))
+    project.amend(Document(tuple(targets)))
+    for span in project.spans():
+        turns = np.arange(LONG_FRAMES)[:, None] * rng.uniform(0.005, 0.02, 2)
+        corners = rng.normal((300, 180) + np.sin(turns) * (280, 160), 0.5)
+        _fill(span, np.column_stack([corners, np.full_like(corners, 40)]), rng)
+    return _saved(project, folder / "many.sparsetrack")
+
+
+def _long_video(folder: Path, name: str) -> Path:
+    """The demo over and over."""
+    once, video = folder / f"{name}-once.mp4", folder / f"{name}.mp4"
     _ffmpeg("-i", DEMO_VIDEO, "-preset", "veryfast", "-crf", "36", "-g", "60", "-bf", "0", once)
     _ffmpeg("-stream_loop", "-1", "-i", once, "-c", "copy", "-frames:v", LONG_FRAMES, video)
+    return video
+
+
+def _long_project(folder: Path) -> Path:
+    """With made-up results: the truth plus noise."""
+    video = _long_video(folder, "long")
     truth = np.resize(read_boxes(DEMO_TRUTH), (LONG_FRAMES, 4))
     np.savetxt(video.with_suffix(".txt"), truth, delimiter=",", fmt="%.2f")
     project, rng = open_project(video), np.random.default_rng(0)
     for span in project.spans():
-        rows = np.zeros(LONG_FRAMES, ROW)
-        rows["time_s"], rows["confidence"] = np.arange(LONG_FRAMES) / 30, rng.random(LONG_FRAMES)
-        rows["box"], rows["state"] = rng.normal(truth, 3), rng.random(LONG_FRAMES) < 0.001
-        span.run.track, span.run.done = Track(rows), LONG_FRAMES
+        _fill(span, rng.normal(truth, 3), rng)
+    return _saved(project, folder / "long.sparsetrack")
+
+
+def _fill(span: Span, boxes: np.ndarray, rng: np.random.Generator) -> None:
+    rows = np.zeros(LONG_FRAMES, ROW)
+    rows["time_s"], rows["confidence"] = np.arange(LONG_FRAMES) / 30, rng.random(LONG_FRAMES)
+    rows["box"], rows["state"] = boxes, rng.random(LONG_FRAMES) < 0.001
+    span.run.track, span.run.done = Track(rows), LONG_FRAMES
+
+
+def _saved(project: Project, path: Path) -> Path:
     project.reach = LONG_FRAMES - 1
     save_project(project, path)
     return path
@@ -198,8 +288,10 @@ def _ffmpeg(*arguments: object) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("parts", nargs="*", help="start, play or long; all of them by default")
-    parts = parser.parse_args().parts or ["start", "play", "long"]
+    parser.add_argument(
+        "parts", nargs="*", help="start, play, long or many; all of them by default"
+    )
+    parts = parser.parse_args().parts or ["start", "play", "long", "many"]
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["SPARSETRACK_HOME"] = scratch
         if "start" in parts:
@@ -210,7 +302,8 @@ def main() -> None:
         window.show()
         gc.freeze()  # as the launcher does
         watch = Watch(window)
-        for name, measure in (("play", measure_playing), ("long", measure_long)):
+        measures = {"play": measure_playing, "long": measure_long, "many": measure_many}
+        for name, measure in measures.items():
             if name in parts:
                 measure(watch, Path(scratch))
         window.close()
