@@ -14,6 +14,7 @@ from tracker.project.motion import Array
 
 _WANDERS = np.geomspace(1, 1e5, 11)  # its power at the slowest rates, as a multiple of the noise's
 _DURATIONS = 8
+_ODDS_OF_NO_WANDER = 0.2  # beforehand; benchmarks/fit_coverage.py checks the outcome
 _BANDS = 400
 
 
@@ -51,7 +52,7 @@ def _spectra(frequencies: Array, count: int) -> tuple[Array, Array]:
     knees = np.geomspace(min(np.pi / count, 1), 1, _DURATIONS)
     shapes = 1 / (1 + (rates / knees[:, None]) ** 2)
     wandering = (1 + _WANDERS[:, None, None] * shapes).reshape(-1, len(rates))
-    priors = np.append(len(wandering), np.ones(len(wandering)))
+    priors = np.append(_ODDS_OF_NO_WANDER * len(wandering), np.ones(len(wandering)))
     return np.vstack([np.ones(len(rates)), wandering]), priors
 
 
