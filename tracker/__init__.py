@@ -7,7 +7,7 @@ estimate = model.update(next_frame)
 
 from tracker.errors import InputError
 from tracker.estimate import Estimate, State
-from tracker.tracking.registry import DEFAULT_TRACKER, TRACKER_NAMES, create, prepare
+from tracker.tracking.registry import DEFAULT_TRACKER, TRACKER_NAMES, create, create_group, prepare
 
 __all__ = [
     "DEFAULT_TRACKER",
@@ -16,5 +16,6 @@ __all__ = [
     "InputError",
     "State",
     "create",
+    "create_group",
     "prepare",
 ]

@@ -49,6 +49,7 @@ class Results:
         for span in (span for each in spans.values() for own in each.values() for span in own):
             if not span.run.company:
                 span.run.until = span.until
+                span.run.together = live and _can_be_grouped(document, span.run.recipe.tracker)
         self._keep(alone, companies)
         self._latest = alone | together
         return spans

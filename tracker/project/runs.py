@@ -82,7 +82,7 @@ class Run:
         self.error: Exception | None = None
         self.until = NO_END  # the frame that it was last asked to stop on
         self.company: Company | None = None
-        self.together = False  # made in a company, which a run from a file has yet to rejoin
+        self.together = False  # with its company, or on a camera with all its tracker's runs
         self.swaps: tuple[SuspectedSwap, ...] = ()
         latest = max(self.releases, default=0)
         self._make_from(latest if self.releases.get(latest) == THIS_RELEASE else self.done)
@@ -165,7 +165,13 @@ def advance(
             pursuits[run] = run._pursuit()
         except Exception as error:
             run.error = error
-    step = engine.step(frame, list(pursuits.values()))
+    groups = {p: run.company or run.recipe.tracker for run, p in pursuits.items() if run.together}
+    step = engine.step(frame, list(pursuits.values()), groups)
+    owners = {pursuit: run for run, pursuit in pursuits.items()} if step.swaps else {}
+    for number, first, second in step.swaps:
+        run, other = owners[first], owners[second].recipe
+        if run.recipe.offset_of(frame.index) >= run.done:
+            run.swaps += (SuspectedSwap(number, frame.index, other.frame, other.box),)
     for run, estimate, seconds in zip(pursuits, step.estimates, step.seconds, strict=True):
         run.error = pursuits[run].error
         if run.error is None:

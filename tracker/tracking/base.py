@@ -69,6 +69,10 @@ class Tracker(ABC, Generic[SettingsType]):
 
     def update(self, frame: NDArray[Any], time_s: float | None = None) -> Estimate:
         """Find the target in the next frame."""
+        return self._follow(*self.admit(frame, time_s))
+
+    def admit(self, frame: NDArray[Any], time_s: float | None) -> tuple[Image, float | None]:
+        """Check a further frame and its time, and give them as `_follow` takes them."""
         if self._size is None:
             raise InputError("Call init(frame, box) before update(frame).")
         frame = _checked_frame(frame)
@@ -80,7 +84,7 @@ class Tracker(ABC, Generic[SettingsType]):
         if _depth(frame) != self._depth:
             raise InputError(f"This frame is {_depth(frame)}, but tracking began on {self._depth}.")
         self._prepare()  # a tracker may have been unpickled in a new process
-        return self._follow(self._image(frame), _checked_time(time_s))
+        return self._image(frame), _checked_time(time_s)
 
     def inspect(self) -> Inspection | None:
         """A copy of the working state, or None where there are no templates to show."""

@@ -12,6 +12,7 @@ from tracker.tracking import settings as presets
 
 if TYPE_CHECKING:
     from tracker.tracking.base import Tracker
+    from tracker.tracking.group.group import Group
 
 _TRACKERS: dict[str, tuple[str, type[presets.Settings]]] = {
     "sparse": ("sparse.tracker:SparseTracker", presets.SparseSettings),
@@ -64,6 +65,14 @@ def create(name: str = DEFAULT_TRACKER, seed: int = 0, **settings: float) -> "Tr
             raise
         raise ModuleNotFoundError(_NO_OPENCV, name="cv2") from None
     return kind(checked, seed)
+
+
+def create_group(seed: int = 0, **settings: float) -> "Group":
+    """Make an empty group of targets, each of which the default tracker will follow."""
+    checked = create(DEFAULT_TRACKER, seed, **settings).settings
+    from tracker.tracking.group.group import Group
+
+    return Group(checked, seed)
 
 
 def prepare(name: str = DEFAULT_TRACKER) -> None:

@@ -79,6 +79,11 @@ class History:
         if first_score is not None:
             self._first_record += FIRST_RECORD_RATE * (squashed(first_score) - self._first_record)
 
+    def moved_to(self, pose: Poses) -> None:
+        """The target is known to be at `pose`, though it may not be seen there."""
+        self.motion.observe(pose)
+        self.doubt = None
+
     def missed(self, frame: Image) -> None:
         self.in_sight_for = 0
         self.doubt = self.doubt or Doubt(frame, self.motion.pose)

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tracker.boxes import overlap
+from tracker.boxes import centres, overlap
 from tracker.estimate import Box, Estimate, State
 from tracker.tracking.base import Floats, Image, Inspection, Tracker
 from tracker.tracking.particles import ANGLE, LOG_SIZE, ParticleFilter, Poses, box_of, pose_of
@@ -68,10 +68,14 @@ class SparseTracker(Tracker[SparseSettings]):
     def _follow(self, frame: Image, time_s: float | None) -> Estimate:
         return self.commit(frame, self.propose(frame, time_s)[0])
 
-    def propose(self, frame: Image, time_s: float | None) -> list[Candidate]:
+    def propose(
+        self, frame: Image, time_s: float | None, expected: Box | None = None
+    ) -> list[Candidate]:
         """The candidates in the next frame, best first. Nothing is learned until `commit`."""
         p, history = self.parameters, self._history
         history.advance(frame, time_s)
+        if expected:
+            history.predicted = self._centred_in(expected)
         local = self._locate(frame, self._pose if history.doubt else history.predicted)
         self._change += local.account.by_all.residual**2
         is_due = history.doubt or self._change >= p.ask_after_change
@@ -91,6 +95,25 @@ class SparseTracker(Tracker[SparseSettings]):
         pose = self._pose + outline_of(box, self._pose).as_change(self._pose)
         candidate = self._locate(frame, self._bounds.clamp(pose), Outline(), pinned=True)
         return self._ask(frame, candidate)
+
+    def look(self, frame: Image, box: Box) -> Candidate:
+        """The best candidate near `box`, weighed as if the target had been expected there."""
+        history, predicted = self._history, self._history.predicted
+        history.predicted = self._centred_in(box)
+        candidate = self._ask(frame, self._locate(frame, history.predicted))
+        history.predicted = predicted
+        return candidate
+
+    def hold(self, frame: Image, box: Box, seen: Candidate | None) -> Estimate:
+        """In place of `commit`, among or behind other targets: move to `box` and learn nothing."""
+        self._pose = self._centred_in(box)
+        self._history.moved_to(self._pose)
+        self._refiner.particles.gather(self._pose)
+        pixels = self._appearance.sampler.pixels(frame, self._pose)
+        self._shown = seen.account if seen else self._shown[0], pixels, self._appearance.pixels
+        evidence, state = (seen.evidence, State.TRACKING) if seen else (-1.0, State.OCCLUDED)
+        box, angle = self._outline.around(self._pose), math.degrees(self._pose[ANGLE])
+        return Estimate(box, angle, confidence_of(evidence), state)
 
     def commit(self, frame: Image, chosen: Candidate) -> Estimate:
         """End the frame with this candidate, whose evidence decides the state."""
@@ -112,6 +135,12 @@ class SparseTracker(Tracker[SparseSettings]):
         else:
             evidence, state = min(evidence, 0.0), self._wait(frame)
         return Estimate(box, math.degrees(self._pose[ANGLE]), confidence_of(evidence), state)
+
+    def _centred_in(self, box: Box) -> Poses:
+        """The present pose, moved so that its outline has the centre of `box`."""
+        pose = self._pose.copy()
+        pose[:LOG_SIZE] += centres(box) - centres(self._outline.around(pose))
+        return self._bounds.clamp(pose)
 
     def _locate(
         self, frame: Image, around: Poses, outline: Outline | None = None, pinned: bool = False
