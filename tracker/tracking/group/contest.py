@@ -90,7 +90,7 @@ class Contest:
         return [n for n in self._rivals[member] if n.is_present and cover_of(box, n.expected) > 0]
 
     def _is_troubled(self, member: Member) -> bool:
-        if not any(list(site.claims) == [member] for site in self._sites):
+        if not self._has_own_site(member):
             return True
         return member.is_present and (member not in self._settled or bool(self._bounces[member]))
 
@@ -122,21 +122,34 @@ class Contest:
         for member in troubled:
             for candidate in member.candidates[1:]:
                 self._claim(member, candidate)
-            if member.is_present:
+        for member in troubled:
+            if member.is_present and not (member in self._settled and self._has_own_site(member)):
                 places = [member.box_at(place) for place in self._bounces[member]]
                 opinion = member.candidates[0].opinion
                 if opinion and opinion.other.score > 0:
                     places.append(opinion.other.box)
                 for box in places:
-                    if all(overlap(box, site.box) <= SAME_OBJECT for site in self._sites):
+                    is_new = all(overlap(box, site.box) <= SAME_OBJECT for site in self._sites)
+                    if is_new and not self._intrudes(member, box):
                         self._look(member, box)
         for member in (each for each in self._members if each.is_present):
             for site in self._sites.copy():
-                is_open = member not in site.claims and (
-                    member in troubled or site.claims.keys() & troubled
-                )
-                if is_open and self._motion(member, site.box) > OUT_OF_REACH and _is_believed(site):
+                if member not in site.claims and self._could_win(member, site):
                     self._look(member, site.box)
+
+    def _has_own_site(self, member: Member) -> bool:
+        return any(list(site.claims) == [member] for site in self._sites)
+
+    def _could_win(self, member: Member, site: Site) -> bool:
+        """Looking costs as much as a frame alone, so motion first rules out what it can."""
+        holders = [n for n, candidate in site.claims.items() if candidate.evidence > 0]
+        if not holders:
+            return False
+        to_beat = [self._motion(n, site.box) for n in holders if n in self._settled]
+        if member in self._settled and self._has_own_site(member):
+            to_beat.append(self._motion(member, member.candidates[0].box))
+        least = max([OUT_OF_REACH, *(each + SURPRISING for each in to_beat)])
+        return self._motion(member, site.box) > least
 
     def _look(self, member: Member, box: Box) -> None:
         candidate = member.model.look(self._frames[member], box)
@@ -275,7 +288,3 @@ class Contest:
 
 def _are_rivals(member: Member, other: Member) -> bool:
     return other is not member and other.key not in member.companions
-
-
-def _is_believed(site: Site) -> bool:
-    return any(candidate.evidence > 0 for candidate in site.claims.values())
