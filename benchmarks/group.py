@@ -124,13 +124,16 @@ def cost(_: Path) -> None:
         picture[y : y + 40, x : x + 40] = cv2.resize(
             rng.integers(0, 256, (5, 5, 3), np.uint8), (40, 40)
         )
-    for count in (1, 20, 200):
-        frames = (Frame(n, None, np.roll(picture, n, 1)) for n in range(20 if count > 20 else 60))
-        together, alone = both_ways(frames, boxes[:count]).values()
+    touching = [(x - 28, y - 30, 96.0, 100.0) for x, y, _, _ in boxes]
+    for kind, count in ((boxes, 20), (boxes, 200), (touching, 20), (touching, 200)):
+        frames = (Frame(n, None, np.roll(picture, n, 1)) for n in range(20))
+        together, alone = both_ways(frames, kind[:count]).values()
         each_ms = 1000 * together.seconds / count / len(together.boxes)
-        print(
-            f"  {count}: {each_ms:.2f} ms a target, {together.seconds / alone.seconds:.2f}× alone"
+        name, ratio = (
+            f"{count} touching" if kind is touching else count,
+            together.seconds / alone.seconds,
         )
+        print(f"  {name}: {each_ms:.2f} ms a target, {ratio:.2f}× alone")
 
 
 def main() -> None:

@@ -6,10 +6,8 @@ whose patch it is. When two that were merged come apart, the whole encounter is 
 """
 
 from dataclasses import dataclass, field
-from itertools import combinations
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tracker.boxes import overlap, overlaps
 from tracker.estimate import Box
@@ -37,24 +35,21 @@ class Site:
 
 
 class Contest:
-    """Among `members` on frame `number`. `elsewhere` has the boxes of the rest of the group."""
+    """On frame `number`, among the members that have `rivals`. Each deals with those alone."""
 
     def __init__(
-        self,
-        members: list[Member],
-        frames: dict[Member, Image],
-        number: int,
-        elsewhere: NDArray[np.float64],
+        self, rivals: dict[Member, list[Member]], frames: dict[Member, Image], number: int
     ) -> None:
-        self._members, self._frames, self._number, self._elsewhere = (
-            members,
-            frames,
-            number,
-            elsewhere,
-        )
-        self._rivals = {m: [n for n in members if _are_rivals(m, n)] for m in members}
+        self._rivals, self._frames, self._number = rivals, frames, number
+        self._members = members = list(rivals)
+        self._everyone = list(frames)
+        self._proposed = np.array([member.candidates[0].box for member in frames])
+        self._near = {  # the rivals that are expected to touch it
+            m: [n for n in rivals[m] if n.is_present and cover_of(m.expected, n.expected) > 0]
+            for m in members
+        }
         self._bounces = {
-            m: tuple(filter(None, (m.course.bounce(n.course) for n in self._near(m))))
+            m: tuple(filter(None, (m.course.bounce(n.course) for n in self._near[m])))
             for m in members
         }
         self._settled = {
@@ -64,30 +59,29 @@ class Contest:
             and m.candidates[0].evidence > 0
             and m.course.likelihood(centre_of(m.candidates[0].box)) > SURPRISING
         }
-        self._sites: list[Site] = []
+        self._sites: dict[Member, list[Site]] = {member: [] for member in members}
         self._won: dict[Member, Site] = {}
         self.suspects: list[tuple[int, Member, Member]] = []  # a frame, and who may have swapped
 
     def decide(self) -> dict[Member, Verdict]:
         for member in self._members:
             self._claim(member, member.candidates[0])
-        troubled = [member for member in self._members if self._is_troubled(member)]
-        if troubled:
+        if troubled := [member for member in self._members if self._is_troubled(member)]:
             self._look_around(troubled)
             self._assign()
         else:
-            self._won = {member: site for site in self._sites for member in site.claims}
+            self._won = {member: sites[0] for member, sites in self._sites.items()}
         boxes = self._boxes()
-        for first, second in combinations(boxes, 2):
-            if second in self._rivals[first]:
-                self._review(first, second, boxes[first], boxes[second])
+        for first, box in boxes.items():
+            for second in self._rivals[first]:
+                if first.key < second.key and second in boxes:
+                    self._review(first, second, box, boxes[second])
         boxes = self._boxes()
         return {member: self._verdict(member, boxes) for member in self._members}
 
-    def _near(self, member: Member) -> list[Member]:
-        """The rivals that are expected to touch it."""
-        box = member.expected
-        return [n for n in self._rivals[member] if n.is_present and cover_of(box, n.expected) > 0]
+    def _sites_around(self, member: Member) -> list[Site]:
+        nearby = (member, *self._rivals[member])
+        return list(dict.fromkeys(site for each in nearby for site in self._sites[each]))
 
     def _is_troubled(self, member: Member) -> bool:
         if not self._has_own_site(member):
@@ -107,12 +101,14 @@ class Contest:
             return
         sites = [
             s
-            for s in self._sites
-            if all(n is member or n in self._rivals[member] for n in s.claims)
+            for s in self._sites_around(member)
+            if not any(n.key in member.companions for n in s.claims)
         ]
         site = max(sites, key=lambda site: overlap(site.box, candidate.box), default=None)
         if site is None or overlap(site.box, candidate.box) <= SAME_OBJECT:
-            self._sites.append(site := Site(candidate.box))
+            site = Site(candidate.box)
+        if member not in site.claims:
+            self._sites[member].append(site)
         held = site.claims.get(member)
         if held is None or self._merit(member, candidate) > self._merit(member, held):
             site.claims[member] = candidate
@@ -129,16 +125,18 @@ class Contest:
                 if opinion and opinion.other.score > 0:
                     places.append(opinion.other.box)
                 for box in places:
-                    is_new = all(overlap(box, site.box) <= SAME_OBJECT for site in self._sites)
+                    is_new = all(
+                        overlap(box, site.box) <= SAME_OBJECT for site in self._sites_around(member)
+                    )
                     if is_new and not self._intrudes(member, box):
                         self._look(member, box)
         for member in (each for each in self._members if each.is_present):
-            for site in self._sites.copy():
+            for site in self._sites_around(member):
                 if member not in site.claims and self._could_win(member, site):
                     self._look(member, site.box)
 
     def _has_own_site(self, member: Member) -> bool:
-        return any(list(site.claims) == [member] for site in self._sites)
+        return any(list(site.claims) == [member] for site in self._sites[member])
 
     def _could_win(self, member: Member, site: Site) -> bool:
         """Looking costs as much as a frame alone, so motion first rules out what it can."""
@@ -153,10 +151,9 @@ class Contest:
 
     def _look(self, member: Member, box: Box) -> None:
         candidate = member.model.look(self._frames[member], box)
-        if (
-            candidate.evidence > 0
-            and not (overlaps(candidate.box, self._elsewhere) > SAME_OBJECT).any()
-        ):
+        met = np.flatnonzero(overlaps(candidate.box, self._proposed) > SAME_OBJECT)
+        strangers = {self._everyone[n] for n in met}.difference([member], self._rivals[member])
+        if candidate.evidence > 0 and not strangers:
             self._claim(member, candidate)
 
     def _motion(self, member: Member, box: Box) -> float:
@@ -171,26 +168,27 @@ class Contest:
     def _likeness(self, member: Member, site: Site) -> float:
         if member not in site.likeness:
             claimants = list(dict.fromkeys([member, *site.claims, *site.likeness]))
-            claimants += [n for n in self._near(member) if n not in claimants]
+            claimants += [n for n in self._near[member] if n not in claimants]
             galleries = [each.gallery for each in claimants]
             odds = likenesses(self._frames[member], site.box, galleries, member.model.settings)
             site.likeness = dict(zip(claimants, odds, strict=True))
         return site.likeness[member]
 
     def _score(self, member: Member, site: Site) -> float:
-        if member not in site.claims:
-            return -np.inf
         likeness = self._likeness(member, site) if len(site.claims) > 1 else 0.0
         return self._merit(member, site.claims[member]) + likeness
 
     def _assign(self) -> None:
         from scipy.optimize import linear_sum_assignment
 
-        members, sites = self._members, self._sites
+        members = self._members
+        sites = list(dict.fromkeys(site for own in self._sites.values() for site in own))
+        columns = {site: column for column, site in enumerate(sites)}
         scores = np.full((len(members), len(sites) + len(members)), -np.inf)
         for row, member in enumerate(members):
-            scores[row, : len(sites)] = [self._score(member, site) for site in sites]
-            covers = (cover_of(member.expected, n.expected) for n in self._near(member))
+            for site in self._sites[member]:
+                scores[row, columns[site]] = self._score(member, site)
+            covers = (cover_of(member.expected, n.expected) for n in self._near[member])
             is_behind = member.is_present and max(covers, default=0) > BRUSHED
             scores[row, len(sites) + row] = BEHIND if is_behind else UNSEEN
         pairs = zip(*linear_sum_assignment(scores, maximize=True), strict=True)
@@ -198,10 +196,8 @@ class Contest:
         for row, member in enumerate(members):
             # In the open, its own tracker knows better than its course where it has got to.
             if member not in self._won and scores[row, len(sites) + row] == UNSEEN:
-                free = (s for s in sites if s not in self._won.values())
-                if own := next(
-                    (s for s in free if s.claims.get(member) in member.candidates), None
-                ):
+                free = (s for s in self._sites[member] if s not in map(self._won.get, s.claims))
+                if own := next((s for s in free if s.claims[member] in member.candidates), None):
                     self._won[member] = own
 
     def _chosen(self, member: Member) -> Candidate | None:
@@ -284,7 +280,3 @@ class Contest:
         return Verdict(
             chosen, covers[rival], self._likeness(member, site) > site.likeness[rival] + 1
         )
-
-
-def _are_rivals(member: Member, other: Member) -> bool:
-    return other is not member and other.key not in member.companions

@@ -1,17 +1,14 @@
 """One frame for a group. All that lasts is in its members, so any may join or leave."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from itertools import combinations
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from tracker.boxes import overlap
-from tracker.estimate import Estimate, State
+from tracker.estimate import Box, Estimate, State
 from tracker.tracking.base import Image
 from tracker.tracking.group.contest import LEAP, SAME_OBJECT, Contest
 from tracker.tracking.group.gallery import likenesses
@@ -40,16 +37,15 @@ def step(
     for member in members if len(members) > 1 else ():
         _vet(member, members, frames[member])
     verdicts = {member: Verdict(member.candidates[0]) for member in members}
-    suspects, crowds = [], list(_crowds(members))
-    for crowd in crowds:
-        elsewhere = [m.candidates[0].box for m in members if m not in crowd]
-        contest = Contest(crowd, frames, number, np.reshape(elsewhere, (-1, 4)))
+    suspects = []
+    if rivals := _rivals(members):
+        contest = Contest(rivals, frames, number)
         verdicts |= contest.decide()
-        suspects += contest.suspects
+        suspects = contest.suspects
     committed = spread(lambda member: member.commit(frames[member], verdicts[member]), members)
     estimates = dict(zip(members, committed, strict=True))
-    for crowd in crowds:
-        _keep_apart(crowd, estimates)
+    if rivals:
+        _keep_apart(list(rivals), estimates)
     _part(members, estimates)
     return estimates, suspects
 
@@ -71,13 +67,15 @@ def _introduce(members: list[Member]) -> None:
 
     But if that other may have strayed, and the two are of a size, the new box takes the object.
     """
-    for new in (member for member in members if member.age == 0):
-        for other in members:
-            is_inside = max(cover_of(new.box, other.box), cover_of(other.box, new.box)) > INSIDE
-            is_same = overlap(new.box, other.box) > SAME_OBJECT
-            if other is not new and (not other.was_troubled if is_same else is_inside):
-                new.companions.add(other.key)
-                other.companions.add(new.key)
+    if all(member.age for member in members):
+        return
+    for a, b in _touching([member.box for member in members]):
+        old, new = sorted((members[a], members[b]), key=lambda member: -member.age)
+        is_inside = max(cover_of(new.box, old.box), cover_of(old.box, new.box)) > INSIDE
+        is_same = overlap(new.box, old.box) > SAME_OBJECT
+        if new.age == 0 and (not old.was_troubled if is_same else is_inside):
+            new.companions.add(old.key)
+            old.companions.add(new.key)
 
 
 def _vet(member: Member, members: list[Member], frame: Image) -> None:
@@ -95,38 +93,42 @@ def _vet(member: Member, members: list[Member], frame: Image) -> None:
                 member.candidates = sorted(member.candidates, key=lambda each: -each.evidence)
 
 
-def _crowds(members: list[Member]) -> Iterator[list[Member]]:
-    """The sets of members that are linked by touching claims, or by an unfinished encounter."""
+def _rivals(members: list[Member]) -> dict[Member, list[Member]]:
+    """Those whose claims touch, or whose encounter goes on. Members with none are left out."""
     if len(members) < 2:
-        return
+        return {}
     claims = [(n, c.box) for n, member in enumerate(members) for c in member.candidates]
     claims += [(n, member.expected) for n, member in enumerate(members) if member.is_present]
-    owners, (x, y, w, h) = np.array([n for n, _ in claims]), np.array([box for _, box in claims]).T
-    starts_before = (x[:, None] < x + w) & (y[:, None] < y + h)
-    first, second = (owners[each] for each in np.nonzero(starts_before & starts_before.T))
-    links = set(zip(first[first < second].tolist(), second[first < second].tolist(), strict=True))
+    links = {(claims[a][0], claims[b][0]) for a, b in _touching([box for _, box in claims])}
     places = {member.key: n for n, member in enumerate(members)}
     links |= {
         (n, places[key]) for n, m in enumerate(members) for key in m.encounters if key in places
     }
-    links = {(a, b) for a, b in links if members[b].key not in members[a].companions}
-    if not links:
-        return
-    graph = coo_array((np.ones(len(links)), tuple(np.array(list(links)).T)), (len(members),) * 2)
-    crowds: dict[int, list[Member]] = {}
-    for member, label in zip(members, connected_components(graph, False)[1].tolist(), strict=True):
-        crowds.setdefault(label, []).append(member)
-    yield from (crowd for crowd in crowds.values() if len(crowd) > 1)
+    rivals: dict[Member, list[Member]] = {}
+    for a, b in sorted(links | {(b, a) for a, b in links}):
+        if a != b and members[b].key not in members[a].companions:
+            rivals.setdefault(members[a], []).append(members[b])
+    return rivals
 
 
-def _keep_apart(crowd: list[Member], estimates: dict[Member, Estimate]) -> None:
+def _touching(boxes: list[Box]) -> list[list[int]]:
+    """The pairs that do, each once."""
+    x, y, w, h = np.array(boxes).T
+    starts_before = (x[:, None] < x + w) & (y[:, None] < y + h)
+    pairs = np.argwhere(starts_before & starts_before.T)
+    return pairs[pairs[:, 0] < pairs[:, 1]].tolist()
+
+
+def _keep_apart(members: list[Member], estimates: dict[Member, Estimate]) -> None:
     """Settling a pose can bring two boxes together that were assigned apart."""
-    for pair in combinations(crowd, 2):
-        one, other = (estimates[member] for member in pair)
-        is_shared = (
-            one.state is other.state is State.TRACKING and overlap(one.box, other.box) > SHARED
-        )
-        if is_shared and pair[1].key not in pair[0].companions:
+    for a, b in _touching([member.box for member in members]):
+        first, second = pair = members[a], members[b]
+        both_seen = estimates[first].state is estimates[second].state is State.TRACKING
+        if (
+            both_seen
+            and overlap(first.box, second.box) > SHARED
+            and second.key not in first.companions
+        ):
             behind = min(pair, key=lambda member: estimates[member].confidence)
             estimates[behind] = replace(estimates[behind], confidence=0.5, state=State.OCCLUDED)
 
