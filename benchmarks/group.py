@@ -66,7 +66,8 @@ def both_ways(frames: Iterator[Frame], boxes: list[Box]) -> dict[str, Outcome]:
 def report(outcomes: dict[str, Outcome], truth: np.ndarray | None = None) -> None:
     """`truth` has centres, (frames, targets, 2), from the second frame on."""
     for name, outcome in outcomes.items():
-        boxes, tracking = np.array(outcome.boxes), np.array(outcome.tracking)
+        count = None if truth is None else len(truth)
+        boxes, tracking = np.array(outcome.boxes[:count]), np.array(outcome.tracking[:count])
         shared = sum(
             ((overlaps(boxes[:, a], boxes[:, b]) > 0.5) & tracking[:, a] & tracking[:, b]).sum()
             for a, b in combinations(range(boxes.shape[1]), 2)

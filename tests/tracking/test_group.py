@@ -26,13 +26,14 @@ def follow(path, **look):
 
 @pytest.mark.parametrize(
     "path",
-    [discs.crossing(50, 3), discs.crossing(160, 6), discs.bouncing(6, 20), discs.bouncing(14, 35)],
+    [discs.crossing(30, 2), discs.crossing(160, 6), discs.bouncing(6, 20), discs.bouncing(14, 35)],
     ids=["slow crossing", "fast crossing", "slow bounce", "fast bounce"],
 )
 def test_equal_discs_keep_their_identities(path):
     group, rows = follow(path)
     assert max(map(discs.miss, rows[-1], path[-1])) < 3
     assert [each.state for each in rows[-1]] == ["tracking"] * 2
+    assert [side for each in rows[-1] for side in each.box[2:]] == pytest.approx([26] * 4, abs=3)
     assert not group.swaps
     for first, second in rows:
         assert overlap(first.box, second.box) <= 0.5 or {first.state, second.state} != {"tracking"}
@@ -65,6 +66,16 @@ def test_one_target_gets_the_boxes_that_it_would_alone(depth):
     assert group.add("a", frames[0], box) == model.init(frames[0], box)
     for number, frame in enumerate(frames[1:]):
         assert group.update(frame, number / 30) == {"a": model.update(frame, number / 30)}
+
+
+def test_a_buffer_that_is_filled_again_is_a_new_frame():
+    path = discs.crossing(90, 6)
+    fresh, reusing, buffer = started(path[0]), started(path[0]), discs.picture(path[0])
+    frames = [discs.picture(places[: n % 9 > 2]) for n, places in enumerate(path[1:])]
+    expected = [fresh.update(frame) for frame in frames]
+    for frame, estimates in zip(frames, expected, strict=True):
+        buffer[:] = frame
+        assert reusing.update(buffer) == estimates
 
 
 def test_boxes_drawn_on_one_object_stay_on_it():

@@ -8,6 +8,7 @@ whose patch it is. When two that were merged come apart, the whole encounter is 
 from dataclasses import dataclass, field
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 
 from tracker.boxes import overlap, overlaps
 from tracker.estimate import Box
@@ -179,8 +180,6 @@ class Contest:
         return self._merit(member, site.claims[member]) + likeness
 
     def _assign(self) -> None:
-        from scipy.optimize import linear_sum_assignment
-
         members = self._members
         sites = list(dict.fromkeys(site for own in self._sites.values() for site in own))
         columns = {site: column for column, site in enumerate(sites)}

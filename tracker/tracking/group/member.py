@@ -15,6 +15,7 @@ Key = tuple[int, Box, str]  # the first frame's number, the first box, and a nam
 
 CLEAR = 0.02  # the share of a box that others may cover without touching it
 BRUSHED = 0.2  # up to this share, the tracker carries on by itself
+BLENDED = 0.5  # beyond it, two look-alikes fit the templates as one longer thing
 PULL = 0.4  # sizes: how far a box is drawn towards a look-alike that covers all of it
 SPOILED = 1.5  # times the usual residual
 USUAL_RATE, PATIENCE = 0.1, 0.02  # a frame; what spoils the view for long is a new look
@@ -85,7 +86,9 @@ class Member:
     def commit(self, frame: Image, verdict: Verdict) -> Estimate:
         chosen, cover = verdict.candidate, verdict.cover
         bias = PULL * cover * (0.25 if verdict.is_distinct else 1) * (cover > CLEAR)
-        self.is_held = cover > BRUSHED and self.is_present and not self._is_plain(chosen)
+        is_blended = cover > BLENDED and not verdict.is_distinct
+        is_spoiled = is_blended or (cover > BRUSHED and not self._is_plain(chosen))
+        self.is_held = is_spoiled and self.is_present
         if self.is_held:
             estimate = self._hold(frame, chosen, bias)
         else:

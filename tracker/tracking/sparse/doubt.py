@@ -9,6 +9,7 @@ from tracker.tracking.base import Floats, Image
 from tracker.tracking.particles import LOG_SIZE, Poses, X, Y
 from tracker.tracking.sparse.grid import picture_of
 from tracker.tracking.sparse.pixels import difference, sample
+from tracker.tracking.sparse.sharing import once_a_frame
 
 STILL_CHANGE = 0.35
 COVER_FRAMES = 2
@@ -21,7 +22,7 @@ class Doubt:
 
     def __init__(self, frame: Image, last_seen: Poses) -> None:
         self.frames = 0
-        self._without_target = frame.copy()
+        self._without_target = _copy(frame)
         self._last_seen = last_seen
         self._covered_for = self._uncovered_for = 0
 
@@ -77,6 +78,12 @@ def sizes_apart(pose: Poses, other: Poses) -> float:
     return math.hypot(pose[X] - other[X], pose[Y] - other[Y]) / math.exp(other[LOG_SIZE])
 
 
+@once_a_frame
+def _copy(frame: Image) -> Image:
+    return frame.copy()
+
+
+@once_a_frame
 def _thumbnail(frame: Image) -> Floats:
     height, width = frame.shape[:2]
     axes = width / SCENE_COLUMNS, 0.0, 0.0, height / SCENE_ROWS

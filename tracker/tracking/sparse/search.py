@@ -15,6 +15,7 @@ from tracker.tracking.particles import LOG_SIZE, Poses, X, Y, box_of
 from tracker.tracking.sparse.colour import ColourModel
 from tracker.tracking.sparse.doubt import sizes_apart
 from tracker.tracking.sparse.pixels import difference
+from tracker.tracking.sparse.sharing import once_a_frame
 from tracker.tracking.sparse.spectra import Reals
 
 THUMBNAIL_PIXELS = 160 * 120
@@ -38,7 +39,7 @@ class Search:
         self._sightings += 1
         if self._sightings % REMEMBER_EVERY != 1:
             return
-        self._with_target, self._target = self._thumbnail(frame), pose
+        self._with_target, self._target = _thumbnail(frame, self._size), pose
         self._seen = self._with_target.copy()
         self._waited = np.zeros(self._seen.shape[:2], np.float32)
 
@@ -51,10 +52,12 @@ class Search:
         then = self._with_target[area]
         if min(then.shape[:2]) < SMALLEST_JUDGED:
             return math.inf
-        return difference(self._thumbnail(frame)[area].astype(np.float32), then.astype(np.float32))
+        return difference(
+            _thumbnail(frame, self._size)[area].astype(np.float32), then.astype(np.float32)
+        )
 
     def next_place(self, frame: Image, last: Poses, colour_model: ColourModel) -> Poses:
-        thumbnail = self._thumbnail(frame)
+        thumbnail = _thumbnail(frame, self._size)
         size = max(math.exp(last[LOG_SIZE]) * self._scale[0], 1)
         change = cv2.cvtColor(cv2.absdiff(thumbnail, self._seen), cv2.COLOR_BGR2GRAY)
         promise = np.minimum(change * np.float32(1 / 32), 1) * (
@@ -78,7 +81,9 @@ class Search:
         y = np.arange(self._size[1], dtype=np.float32) - np.float32(last[Y] * self._scale[1])
         return 0.3 + 1 / (1 + (x * x + (y * y)[:, None]) / (6 * size) ** 2)
 
-    def _thumbnail(self, frame: Image) -> Image:
-        # Bilinear shrinking reads four pixels for each that it writes, however large the frame.
-        small = cv2.resize(frame, self._size, interpolation=cv2.INTER_LINEAR)
-        return np.asarray(cv2.cvtColor(small, cv2.COLOR_GRAY2BGR) if small.ndim == 2 else small)
+
+@once_a_frame
+def _thumbnail(frame: Image, size: tuple[int, int]) -> Image:
+    # Bilinear shrinking reads four pixels for each that it writes, however large the frame.
+    small = cv2.resize(frame, size, interpolation=cv2.INTER_LINEAR)
+    return np.asarray(cv2.cvtColor(small, cv2.COLOR_GRAY2BGR) if small.ndim == 2 else small)
