@@ -144,7 +144,7 @@ def episodes(clip: Episode, other: Episode, rng: np.random.Generator) -> Iterato
     def wall() -> Image:
         return other.pictures[rng.integers(len(other.pictures))]
 
-    drawn = [stretch(300), stretch(100, rng.integers(2, 5))]
+    drawn = [clip if rng.random() < 0.6 else stretch(300), stretch(100, rng.integers(2, 5))]
     for _ in range(2):
         part = stretch(rng.integers(70, 130))
         stop = max(len(part.truth) - 26, len(part.truth) * 2 // 3)

@@ -2,15 +2,16 @@
 
 python -m training.fit_judge DATA WEIGHTS
 
-A judge changes which candidates turn up, so tracking and fitting take turns, and the rows of all
-rounds are kept. In the first round the truth stands in for the judge. A clip is always tracked
-with the network and the judge that have not seen its fold.
+A judge changes which candidates turn up, so tracking and fitting take turns, and the last few
+rounds' rows are kept. In the first round the truth stands in for the judge. A clip is always
+tracked with the network and the judge that have not seen its fold.
 """
 
 import argparse
 import copy
 import dataclasses
 import functools
+import itertools
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
@@ -31,9 +32,11 @@ from tracker.tracking.sparse.tracker import Candidate, SparseTracker
 from training.clips import FOLDS, Clip, tuning_clips
 from training.episodes import Episode, episodes
 
-UNITS = 12
+UNITS = 6
+RAMP = 0.05, 0.35  # overlaps, over which the label rises from 0 to 1
+KEPT_ROUNDS = 4
 MOST_ROWS = 120_000
-DECAY, OUTLINE_DECAY = 1e-4, 2e-5
+DECAY, OUTLINE_DECAY = 5e-4, 2e-5
 OUTLINE_CUES = SHARED_CUES + 4
 HISTORY = ("carried", "record")  # with the truth as judge, these would give it away
 Rows = NDArray[np.float32]  # each ends with the right answer, a weight and the fold
@@ -58,7 +61,7 @@ class Recorder(SparseTracker):
     def _reshape(self, chosen: Candidate, pose: Poses) -> tuple[Poses, Outline]:
         if chosen.opinion and self._overlap(chosen) > 0.2:
             outliner = copy.deepcopy(self._outliner)
-            offsets, cues = outliner.cues(pose, chosen.opinion.near, chosen.account)
+            offsets, cues = outliner.cues(pose, chosen.opinion.near, chosen.account, chosen.located)
             true = outline_of(self._true_box, pose)
             self._outlines.append(np.column_stack([cues, offsets, (0, 0, 1, 1), true]))
         return super()._reshape(chosen, pose)
@@ -84,8 +87,9 @@ def rows_of(clip: Clip, other: Clip, seed: int, weights: Path, by_truth: bool) -
     for episode in episodes(clip.episode(), other.episode(80), np.random.default_rng(seed)):
         candidates, outlines = model.record(episode, by_truth)
         # One long mistake says little more than a short one.
-        wrong = (candidates[:, -1] < 0.2).astype(int)
-        weight = (1 + np.bincount(wrong)[wrong] / 60) ** -0.5
+        in_doubt = candidates[:, judge.CUE_NAMES.index("in_doubt")].astype(int)
+        case = 2 * in_doubt + (candidates[:, -1] < 0.2)
+        weight = (1 + np.bincount(case)[case] / 100) ** -0.5
         judged.append(np.column_stack([candidates, weight, np.full(len(weight), clip.fold)]))
         if episode.is_real:
             tail = np.tile(((1 + len(outlines) / 240) ** -0.5, clip.fold), (len(outlines), 1))
@@ -122,70 +126,72 @@ def thinned(rows: Rows) -> Rows:
 
 def fit(rows: Rows, without: tuple[str, ...] = ()) -> dict[str, NDArray]:
     """The weights with the least cross-entropy, none of them against its cue's direction."""
-    cues, (overlap, weight, _) = rows[:, :-3], rows[:, -3:].T
-    labels, weight = np.clip((overlap - 0.1) / 0.2, 0, 1), weight / weight.sum()
+    cues, (true, weight, _) = rows[:, :-3], rows[:, -3:].T
+    labels, weight = np.clip((true - RAMP[0]) / (RAMP[1] - RAMP[0]), 0, 1), weight / weight.sum()
     mean, spread = cues.mean(axis=0), cues.std(axis=0) + 0.02
     inputs = np.column_stack([(cues - mean) / spread, np.ones(len(cues), np.float32)])
     bounds = [
         (0, 0) if name in without else (None, None) if name in judge.EITHER_WAY else (0, None)
         for name in judge.CUE_NAMES
     ]
-    bounds = [*bounds, (None, None)] * UNITS + [(0, None)] * UNITS + [(None, None)]
-    decays = DECAY * np.r_[np.tile([1.0] * len(mean) + [0.0], UNITS), [0.1] * UNITS, 0]
-
-    def split(numbers: NDArray) -> tuple[NDArray, NDArray]:
-        return numbers[: -UNITS - 1].reshape(UNITS, -1), numbers[-UNITS - 1 :]
+    size = (UNITS + 1) * inputs.shape[1]  # the last unit is the straight one
+    bounds = [*bounds, (None, None)] * (UNITS + 1) + [(0, None)] * UNITS
+    decays = DECAY * np.r_[np.tile([1.0] * len(mean) + [0.0], UNITS + 1), [1.0] * UNITS]
 
     def loss(numbers: NDArray) -> tuple[float, NDArray]:
-        hidden, output = split(numbers.astype(np.float32))
-        summed = inputs @ hidden.T
-        shrink = 1 / np.sqrt(1 + summed * summed)
-        units = summed * shrink
-        evidence = units @ output[:-1] + output[-1]
+        hidden, output = np.split(numbers.astype(np.float32), [size])
+        summed = hidden.reshape(UNITS + 1, -1) @ inputs.T
+        shrink = 1 / np.sqrt(1 + summed[:-1] ** 2)
+        units = summed[:-1] * shrink
+        evidence = output @ units + summed[-1]
         slope = weight * (expit(evidence) - labels)
-        to_hidden = (shrink * shrink * shrink * slope[:, None]).T @ inputs * output[:-1, None]
+        slopes = np.vstack([shrink * shrink * shrink * slope * output[:, None], slope])
         value = np.sum(weight * (np.logaddexp(0, evidence) - labels * evidence), dtype=float)
-        gradient = np.r_[to_hidden.ravel(), slope @ units, slope.sum()]
+        gradient = np.r_[(slopes @ inputs).ravel(), units @ slope]
         return value + decays @ numbers**2, gradient + 2 * decays * numbers
 
-    rng = np.random.default_rng(0)
-    hidden = rng.exponential(0.1, (UNITS, inputs.shape[1])) * (
-        rng.random((UNITS, inputs.shape[1])) < 0.5
-    )
-    hidden[:, -1] = rng.normal(0, 1, UNITS)
-    start = np.r_[hidden.ravel(), np.ones(UNITS), 0]
-    found = minimize(loss, start, jac=True, bounds=bounds, options={"maxiter": 250})
-    hidden, output = split(found.x)
+    rng, shape = np.random.default_rng(0), (UNITS + 1, inputs.shape[1])
+    hidden = rng.exponential(0.1, shape) * (rng.random(shape) < 0.5)
+    hidden[:, -1] = rng.normal(0, 1, UNITS + 1)
+    start = np.r_[hidden.ravel(), np.full(UNITS, 0.5)]
+    found = minimize(loss, start, jac=True, bounds=bounds, options={"maxiter": 200})
+    hidden, output = np.split(found.x, [size])
+    hidden = hidden.reshape(shape)
     weights = hidden[:, :-1] / spread
     return {"hidden": np.column_stack([weights, hidden[:, -1] - weights @ mean]), "output": output}
 
 
-def save_judges(rows: Rows, weights: Path, without: tuple[str, ...] = ()) -> None:
-    for fold in range(FOLDS):
-        np.savez(weights / f"judge-{fold}.npz", **fit(rows[rows[:, -1] != fold], without))
+def save_judges(judged: Rows, outlined: Rows, weights: Path, without: tuple[str, ...]) -> None:
+    """One for each fold, which has not seen it, and one from all the rows."""
+    judged = thinned(judged)
+    for fold, name in (*((fold, f"judge-{fold}") for fold in range(FOLDS)), (FOLDS, "judge")):
+        outline = fit_outliner(outlined[outlined[:, -1] != fold])
+        fitted = fit(judged[judged[:, -1] != fold], without)
+        np.savez(weights / f"{name}.npz", **fitted, outline=outline)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("weights", type=Path, help="the folder that train_network wrote")
-    parser.add_argument("--rounds", type=int, default=4)
+    parser.add_argument("--rounds", type=int, default=6)
     arguments = parser.parse_args()
-    clips, weights, kept = tuning_clips(arguments.data), arguments.weights, []
+    clips, weights, rounds = tuning_clips(arguments.data), arguments.weights, []
     for fold in range(FOLDS):
-        blank = {"hidden": np.zeros((1, len(judge.CUE_NAMES) + 1)), "output": np.zeros(2)}
-        np.savez(weights / f"judge-{fold}.npz", **blank)
+        blank = {"hidden": np.zeros((1, len(judge.CUE_NAMES) + 1)), "output": np.zeros(0)}
+        np.savez(
+            weights / f"judge-{fold}.npz", **blank, outline=np.full((4, 2, OUTLINE_CUES), -0.2)
+        )
     for number in range(arguments.rounds):
         others = np.roll(np.array(clips), np.random.default_rng(number).integers(4, len(clips) - 4))
         seeds = number * len(clips) + np.arange(len(clips))
         job = functools.partial(rows_of, weights=weights, by_truth=number == 0)
         with ProcessPoolExecutor() as pool:  # anew, as a process keeps the weights that it loads
-            rows = np.concatenate(list(pool.map(job, clips, others, seeds.tolist())))
-        if number:
-            kept.append(rows)
-        save_judges(np.concatenate(kept or [rows]), weights, () if number else HISTORY)
-        print(f"Round {number + 1}: {len(rows):,} candidates", flush=True)
-    np.savez(weights / "judge.npz", **fit(np.concatenate(kept)))
+            rows = list(pool.map(job, clips, others, seeds.tolist()))
+        rounds = [*rounds[1 - KEPT_ROUNDS :], rows] if number > 1 else [rows]
+        judged, outlined = map(np.concatenate, zip(*itertools.chain(*rounds), strict=True))
+        save_judges(judged, outlined, weights, () if number else HISTORY)
+        print(f"Round {number + 1}: {len(judged):,} candidates", flush=True)
 
 
 if __name__ == "__main__":

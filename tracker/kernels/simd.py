@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 from llvmlite import binding, ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 from numpy.typing import ArrayLike, NDArray
 
@@ -167,6 +168,19 @@ def gather(_typing: Any, picture: Any, rows: Any, columns: Any, skip: Any) -> An
 
     signature = types.UniTuple(rows, 2)(picture, rows, columns, types.intp)
     return (signature, build) if _holds(picture, types.uint8) else None
+
+
+@intrinsic
+def prefetch(_typing: Any, array: Any, offset: Any) -> Any:
+    """Start bringing this element into the cache. Any offset is harmless."""
+
+    def build(*call: Any) -> None:
+        address, number = _address(ir.IntType(8), *call), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, number, number, number])
+        function = cgutils.get_or_insert_function(call[1].module, kind, "llvm.prefetch.p0")
+        call[1].call(function, [address, number(0), number(3), number(1)])
+
+    return types.void(array, types.intp), build
 
 
 @intrinsic

@@ -26,16 +26,27 @@ def pose_of(box: Box) -> Poses:
 
 def sides_of(pose: Poses) -> tuple[float, float]:
     """Width and height along the target's own axes."""
-    size, stretch = math.exp(pose[LOG_SIZE]), math.exp(pose[LOG_ASPECT] / 2)
+    size, stretch = math.exp(pose.item(LOG_SIZE)), math.exp(pose.item(LOG_ASPECT) / 2)
     return size * stretch, size / stretch
 
 
 def box_of(pose: Poses) -> Box:
     """The upright box of a pose. Width and height trade places as it turns through 90°."""
+    x, y, _, _, angle = pose.tolist()
     across, along = sides_of(pose)
-    turned = math.sin(pose[ANGLE]) ** 2
+    turned = math.sin(angle) ** 2
     w, h = across + (along - across) * turned, along + (across - along) * turned
-    return float(pose[X]) - w / 2, float(pose[Y]) - h / 2, w, h
+    return x - w / 2, y - h / 2, w, h
+
+
+@functools.lru_cache(4)
+def _patterns(count: int) -> NDArray[np.float64]:
+    """Sets of Gaussian draws, each whitened and mirrored."""
+    pairs, odd = divmod(count, 2)
+    draws = np.random.default_rng(0).standard_normal((PATTERNS, pairs, 5))
+    left, _, right = np.linalg.svd(draws, full_matrices=False)
+    half = left @ right * math.sqrt(max(pairs, 5))
+    return np.concatenate([half, -half, np.zeros((PATTERNS, odd, 5))], axis=1)
 
 
 class ParticleFilter:
@@ -59,16 +70,8 @@ class ParticleFilter:
 
         With few particles, chance would otherwise pass an error in position on to the size.
         """
-        self.poses = pose + self._patterns[self._rng.integers(PATTERNS)] * sigmas
-
-    @functools.cached_property
-    def _patterns(self) -> NDArray[np.float64]:
-        """Gaussian draws, whitened and mirrored."""
-        pairs, odd = divmod(len(self.poses), 2)
-        draws = self._rng.standard_normal((PATTERNS, pairs, 5))
-        left, _, right = np.linalg.svd(draws, full_matrices=False)
-        half = left @ right * math.sqrt(max(pairs, 5))
-        return np.concatenate([half, -half, np.zeros((PATTERNS, odd, 5))], axis=1)
+        pattern = _patterns(len(self.poses))[int(self._rng.random() * PATTERNS)]
+        self.poses = pose + pattern * sigmas
 
     def weigh(self, log_likelihoods: NDArray[np.floating]) -> None:
         """Set the weights. At least one log-likelihood must be finite."""

@@ -45,7 +45,7 @@ class Settings:
 
 @dataclass(frozen=True)
 class SparseSettings(Settings):
-    particles: int = _particles(24)
+    particles: int = _particles(16)
     lam: float = _lam(0.003)
     gamma: float = _gamma(0.9)
 

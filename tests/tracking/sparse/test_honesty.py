@@ -1,11 +1,14 @@
 """The default tracker says when it cannot see the target, and finds it again."""
 
+import copy
+import pickle
+
 import cv2
 import numpy as np
 import pytest
 
 import tracker
-from tests.tracking.scenes import boxes_of
+from tests.tracking.scenes import boxes_of, play
 from tests.tracking.sparse.stage import badge, filmed, landscape, paste, states_of
 from tracker.boxes import overlaps
 
@@ -111,3 +114,23 @@ def test_the_trivial_coefficients_mark_the_covered_side():
     model.update(frame)
     occlusion = model.inspect().occlusion
     assert occlusion[:, 8:].mean() > 3 * occlusion[:, :4].mean()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_another_scene_is_not_tracked_and_the_cut_back_is_noticed(seed):
+    shots = [paste(GROUND, TARGET, 150 + n, 160) for n in range(60)]
+    other = [paste(landscape(seed=10 + seed), badge(10 + seed), 170, 150 + n) for n in range(30)]
+    estimates, truth = filmed(shots[:30] + other + shots[30:])
+    assert "tracking" not in states_of(estimates[30:60])
+    assert states_of(estimates[65:]) == {"tracking"}
+    assert overlaps(boxes_of(estimates), truth)[65:].min() > 0.7
+
+
+@pytest.mark.parametrize("clone", [copy.deepcopy, lambda model: pickle.loads(pickle.dumps(model))])
+@pytest.mark.parametrize("moment", [10, 30])
+def test_a_copy_goes_through_doubt_and_new_templates_as_the_original_does(clone, moment):
+    shots = list(behind_a_wall(20))
+    frames, model = [frame for frame, _ in shots + shots[::-1]], tracker.create()
+    play(model, frames[:moment], shots[0][1])
+    twin = clone(model)
+    assert [*map(twin.update, frames[moment:])] == [*map(model.update, frames[moment:])]

@@ -24,14 +24,14 @@ class Opinion(NamedTuple):
     near: Sighting
     other: Sighting
 
-    def cues(self) -> tuple[float, ...]:
-        """The last five of `Looks`."""
+    def cues(self, box: Box) -> tuple[float, ...]:
+        """The last five of `Looks`, for a candidate with this box."""
         near = self.near
         return (
             squashed(near.score),
             squashed(near.first_score),
             -math.log(sum(near.errors) / 4),
-            overlap(near.box, self.glance.box),
+            overlap(near.box, box),
             squashed(near.score - self.other.score),
         )
 
@@ -54,4 +54,6 @@ class Candidate:
         assert opinion
         by_all, by_lasting = account.by_all, account.by_lasting
         coded = by_all.fit, by_lasting.fit, account.first_fit, -by_all.hidden, -account.rival_share
-        return Looks(*self.located, *coded, *opinion.cues())
+        return Looks(
+            *self.located, *coded, *opinion.cues(self.box if self.opinion else opinion.glance.box)
+        )

@@ -6,7 +6,7 @@ import numpy as np
 
 from tracker.kernels.jit import kernel
 from tracker.tracking.base import Floats, Image
-from tracker.tracking.particles import LOG_SIZE, Poses, X, Y
+from tracker.tracking.particles import Poses
 from tracker.tracking.sparse.grid import picture_of
 from tracker.tracking.sparse.pixels import difference, sample
 from tracker.tracking.sparse.sharing import once_a_frame
@@ -14,7 +14,7 @@ from tracker.tracking.sparse.sharing import once_a_frame
 STILL_CHANGE = 0.35
 COVER_FRAMES = 2
 UNCOVERED_FRAMES = 30
-SCENE_ROWS, SCENE_COLUMNS = 24, 32
+SCENE_ROWS, SCENE_COLUMNS = 12, 16
 
 
 class Doubt:
@@ -53,7 +53,7 @@ class Doubt:
         """How much a place has changed since the target went missing."""
         then = self._without_target.view()
         then.flags.writeable = False  # as frames are, or the kernel would compile again
-        return difference(*(picture_of(image, pose, 0.8, 32, 32) for image in (frame, then)))
+        return difference(*(picture_of(image, pose, 0.8, 24, 32) for image in (frame, then)))
 
 
 class SceneWatch:
@@ -75,7 +75,8 @@ class SceneWatch:
 
 
 def sizes_apart(pose: Poses, other: Poses) -> float:
-    return math.hypot(pose[X] - other[X], pose[Y] - other[Y]) / math.exp(other[LOG_SIZE])
+    (x, y, *_), (other_x, other_y, log_size, *_) = pose.tolist(), other.tolist()
+    return math.hypot(x - other_x, y - other_y) / math.exp(log_size)
 
 
 @once_a_frame

@@ -25,6 +25,7 @@ class History:
         self.doubt: Doubt | None = None
         self.predicted = self._last_choice = pose
         self.in_sight_for = math.inf  # frames since the last doubt
+        self._parameters, self._support = parameters, 0.0
         self._scene = SceneWatch(frame)
         self._carried = self._record = 1.0
         self._first_record = TYPICAL.first_score
@@ -33,6 +34,11 @@ class History:
     def waited(self) -> int:
         """Frames in doubt."""
         return self.doubt.frames if self.doubt else 0
+
+    @property
+    def is_cut(self) -> bool:
+        """Whether the picture has cut to another scene, and not yet back."""
+        return self._scene.cut > self._parameters.cut_above
 
     def advance(self, frame: Image, time_s: float | None) -> None:
         """Call first on each new frame."""
@@ -65,6 +71,15 @@ class History:
             youth=1 / (1 + self.motion.sightings / 3),
             unasked=not asked,
         )
+
+    def support(self, pose: Poses, evidence: float) -> float:
+        """A target that has changed never looks right again, but it looks nearly right for long."""
+        p = self._parameters
+        if self.doubt and not self.is_cut and sizes_apart(pose, self._last_choice) < SAME_PLACE:
+            self._support = max(self._support + p.support_rate * (evidence - p.support_above), 0)
+        else:
+            self._support = 0.0
+        return self._support
 
     def chose(self, pose: Poses, evidence: float) -> None:
         self._carried, self._last_choice = squashed(evidence), pose

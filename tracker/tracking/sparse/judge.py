@@ -95,11 +95,15 @@ def confidence_of(evidence: float) -> float:
 
 @kernel
 def _evidence(cues: Reals, hidden: Floats, output: Floats) -> float:
-    """Each row of `hidden` is a unit's weights, then its bias. `output` ends with a bias too."""
-    evidence = np.float64(output[-1])
+    """Each row of `hidden` is a unit's weights, then its bias.
+
+    The last unit does not level off, so that a cue far beyond the usual still counts.
+    """
+    evidence = 0.0
     for unit in range(len(hidden)):
         summed = np.float64(hidden[unit, -1])
         for cue in range(len(cues)):
             summed += hidden[unit, cue] * cues[cue]
-        evidence += output[unit] * summed / math.sqrt(1 + summed * summed)
+        gain = output[unit] / math.sqrt(1 + summed * summed) if unit < len(output) else 1.0
+        evidence += gain * summed
     return evidence

@@ -6,11 +6,13 @@ change in them is fitted too, or it would pass for a shift. The picture is kept 
 fits, so errors do not add up.
 """
 
+import functools
 import math
 
 import numpy as np
 
 from tracker.kernels.jit import kernel
+from tracker.kernels.simd import WIDE, aligned, load_wide, spread_wide, store, total
 from tracker.tracking.base import Floats, Image
 from tracker.tracking.particles import ANGLE, LOG_ASPECT, LOG_SIZE, Poses, X, Y, sides_of
 from tracker.tracking.sparse.grid import axes_of, picture_of
@@ -30,7 +32,8 @@ NOISE = 1.0  # grey levels, squared
 LEAST_TURN = 0.04
 LEAST_REACH = 0.2  # box sides; the shape of a speck says nothing of its box's
 _GAIN, _OFFSET, _BACKGROUND, _UNKNOWNS = 5, 6, 7, 12  # they follow the pose's five
-_FINE = 2 * SIDE + 3  # samples along a side
+_POINTS, _MIDDLE = SIDE * SIDE, (SIDE - 1) / 2
+_FINE = 2 * SIDE  # samples along a side
 
 
 class Keyframe:
@@ -42,7 +45,9 @@ class Keyframe:
 
     def is_round(self) -> bool:
         """Whether turning would not show, as with a plain disc."""
-        return _step(self._picture, self._picture, self._variance, *sides_of(self.pose))[3]
+        return _step(self._picture, self._picture, self._variance, _points(), *sides_of(self.pose))[
+            3
+        ]
 
     def reach(self) -> float:
         """How far its edges lie from their own middle, in box sides: little in a loose box."""
@@ -57,7 +62,7 @@ class Keyframe:
         for _ in range(STEPS):
             pixels = _grey(frame, pose)
             change, misses, unexplained, is_round = _step(
-                pixels, self._picture, self._variance, *sides_of(pose)
+                pixels, self._picture, self._variance, _points(), *sides_of(pose)
             )
             if not unexplained < HOPELESS * most_unexplained + FIRST_STEP_MISS:
                 return None
@@ -79,40 +84,45 @@ class Keyframe:
 
 
 def _grey(frame: Image, pose: Poses) -> Floats:
-    return _smooth(picture_of(frame, pose, SPAN * _FINE / (2 * SIDE), _FINE, _FINE))
+    return _smooth(picture_of(frame, pose, SPAN, _FINE, _FINE))
 
 
 @kernel
 def _smooth(planes: Floats) -> Floats:
     """Grey and halved, so that it hardly shows where the samples fall between pixels."""
-    grey, line = np.zeros((SIDE, SIDE), np.float32), np.empty(_FINE, np.float32)
-    taps = (np.float32(1), np.float32(4), np.float32(6), np.float32(4), np.float32(1))
+    grey, line = np.empty((SIDE, SIDE), np.float32), np.empty(_FINE + 2, np.float32)
     for i in range(SIDE):
-        line[:] = 0
-        for k in range(5):
-            for j in range(_FINE):
-                row = 2 * i + k
-                line[j] += taps[k] * (planes[0, row, j] + planes[1, row, j] + planes[2, row, j])
-        for k in range(5):
-            for j in range(SIDE):
-                grey[i, j] += taps[k] * np.float32(1 / 768) * line[2 * j + k]
+        for j in range(0, _FINE, WIDE):
+            summed = spread_wide(0)
+            for k, tap in enumerate((1, 3, 3, 1)):
+                row = min(max(2 * i + k - 1, 0), _FINE - 1)
+                for plane in range(3):
+                    summed += load_wide(planes, (plane * _FINE + row) * _FINE + j) * (tap / 192)
+            store(line, j + 1, summed)
+        line[0], line[_FINE + 1] = line[1], line[_FINE]
+        for j in range(SIDE):
+            inner = line[2 * j + 1] + line[2 * j + 2]
+            grey[i, j] = line[2 * j] + np.float32(3) * inner + line[2 * j + 3]
     return grey
 
 
 @kernel
 def _step(
-    pixels: Floats, picture: Floats, variance: Floats, width: float, height: float
+    pixels: Floats, picture: Floats, variance: Floats, points: Floats, width: float, height: float
 ) -> tuple[Reals, Floats, float, bool]:
     """The change of pose, with its place in points; each point's miss after it; the share of the
     variance that stays unexplained; and whether the keyframe is round.
     """
-    effects, tapers = _effects(picture, variance, np.float32(width / height))
-    levels = pixels.reshape(-1)
-    floor = np.float32(NOISE + 0.1 * variance.sum() / len(variance))
+    effects = _effects(picture, variance, points, np.float32(width / height))
+    levels, tapers = pixels.reshape(-1), points[2]
+    summed = np.float32(0)
+    for i in range(_POINTS):
+        summed += variance[i]
+    floor = np.float32(NOISE + 0.1 * summed / _POINTS)
     weights = np.empty_like(tapers)
     for i in range(len(weights)):
-        weights[i] = tapers[i] / (variance[i] + floor)
-    solution, is_round = _fit(effects, weights, levels)
+        weights[i], effects[_UNKNOWNS, i] = tapers[i] / (variance[i] + floor), levels[i]
+    solution, is_round = _fit(effects, weights)
     gain = max(solution[_GAIN], 1e-6)
     misses = levels * np.float32(1 / gain)
     for unknown in range(_BACKGROUND):
@@ -129,54 +139,55 @@ def _step(
     return solution[:_GAIN] / gain, misses, float(unexplained / whole), is_round
 
 
+@functools.cache
+def _points() -> Floats:
+    """Each point's x and y from the middle, and how much it counts: nothing at the rim."""
+    y, x = np.mgrid[:SIDE, :SIDE].reshape(2, -1) - _MIDDLE
+    return aligned([x, y, np.maximum(1 - ((x * x + y * y) / _MIDDLE**2) ** 2, 0)])
+
+
 @kernel
-def _effects(picture: Floats, variance: Floats, aspect: np.float32) -> tuple[Floats, Floats]:
-    """How each unknown changes each point, and how much each point counts."""
-    effects = np.zeros((_UNKNOWNS, SIDE * SIDE), np.float32)
-    tapers = np.zeros(SIDE * SIDE, np.float32)
-    middle, half = np.float32((SIDE - 1) / 2), np.float32(0.5)
+def _effects(picture: Floats, variance: Floats, points: Floats, aspect: np.float32) -> Floats:
+    """How each unknown changes each point."""
+    effects, levels = np.zeros((_UNKNOWNS + 1, _POINTS), np.float32), picture.reshape(-1)
     summed = weight = np.float32(0)
-    for i in range(SIDE - 2):
-        for j in range(SIDE - 2):
-            at, x, y = (
-                (i + 1) * SIDE + j + 1,
-                np.float32(j + 1) - middle,
-                np.float32(i + 1) - middle,
-            )
-            across = (picture[i + 1, j] - picture[i + 1, j + 2]) * half
-            down = (picture[i, j + 1] - picture[i + 2, j + 1]) * half
-            effects[X, at], effects[Y, at] = across, down
-            effects[LOG_SIZE, at] = across * x + down * y
-            effects[LOG_ASPECT, at] = (across * x - down * y) * half
-            effects[ANGLE, at] = across * y / aspect - down * x * aspect
-            varying, u, v = np.sqrt(variance[at]), x / middle, y / middle
-            effects[_BACKGROUND, at] = varying
-            effects[_BACKGROUND + 1, at], effects[_BACKGROUND + 2, at] = varying * u, varying * v
-            effects[_BACKGROUND + 3, at] = varying * (u * u - v * v)
-            effects[_BACKGROUND + 4, at] = varying * u * v
-            outwards = u * u + v * v
-            tapers[at] = max(np.float32(1) - outwards * outwards, np.float32(0))
-            summed += tapers[at] * picture[i + 1, j + 1]
-            weight += tapers[at]
-    level = summed / weight
-    for at in range(SIDE * SIDE):
-        effects[_GAIN, at], effects[_OFFSET, at] = picture[at // SIDE, at % SIDE] - level, 1
-    return effects, tapers
+    for at in range(_POINTS):
+        summed += points[2, at] * levels[at]
+        weight += points[2, at]
+        effects[_BACKGROUND, at] = np.sqrt(variance[at])
+    for at in range(0, _POINTS, WIDE):
+        store(effects, _GAIN * _POINTS + at, load_wide(levels, at) - summed / weight)
+        store(effects, _OFFSET * _POINTS + at, spread_wide(1))
+    for at in range(SIDE, _POINTS - SIDE, WIDE):
+        x, y = load_wide(points, at), load_wide(points, _POINTS + at)
+        inner = min(load_wide(points, 2 * _POINTS + at) * 1e6, 1)  # rows wrap round at the rim
+        across = (load_wide(levels, at - 1) - load_wide(levels, at + 1)) * inner * 0.5
+        down = (load_wide(levels, at - SIDE) - load_wide(levels, at + SIDE)) * inner * 0.5
+        size, stretch = across * x + down * y, (across * x - down * y) * 0.5
+        turn = across * y / aspect - down * x * aspect
+        for row, effect in enumerate((across, down, size, stretch, turn)):
+            store(effects, row * _POINTS + at, effect)
+        varying = load_wide(effects, _BACKGROUND * _POINTS + at)
+        u, v = x * (1 / _MIDDLE), y * (1 / _MIDDLE)
+        for row, shape in enumerate((u, v, u * u - v * v, u * v)):
+            store(effects, (_BACKGROUND + 1 + row) * _POINTS + at, varying * shape)
+    return effects
 
 
 @kernel
-def _fit(effects: Floats, weights: Floats, levels: Floats) -> tuple[Reals, bool]:
-    """Weighted least squares. A part of the pose that would hardly show is left as it is."""
-    system = np.empty((_UNKNOWNS, _UNKNOWNS + 1))
+def _fit(effects: Floats, weights: Floats) -> tuple[Reals, bool]:
+    """Weighted least squares for the last row of `effects`.
+
+    A part of the pose that would hardly show is left as it is.
+    """
+    system = np.empty((_UNKNOWNS + 1, _UNKNOWNS + 1))
     for row in range(_UNKNOWNS):
         for column in range(row, _UNKNOWNS + 1):
-            other = levels if column == _UNKNOWNS else effects[column]
-            product = np.float32(0)
-            for i in range(len(weights)):
-                product += weights[i] * effects[row, i] * other[i]
-            system[row, column] = product
-            if column < _UNKNOWNS:
-                system[column, row] = product
+            product = spread_wide(0)
+            for at in range(0, _POINTS, WIDE):
+                weighted = load_wide(weights, at) * load_wide(effects, row * _POINTS + at)
+                product += weighted * load_wide(effects, column * _POINTS + at)
+            system[row, column] = system[column, row] = total(product)
     is_round = system[ANGLE, ANGLE] < LEAST_TURN * system[LOG_SIZE, LOG_SIZE]
     if is_round:
         system[ANGLE, ANGLE] = 1e30

@@ -21,7 +21,7 @@ from tracker.tracking.sparse.stored import arrays
 
 SMOOTHING = 0.3  # the newest offset's share in their running mean
 SLOW_SMOOTHING = 0.05
-SHARED_CUES = 9
+SHARED_CUES = 12
 
 
 class Outline(NamedTuple):
@@ -64,7 +64,9 @@ class Outliner:
         self._mean, self._restlessness = np.zeros(4), np.zeros(4)
         self._first_fit = 1.0
 
-    def cues(self, pose: Poses, sighting: Sighting, account: Account) -> tuple[Reals, Reals]:
+    def cues(
+        self, pose: Poses, sighting: Sighting, account: Account, located: tuple[float, ...]
+    ) -> tuple[Reals, Reals]:
         """For each part of an `Outline`: two offsets, and what tells how far to believe them."""
         latest = np.array(outline_of(sighting.box, pose))
         self._restlessness += SLOW_SMOOTHING * (abs(latest - self._mean) - self._restlessness)
@@ -82,6 +84,9 @@ class Outliner:
             account.by_lasting.hidden,
             math.tanh(pose[LOG_SIZE] - 3.5),
             self._looseness,
+            2 * account.rival_share,
+            4 * located[0] - 1,
+            3 * located[1] - 2,
         )
         cues[:, SHARED_CUES] = (math.log(left + right) + 2, math.log(top + bottom) + 2) * 2
         cues[:, SHARED_CUES + 1 :] = np.sqrt(np.abs((latest, self._mean, self._restlessness))).T

@@ -20,31 +20,31 @@ class Parameters:
 
     # The window of features, and the correlation filter on it.
     target_cells: float = 168
-    context: float = 2.1  # sizes of background across the window
-    scan_context: float = 4.5
-    label_sigma: float = 0.075  # sizes
+    context: float = 1.8  # sizes of background across the window
+    scan_context: float = 4.0
+    label_sigma: float = 0.068  # sizes
     support: float = 1.12  # of the box's sides, covered by the filter's taps
-    young_support: float = 0.75  # until a box has moved, its rim cannot be told from the scenery
+    young_support: float = 0.66  # until a box has moved, its rim cannot be told from the scenery
     centre_penalty: float = 0.004  # on a tap
     edge_penalty: float = 0.007
     roughness_penalty: float = 0.04  # on fine detail, which a target that bends does not keep
-    filter_rate: float = 0.016
+    filter_rate: float = 0.013
     train_every: int = 2  # frames
 
     # Colour histograms. Their weights are beside a filter whose usual peak is 1.
     colour_rate: float = 0.035
-    colour_weight: float = 1.7
+    colour_weight: float = 2.1
     scan_colour_weight: float = 1.0  # less, as a wide area has colours never met before
     ring_weight: float = 0.4  # how much the target's colours round a place count against it
     shift_cost: float = 0.25  # for a shift of one size, and growing with its square
 
     # Templates and their coder.
     coder: type[Coder] = Coder
-    span: float = 1.35  # of the box's sides, covered by a patch: the outline says most about size
+    span: float = 1.28  # of the box's sides, covered by a patch: the outline says most about size
     centre_bias: float = 0.6
     trivial_threshold: float = 2.8  # usual residuals
-    anchor: float = 2.0  # the first template's own say; only it is free of drift
-    replace_every: int = 18  # frames
+    anchor: float = 1.4  # the first template's own say; only it is free of drift
+    replace_every: int = 24  # frames
     most_hidden: float = 0.3  # of a patch that becomes a template
     rival_every: int = 10  # frames
 
@@ -68,21 +68,29 @@ class Parameters:
     loose_damping: float = 0.8  # of size and aspect
     least_detail: float = 3.0  # pixels of reach; a smaller speck cannot be seen to shrink
 
+    calm_fit: float = 0.85  # above it, every other frame needs no particles and teaches nothing
+
     # Motion.
     velocity_trust: float = 1.0
     trend_trust: float = 0.7  # in spin and growth
 
     # The network. It is asked when the coder's squared residuals since last time add up to:
-    ask_after_change: float = 0.8
-    ask_below: float = 2.0  # evidence
-    outline_trust: float = 1.0  # in its edges, beside what has been fitted
-    place_feedback: float = 0.1  # the share of the outline's offset that goes back into the pose
-    shape_feedback: float = 0.1
-    remembers: bool = True
+    ask_after_change: float = 1.6
+    ask_weak_peak: float = 0.5  # of the usual one
+    disagree_below: float = 0.5  # the overlap at which its box becomes a candidate of its own
+    resize_below: float = 0.75  # the same for a place that a scan has found
+    ask_below: float = 1.5  # evidence
+    plausible_above: float = -3.0  # in doubt, the evidence that it takes
+    outline_trust: float = 0.92  # in its edges, beside what has been fitted
+    place_feedback: float = 0.2  # the share of the outline's offset that goes back into the pose
+    shape_feedback: float = 0.15
+    slip: float = 0.25  # box sides: an offset so large goes back whole, as the pose has slipped
+    contest_change: float = 1.5  # what the rivals' share of the code adds to that
+    remember_every: int = 25  # frames; a view from just now would agree with a mistake
     remember_above: float = 2.0  # evidence
 
     # Alignment of a rigid target.
-    rigid_fit: float = 0.85  # the coder's fit, below which it is not tried
+    rigid_fit: float = 0.55  # with the first template; below it, the first frame is not tried
     rigid_below: float = 0.01  # the share of the variance that a keyframe may leave unexplained
     first_rigid_below: float = 0.1  # the same for the first frame, which is free of drift
     settle_for: int = 10  # frames after a doubt, before a pose is worth a keyframe
@@ -91,10 +99,14 @@ class Parameters:
     # Doubt and search.
     searches: bool = True  # whether any candidate but the nearest is tried
     search_below: float = 1.0  # evidence
-    switch_cost: float = 0.5
+    switch_cost: float = 0.9
     follow_above: float = -3.0  # below it, the box is the predicted one
-    trust_at: float = 3.0  # evidence for learning at the full rate
-    least_trust: float = 0.6
+    trust_at: float = 4.0  # evidence for learning at the full rate
+    least_trust: float = 0.5
     worth_a_look: float = 0.3  # of the usual peak, for a place that a scan has found
     least_contrast: float = 4.5  # levels in the first box; with less, it is blank
+    support_above: float = -2.5  # evidence; in doubt, a place that keeps more than this gains
+    support_rate: float = 0.3
+    cut_above: float = 0.6  # one less the correlation of two frames
+    cut_cost: float = 3.0  # evidence; in another scene, even a good match is mostly a look-alike
     lost_after: int = 30  # frames in doubt

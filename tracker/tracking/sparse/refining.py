@@ -44,3 +44,8 @@ class Refiner:
         unsteadiness = 1 / (1 + (motion.spin / STEADY_SPIN) ** 2)
         pose[ANGLE] -= p.upright_pull * misfit * math.sin(pose[ANGLE]) * unsteadiness
         return pose
+
+    def carry(self, pose: Poses) -> Poses:
+        """Move the particles to `pose` with the weights that they have."""
+        self.particles.poses += pose - self.particles.mean()
+        return pose

@@ -15,6 +15,7 @@ from tracker.estimate import Box, Estimate, State
 from tracker.tracking.base import Floats, Image, Inspection, Tracker
 from tracker.tracking.particles import ANGLE, LOG_SIZE, ParticleFilter, Poses, box_of, pose_of
 from tracker.tracking.settings import SparseSettings
+from tracker.tracking.sparse.aligning import Aligner
 from tracker.tracking.sparse.appearance import Appearance
 from tracker.tracking.sparse.bounds import Bounds
 from tracker.tracking.sparse.candidate import Candidate, Opinion
@@ -24,12 +25,20 @@ from tracker.tracking.sparse.history import History
 from tracker.tracking.sparse.judge import Judge, confidence_of
 from tracker.tracking.sparse.keyframe import Keyframe
 from tracker.tracking.sparse.locator import Locator
-from tracker.tracking.sparse.network import Matcher, Sighting
+from tracker.tracking.sparse.network import Matcher
 from tracker.tracking.sparse.outline import Outline, Outliner, outline_of
 from tracker.tracking.sparse.parameters import Parameters
+from tracker.tracking.sparse.pixels import difference
 from tracker.tracking.sparse.refining import Refiner
 
 SHAPE = slice(LOG_SIZE, None)  # size, aspect and angle
+
+
+def _half_reshaped(box: Box, like: Box) -> Box:
+    """At the place of `box`, and half way between the two shapes."""
+    x, y, w, h = box
+    width, height = math.sqrt(w * like[2]), math.sqrt(h * like[3])
+    return x + (w - width) / 2, y + (h - height) / 2, width, height
 
 
 class SparseTracker(Tracker[SparseSettings]):
@@ -47,21 +56,24 @@ class SparseTracker(Tracker[SparseSettings]):
         view = self._locator.view(frame, pose)
         self._locator.learn(view, pose, 1.0)
         self._appearance = Appearance(frame, self._locator.grid, view, self.settings, parameters)
-        self._first_keyframe = self._keyframe = Keyframe(frame, pose, self._outline)
-        reach = max(self._keyframe.reach(), 0.01)
+        keyframe = Keyframe(frame, pose, self._outline)
+        self._aligner, self._was_calm = Aligner(keyframe, parameters), False
+        reach = max(keyframe.reach(), 0.01)
         looseness = float(
             np.interp(reach, (parameters.loose_reach, parameters.tight_reach), (1, 0))
         )
         self._bounds = Bounds(pose, frame, parameters.least_detail / reach)
         particles = ParticleFilter(pose, self.settings.particles, self._rng)
-        self._refiner = Refiner(particles, not self._keyframe.is_round(), looseness, parameters)
+        self._refiner = Refiner(particles, not keyframe.is_round(), looseness, parameters)
         self._matcher = Matcher(parameters.network, frame, box)
         self._judge, self._outliner = Judge(parameters.judge), Outliner(parameters.judge, looseness)
         self._opinion: Opinion | None = None  # the last one believed
         self._change = math.inf  # in the target's look, since then
-        self._searches = self._rival_due = 0
+        self._searches = self._rival_due = self._remembered = 0
         is_blank = contrast_of(frame, pose) < parameters.least_contrast
-        self._most_evidence = -1.0 if is_blank else math.inf  # there is nothing to be sure of
+        self._most_evidence = (
+            parameters.support_above if is_blank else math.inf
+        )  # there is nothing to be sure of
         pixels = self._appearance.pixels
         self._shown = self._appearance.explain(view, pose), pixels[0], pixels
 
@@ -77,24 +89,32 @@ class SparseTracker(Tracker[SparseSettings]):
         if expected:
             history.predicted = self._centred_in(expected)
         local = self._locate(frame, self._pose if history.doubt else history.predicted)
-        self._change += local.account.by_all.residual**2
-        is_due = history.doubt or self._change >= p.ask_after_change
-        if is_due or self._weigh(frame, local) < p.ask_below:
+        self._change += (
+            local.account.by_all.residual**2 + p.contest_change * local.account.rival_share
+        )
+        is_weak = local.located[0] < p.ask_weak_peak * self._judge.usual_peak
+        if (is_weak or self._change >= p.ask_after_change) and not history.doubt:
+            self._ask(frame, local)
+        elif history.doubt:
+            self._ask_if_plausible(frame, local, history.waited % 3 == 1)
+        elif self._weigh(frame, local) < p.ask_below:
             self._ask(frame, local)
         candidates = [local]
         for other in self._alternatives(frame, local):
             candidates.append(other)
             if other.evidence > p.search_below + p.switch_cost:
                 break
-        return sorted(
-            candidates, key=lambda each: (each is not local) * p.switch_cost - each.evidence
-        )
+        candidates.sort(key=lambda each: (each is not local) * p.switch_cost - each.evidence)
+        candidates[0].evidence += history.support(candidates[0].pose, candidates[0].evidence)
+        return candidates
 
     def examine(self, frame: Image, box: Box) -> Candidate:
         """A candidate at `box`, in the frame last given to `propose`."""
+        return self._ask(frame, self._pin(frame, box))
+
+    def _pin(self, frame: Image, box: Box) -> Candidate:
         pose = self._pose + outline_of(box, self._pose).as_change(self._pose)
-        candidate = self._locate(frame, self._bounds.clamp(pose), Outline(), pinned=True)
-        return self._ask(frame, candidate)
+        return self._locate(frame, self._bounds.clamp(pose), Outline(), pinned=True)
 
     def look(self, frame: Image, box: Box) -> Candidate:
         """The best candidate near `box`, weighed as if the target had been expected there."""
@@ -117,21 +137,23 @@ class SparseTracker(Tracker[SparseSettings]):
 
     def commit(self, frame: Image, chosen: Candidate) -> Estimate:
         """End the frame with this candidate, whose evidence decides the state."""
-        history, evidence, keyframe = self._history, chosen.evidence, None
-        pose, outline = history.predicted, self._outline
-        if evidence > self.parameters.follow_above:
-            pose = self._refiner.refine(chosen, self._appearance, history.motion)
-            outline = chosen.outline
-        if evidence > 0:
-            keyframe, pose = self._align(frame, chosen, pose)
-            pose, outline = (pose, keyframe.outline) if keyframe else self._reshape(chosen, pose)
+        p, history, evidence = self.parameters, self._history, chosen.evidence
+        is_calm = chosen.account.by_all.fit > p.calm_fit and not (chosen.opinion or self._was_calm)
+        self._was_calm = is_calm
+        pose, outline, is_rigid = self._settle(frame, chosen, is_calm)
         self._pose = self._bounds.clamp(pose)
         box, pixels = outline.around(self._pose), self._appearance.sampler.pixels(frame, self._pose)
         self._shown = chosen.account, pixels, self._appearance.pixels
         history.chose(chosen.pose, evidence)
         if evidence > 0 and not self._bounds.has_left(self._pose):
             self._outline, state = outline, State.TRACKING
-            self._learn(frame, chosen, box, pixels, keyframe)
+            history.saw(frame, self._pose, chosen.opinion and chosen.opinion.near.first_score)
+            if is_rigid:
+                self._change -= (1 - p.rigid_change) * chosen.account.by_all.residual**2
+            elif history.in_sight_for > p.settle_for:
+                self._aligner.renew(frame, self._pose, outline)
+            if not is_calm:
+                self._learn(frame, chosen, box, pixels)
         else:
             evidence, state = min(evidence, 0.0), self._wait(frame)
         return Estimate(box, math.degrees(self._pose[ANGLE]), confidence_of(evidence), state)
@@ -141,6 +163,30 @@ class SparseTracker(Tracker[SparseSettings]):
         pose = self._pose.copy()
         pose[:LOG_SIZE] += centres(box) - centres(self._outline.around(pose))
         return self._bounds.clamp(pose)
+
+    def _settle(
+        self, frame: Image, chosen: Candidate, is_calm: bool
+    ) -> tuple[Poses, Outline, bool]:
+        """The pose, the outline, and whether the target is just as it was in an earlier frame."""
+        if chosen.evidence <= self.parameters.follow_above:
+            return self._history.predicted, self._outline, False
+        if chosen.evidence > 0 and self._is_repeated(frame, chosen):
+            return self._refiner.carry(self._pose), self._outline, True
+        if is_calm:
+            pose = self._refiner.carry(chosen.pose)
+        else:
+            pose = self._refiner.refine(chosen, self._appearance, self._history.motion)
+        if chosen.evidence <= 0:
+            return pose, chosen.outline, False
+        if aligned := self._aligner.align(frame, pose, self._pose, chosen.account.first_fit):
+            return *aligned, True
+        return *self._reshape(chosen, pose), False
+
+    def _is_repeated(self, frame: Image, chosen: Candidate) -> bool:
+        """Whether the picture under the last pose has not changed at all."""
+        if self._history.doubt or sizes_apart(chosen.pose, self._pose) > 0.2:
+            return False
+        return difference(self._appearance.sampler.pixels(frame, self._pose), self._shown[1]) == 0
 
     def _locate(
         self, frame: Image, around: Poses, outline: Outline | None = None, pinned: bool = False
@@ -155,34 +201,53 @@ class SparseTracker(Tracker[SparseSettings]):
         self._weigh(frame, candidate)
         return candidate
 
+    def _ask_if_plausible(
+        self, frame: Image, candidate: Candidate, anyway: bool = False
+    ) -> Candidate:
+        """The network is spared where even its usual answer would not be enough."""
+        if (
+            anyway
+            or not self._opinion
+            or self._weigh(frame, candidate) > self.parameters.plausible_above
+        ):
+            return self._ask(frame, candidate)
+        return candidate
+
     def _weigh(self, frame: Image, candidate: Candidate) -> float:
         inside, asked = self._bounds.share_inside(candidate.pose), bool(candidate.opinion)
         circumstances = self._history.circumstances(frame, candidate.pose, inside, asked)
         looks = candidate.looks(self._opinion)
         candidate.cues, evidence = self._judge.weigh(looks, circumstances)
+        evidence -= self.parameters.cut_cost * self._history.is_cut
         candidate.evidence = min(evidence, self._most_evidence)
         return candidate.evidence
 
     def _alternatives(self, frame: Image, local: Candidate) -> Iterator[Candidate]:
         """All kinds at once when the target has just gone; otherwise they take turns."""
         p, history, doubt = self.parameters, self._history, self._history.doubt
-        if not (local.opinion and p.searches):
+        if not p.searches:
             return
-        _, near, other = local.opinion
         is_unsure = doubt or local.evidence < p.search_below
-        if other.score > (max(near.score - 2, -2) if is_unsure else max(near.score + 1, 0)):
-            yield self._examine_sighting(frame, local, other)
+        if local.opinion:
+            _, near, other = local.opinion
+            if near.score > -1 and overlap(near.box, local.box) < p.disagree_below:
+                moved = self._pin(frame, _half_reshaped(near.box, local.box))
+                moved.opinion = local.opinion
+                self._weigh(frame, moved)
+                yield moved
+            if other.score > (
+                max(near.score - 2, -2.5) if is_unsure else max(near.score - 1, -1.5)
+            ):
+                yield self.examine(frame, _half_reshaped(other.box, local.box))
         if not is_unsure:
             return
-        if near.score > -1 and overlap(near.box, local.box) < 0.5:
-            yield self._examine_sighting(frame, local, near)
         self._searches += 1
         turn, last, waited = self._searches, history.motion.pose, history.waited
         is_urgent = doubt.fresh if doubt else local.evidence <= 0
         if waited > 2 and (is_urgent or turn % 2 == 0):
             home = last if turn % 4 == 0 else history.predicted
             if sizes_apart(home, local.pose) > 0.5:
-                yield self._ask(frame, self._locate(frame, home))
+                yield self._ask_if_plausible(frame, self._locate(frame, home))
         if is_urgent:
             scans_are_far = [False, True]
         elif local.evidence > 0:
@@ -194,61 +259,46 @@ class SparseTracker(Tracker[SparseSettings]):
             place = history.search.next_place(frame, last, colour_model) if far else last
             pose, peak = self._locator.scan(frame, place, usual_peak, local.pose)
             if peak > p.worth_a_look * usual_peak and history.search.change_at(frame, pose) > 0.2:
-                yield self._ask(frame, self._locate(frame, pose))
-
-    def _examine_sighting(self, frame: Image, local: Candidate, sighting: Sighting) -> Candidate:
-        """At the network's place, and half way to its shape."""
-        x, y, w, h = sighting.box
-        width, height = math.sqrt(w * local.box[2]), math.sqrt(h * local.box[3])
-        return self.examine(frame, (x + (w - width) / 2, y + (h - height) / 2, width, height))
-
-    def _align(self, frame: Image, chosen: Candidate, pose: Poses) -> tuple[Keyframe | None, Poses]:
-        """The keyframe that the target still looks like, if any, and the pose that it gives."""
-        p, tries = self.parameters, []
-        if chosen.account.first_fit > 0.55:
-            tries.append((self._first_keyframe, pose, p.first_rigid_below))
-        if chosen.account.by_all.fit > p.rigid_fit and self._keyframe is not self._first_keyframe:
-            start = np.concatenate([pose[:LOG_SIZE], self._pose[SHAPE]])
-            tries.append((self._keyframe, start, p.rigid_below))
-        for keyframe, start, most_unexplained in tries:
-            aligned = keyframe.align(frame, start, most_unexplained)
-            if aligned is not None and sizes_apart(aligned, pose) < 0.15:
-                return keyframe, aligned
-        return None, pose
+                found = self._ask_if_plausible(frame, self._locate(frame, pose))
+                yield found
+                if (
+                    found.opinion
+                    and (near := found.opinion.near).score > 0
+                    and overlap(near.box, found.box) < p.resize_below
+                ):
+                    yield self.examine(frame, near.box)
 
     def _reshape(self, chosen: Candidate, pose: Poses) -> tuple[Poses, Outline]:
         """Take in the network's edges, if it was asked."""
         if not chosen.opinion:
             return pose, chosen.outline
         p, outliner = self.parameters, self._outliner
-        offsets, cues = outliner.cues(pose, chosen.opinion.near, chosen.account)
+        offsets, cues = outliner.cues(pose, chosen.opinion.near, chosen.account, chosen.located)
         outline = outliner.outline(p.outline_trust * offsets, cues)
-        change = outline.as_change(pose, p.place_feedback, p.shape_feedback)
+        slipped = min((outline.x**2 + outline.y**2) / p.slip**2, 1)
+        change = outline.as_change(
+            pose, p.place_feedback + (1 - p.place_feedback) * slipped, p.shape_feedback
+        )
         self._history.motion.shift(change)
         outliner.shift(outline_of(box_of(pose + change), pose))
         return pose + change, outline_of(outline.around(pose), pose + change)
 
-    def _learn(
-        self, frame: Image, chosen: Candidate, box: Box, pixels: Floats, keyframe: Keyframe | None
-    ) -> None:
+    def _learn(self, frame: Image, chosen: Candidate, box: Box, pixels: Floats) -> None:
         p, pose, opinion = self.parameters, self._pose, chosen.opinion
         trust = min(max(chosen.evidence / p.trust_at, p.least_trust), 1.0)
         is_sure = chosen.evidence > p.remember_above
         self._locator.learn(chosen.view, pose, trust)
         self._appearance.learn(chosen.view, pose, pixels, chosen.account, is_sure)
         self._judge.learn(chosen.cues, trust)
-        self._history.saw(frame, pose, opinion.near.first_score if opinion else None)
-        if keyframe:
-            keyframe.learn()
-            self._change -= (1 - p.rigid_change) * chosen.account.by_all.residual**2
-        elif self._history.in_sight_for > p.settle_for:
-            self._keyframe = Keyframe(frame, pose, self._outline)
         self._rival_due -= 1
         if opinion:
             self._change, self._opinion = 0.0, opinion
         if opinion and is_sure:
-            if p.remembers:
+            sightings = self._history.motion.sightings
+            is_agreed = opinion.near.first_score > 0 and overlap(opinion.near.box, box) > 0.6
+            if is_agreed and sightings >= self._remembered + p.remember_every:
                 self._matcher.remember(opinion.glance, box)
+                self._remembered = sightings
             if self._rival_due <= 0 and overlap(opinion.other.box, box) < 0.15:
                 self.learn_rival(frame, opinion.other.box)
 
