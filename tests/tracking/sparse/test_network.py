@@ -102,6 +102,28 @@ def test_the_network_finds_a_moved_and_stretched_target_and_not_a_missing_one(se
     assert near.score > 0 > matcher.match(matcher.glance(as_frame(ground), box))[0].score
 
 
+@pytest.mark.parametrize("quarters", [1, 2, 3])
+def test_a_turned_view_gives_the_turned_answer(quarters):
+    def turned(box):
+        x, y, w, h = box
+        for _ in range(quarters):
+            x, y, w, h = y, 320 - x - w, h, w
+        return x, y, w, h
+
+    first, box = paste(landscape(320, 320), badge(), 150, 140, 40)
+    later, true = paste(landscape(320, 320), badge(), 158, 134, 46)
+    upright, askew = (Matcher(Parameters().network, as_frame(first), box) for _ in range(2))
+    glance = upright.glance(as_frame(later), box)
+    other = askew.glance(
+        as_frame(np.rot90(later, quarters).copy()), turned(box), quarters * np.pi / 2
+    )
+    upright.remember(glance, true)
+    askew.remember(other, turned(true))
+    assert askew.match(other)[0].box == pytest.approx(
+        turned(upright.match(glance)[0].box), abs=0.01
+    )
+
+
 @given(st.integers(0, 999), st.integers(0, len(judge.Looks._fields) - 1), st.floats(0, 2))
 def test_a_better_match_is_never_less_likely(seed, cue, gain):
     looks = judge.TYPICAL + normal(seed, len(judge.TYPICAL)) / 3

@@ -35,6 +35,7 @@ class Glance(NamedTuple):
     """A view as the network sees it."""
 
     box: Box
+    quarters: int  # turns that were undone, counter-clockwise on screen
     cells: Floats
 
 
@@ -54,14 +55,17 @@ class Matcher:
         self._first = self._memory(0, glance, box), self._memory(2, glance, box)
         self.remember(glance, box)
 
-    def glance(self, frame: Image, box: Box) -> Glance:
-        x, y, w, h = box
-        weights, axes = _load(self._file), (3 * w / VIEW, 0.0, 0.0, 3 * h / VIEW)
+    def glance(self, frame: Image, box: Box, angle: float = 0.0) -> Glance:
+        """A target that has turned is turned back, by whole quarters so that boxes stay upright."""
+        (x, y, w, h), weights, quarters = box, _load(self._file), round(2 * angle / math.pi) % 4
+        cos, sin = (1, 0, -1, 0)[quarters], (0, 1, 0, -1)[quarters]
+        across, down = 3 * w / VIEW, 3 * h / VIEW
+        axes = cos * across, -sin * down, sin * across, cos * down
         maps = layers.standardise(sample(frame, x + w / 2, y + h / 2, axes, VIEW, VIEW))
         maps = layers.convolve(maps, weights["stem.0"], 6, 4, 0.0, 1)
         maps = layers.convolve(maps, weights["stem.1"], 3, 1, 0.0, 1)
         maps = layers.convolve(maps, weights["stem.2"], 4, 2, NO_FLOOR, 0)
-        return Glance(box, self._block(0, maps))
+        return Glance(box, quarters, self._block(0, maps))
 
     def match(self, glance: Glance) -> tuple[Sighting, Sighting]:
         """The best place near the middle of the view, and the best other one."""
@@ -71,7 +75,7 @@ class Matcher:
         cells = self._block(3, self._attend(1, cells, self._recent))
         cells = self._block(5, self._block(4, self._attend(2, cells, self._first[1])))
         outputs = layers.pointwise(cells, weights["head"], NO_FLOOR)
-        near, other = (_sighting(glance.box, *peak) for peak in _peaks(outputs, by_first).tolist())
+        near, other = (_sighting(glance, *peak) for peak in _peaks(outputs, by_first).tolist())
         return near, other
 
     def remember(self, glance: Glance, box: Box) -> None:
@@ -92,9 +96,12 @@ class Matcher:
         keys = layers.pointwise(glance.cells, weights[name + "key"], NO_FLOOR)
         values = layers.pointwise(glance.cells, weights[name + "value"], NO_FLOOR)
         (x, y, w, h), (left, top, width, height) = glance.box, box
-        centre = (left + width / 2 - x) / w - 0.5, (top + height / 2 - y) / h - 0.5
+        left, top = (left - x) / w - 0.5, (top - y) / h - 0.5
+        edges = left, top, left + width / w, top + height / h
+        left, top, right, bottom = _turned(edges, -glance.quarters)
+        place = (left + right) / 2, (top + bottom) / 2, right - left, bottom - top
         labelling = weights[name + "label"], weights[name + "sinks"]
-        return _memorise(keys, values, *labelling, *centre, width / w, height / h)
+        return _memorise(keys, values, *labelling, *place)
 
 
 @functools.cache
@@ -107,8 +114,18 @@ def _load(file: Path) -> dict[str, Floats]:
     return weights
 
 
-def _sighting(around: Box, score: float, first_score: float, *numbers: float) -> Sighting:
-    (x, y, w, h), (left, top, right, bottom, *errors) = around, numbers
+def _turned(edges: Edges, quarters: int) -> Edges:
+    for _ in range(quarters % 4):
+        edges = edges[1], -edges[2], edges[3], -edges[0]
+    return edges
+
+
+def _sighting(glance: Glance, score: float, first_score: float, *numbers: float) -> Sighting:
+    x, y, w, h = glance.box
+    left, top, right, bottom = _turned(
+        (numbers[0], numbers[1], numbers[2], numbers[3]), glance.quarters
+    )
+    errors = (numbers[4:] * 2)[glance.quarters :]
     width, height = max(right - left, 0.2), max(bottom - top, 0.2)
     box = x + (left + 0.5) * w, y + (top + 0.5) * h, width * w, height * h
     return Sighting(box, (errors[0], errors[1], errors[2], errors[3]), score, first_score)

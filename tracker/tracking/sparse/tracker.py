@@ -196,7 +196,7 @@ class SparseTracker(Tracker[SparseSettings]):
         return Candidate(outline.around(pose), pose, outline, view, located, account)
 
     def _ask(self, frame: Image, candidate: Candidate) -> Candidate:
-        glance = self._matcher.glance(frame, candidate.box)
+        glance = self._matcher.glance(frame, candidate.box, candidate.pose.item(ANGLE))
         candidate.opinion = Opinion(glance, *self._matcher.match(glance))
         self._weigh(frame, candidate)
         return candidate
