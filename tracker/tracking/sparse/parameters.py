@@ -79,7 +79,7 @@ class Parameters:
     ask_weak_peak: float = 0.5  # of the usual one
     disagree_below: float = 0.5  # the overlap at which its box becomes a candidate of its own
     resize_below: float = 0.75  # the same for a place that a scan has found
-    ask_below: float = 1.5  # evidence
+    ask_below: float = 0.8  # evidence
     plausible_above: float = -3.0  # in doubt, the evidence that it takes
     outline_trust: float = 0.92  # in its edges, beside what has been fitted
     place_feedback: float = 0.2  # the share of the outline's offset that goes back into the pose
@@ -96,9 +96,12 @@ class Parameters:
     settle_for: int = 10  # frames after a doubt, before a pose is worth a keyframe
     rigid_change: float = 0.25  # how much a rigid frame counts towards asking the network
 
-    # Doubt and search.
+    # Doubt and search. Effort is counted in calls of the network, and bounds the mean time.
+    effort_rate: float = 0.5  # earned on each frame
+    most_effort: float = 30.0  # saved up
+    scan_effort: float = 1.2
     searches: bool = True  # whether any candidate but the nearest is tried
-    search_below: float = 1.0  # evidence
+    search_below: float = 0.3  # evidence
     switch_cost: float = 0.9
     follow_above: float = -3.0  # below it, the box is the predicted one
     trust_at: float = 4.0  # evidence for learning at the full rate

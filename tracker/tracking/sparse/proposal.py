@@ -9,7 +9,7 @@ starts from the last answer, so one step now and then keeps up.
 import numpy as np
 
 from tracker.kernels.jit import kernel
-from tracker.kernels.simd import WIDTH, load, spread, store, total
+from tracker.kernels.simd import WIDE, WIDTH, load, load_wide, spread, spread_wide, store, total
 from tracker.tracking.base import Floats
 from tracker.tracking.sparse import regression
 from tracker.tracking.sparse.grid import Grid
@@ -142,15 +142,15 @@ def _slide(taps: Floats, features: Floats) -> Floats:
     for i in range(rows):
         for block in range(0, columns, 4):
             j = min(block, columns - 4)
-            first = second = third = fourth = spread(0)
+            first = second = third = fourth = spread_wide(0)
             for row in range(len(taps)):
                 at = (i + row) * stride + j * CHANNELS
-                for k in range(0, run, WIDTH):
-                    tap = load(taps, row * run + k)
-                    first += tap * load(features, at + k)
-                    second += tap * load(features, at + k + CHANNELS)
-                    third += tap * load(features, at + k + 2 * CHANNELS)
-                    fourth += tap * load(features, at + k + 3 * CHANNELS)
+                for k in range(0, run, WIDE):
+                    tap = load_wide(taps, row * run + k)
+                    first += tap * load_wide(features, at + k)
+                    second += tap * load_wide(features, at + k + CHANNELS)
+                    third += tap * load_wide(features, at + k + 2 * CHANNELS)
+                    fourth += tap * load_wide(features, at + k + 3 * CHANNELS)
             response[i, j], response[i, j + 1] = total(first), total(second)
             response[i, j + 2], response[i, j + 3] = total(third), total(fourth)
     return response

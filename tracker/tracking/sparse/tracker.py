@@ -68,6 +68,7 @@ class SparseTracker(Tracker[SparseSettings]):
         self._matcher = Matcher(parameters.network, frame, box)
         self._judge, self._outliner = Judge(parameters.judge), Outliner(parameters.judge, looseness)
         self._opinion: Opinion | None = None  # the last one believed
+        self._effort = parameters.most_effort
         self._change = math.inf  # in the target's look, since then
         self._searches = self._rival_due = self._remembered = 0
         is_blank = contrast_of(frame, pose) < parameters.least_contrast
@@ -92,12 +93,12 @@ class SparseTracker(Tracker[SparseSettings]):
         self._change += (
             local.account.by_all.residual**2 + p.contest_change * local.account.rival_share
         )
-        is_weak = local.located[0] < p.ask_weak_peak * self._judge.usual_peak
-        if (is_weak or self._change >= p.ask_after_change) and not history.doubt:
-            self._ask(frame, local)
-        elif history.doubt:
-            self._ask_if_plausible(frame, local, history.waited % 3 == 1)
-        elif self._weigh(frame, local) < p.ask_below:
+        self._effort = min(max(self._effort, -p.most_effort / 4) + p.effort_rate, p.most_effort)
+        is_weak = self._effort > 0 and local.located[0] < p.ask_weak_peak * self._judge.usual_peak
+        is_due = is_weak or self._change >= p.ask_after_change
+        if history.doubt:
+            self._ask_if_plausible(frame, local, history.waited % 3 == 1 and self._effort > 1)
+        elif is_due or self._weigh(frame, local) < p.ask_below * (self._effort > 0):
             self._ask(frame, local)
         candidates = [local]
         for other in self._alternatives(frame, local):
@@ -196,6 +197,7 @@ class SparseTracker(Tracker[SparseSettings]):
         return Candidate(outline.around(pose), pose, outline, view, located, account)
 
     def _ask(self, frame: Image, candidate: Candidate) -> Candidate:
+        self._effort -= 1
         glance = self._matcher.glance(frame, candidate.box, candidate.pose.item(ANGLE))
         candidate.opinion = Opinion(glance, *self._matcher.match(glance))
         self._weigh(frame, candidate)
@@ -205,11 +207,8 @@ class SparseTracker(Tracker[SparseSettings]):
         self, frame: Image, candidate: Candidate, anyway: bool = False
     ) -> Candidate:
         """The network is spared where even its usual answer would not be enough."""
-        if (
-            anyway
-            or not self._opinion
-            or self._weigh(frame, candidate) > self.parameters.plausible_above
-        ):
+        bar = self.parameters.plausible_above if self._effort > -2 else -1.0
+        if anyway or not self._opinion or self._weigh(frame, candidate) > bar:
             return self._ask(frame, candidate)
         return candidate
 
@@ -239,7 +238,7 @@ class SparseTracker(Tracker[SparseSettings]):
                 max(near.score - 2, -2.5) if is_unsure else max(near.score - 1, -1.5)
             ):
                 yield self.examine(frame, _half_reshaped(other.box, local.box))
-        if not is_unsure:
+        if not is_unsure or not (self._effort > 0 or (doubt and doubt.fresh)):
             return
         self._searches += 1
         turn, last, waited = self._searches, history.motion.pose, history.waited
@@ -253,10 +252,11 @@ class SparseTracker(Tracker[SparseSettings]):
         elif local.evidence > 0:
             scans_are_far = [] if turn % 4 else [False]
         else:
-            scans_are_far = [] if waited > p.lost_after and turn % 2 == 0 else [turn % 3 > 0]
+            scans_are_far = [turn % 3 > 0]
         colour_model, usual_peak = self._locator.colour_model, self._judge.usual_peak
         for far in scans_are_far:
             place = history.search.next_place(frame, last, colour_model) if far else last
+            self._effort -= p.scan_effort
             pose, peak = self._locator.scan(frame, place, usual_peak, local.pose)
             if peak > p.worth_a_look * usual_peak and history.search.change_at(frame, pose) > 0.2:
                 found = self._ask_if_plausible(frame, self._locate(frame, pose))
