@@ -2,7 +2,7 @@
 
     xvfb-run -s "-screen 0 1280x720x24" python -m benchmarks.window_jobs DATA/lab FOLDER [JOB]
 
-FOLDER gets each job's figures, and a screenshot of the window at its end.
+FOLDER gets each job's figures and project, and a screenshot of the window at its end.
 """
 
 import argparse
@@ -86,6 +86,11 @@ def squat(person: Person, out: Path) -> None:
     person.window.grab().save(str(out / "squat-warned.png"))
     person.views.camera.remedy.click()
     track_all(person)
+    person.session.select("hip")  # dark shorts, which the plate half hides at the bottom
+    person.go_to(110)
+    person.drag(centres(person.box()), (356, 800))
+    person.press("R")
+    track_all(person)
     person.pick(person.card(1).against, "x")
     person.pick(person.card(1).lines, "Only", "bar")
     person.press("W")
@@ -99,7 +104,6 @@ def squat(person: Person, out: Path) -> None:
     )
     seen, left = (np.hypot(*(np.nanmax(at, axis=0) - np.nanmin(at, axis=0))) for at in places)
     print(f"The rack's {seen:.1f} px become {left:.1f}, or {left / seen:.2f}")
-    person.go_to(150)
 
 
 def mouse(person: Person, out: Path) -> None:
@@ -131,6 +135,7 @@ def main() -> None:
             person.open(options.lab.resolve() / f"{name}.mp4")
             try:
                 jobs[name](person, options.out.resolve())
+                person.press("Ctrl+S", options.out.resolve() / name)
                 person.rest(0.5)
             finally:
                 person.window.grab().save(str(options.out / f"{name}-window.png"))

@@ -77,7 +77,7 @@ class Watch(QObject):
         super().__init__(window)
         self.window = window
         self.painted: dict[int, int] = {}  # the number of boxes on each frame
-        self._ticks: list[tuple[float, float]] = []
+        self._ticks: list[tuple[float, ...]] = []
         timer = QTimer(self, interval=5, timerType=Qt.TimerType.PreciseTimer)
         timer.timeout.connect(self._tick)
         timer.start()
@@ -104,12 +104,13 @@ class Watch(QObject):
         self._tick()
         yield
         self._tick()
-        wall, processor = np.diff(self._ticks, axis=0).T
-        worst = f"{1000 * wall.max():4.0f} ms ({1000 * processor.max():3.0f} ms of processor)"
+        wall, processor, own = np.diff(self._ticks, axis=0).T
+        worst = f"{1000 * wall.max():4.0f} ms (processor {1000 * processor.max():3.0f} ms, "
+        worst += f"the window's own thread {1000 * own.max():3.0f} ms)"
         print(f"  {label:<26} {wall.sum():5.1f} s, {processor.sum():5.1f} s busy, stall {worst}")
 
     def _tick(self) -> None:
-        self._ticks.append((time.perf_counter(), time.process_time()))
+        self._ticks.append((time.perf_counter(), time.process_time(), time.thread_time()))
 
 
 def measure_start() -> None:
@@ -207,7 +208,7 @@ def measure_many(watch: Watch, folder: Path) -> None:
         "scale, zone, angle",
         partial(chooser.set_scale, 0, [(0, 0), (100, 0)], 1),
         partial(chooser.add_zone, 0, Zone("middle", "circle", ((320, 200), (400, 200)))),
-        partial(chooser.add_link, names[:3], []),
+        partial(chooser.add_link, names[:3]),
     )
     use(
         "plots, range, fit",
@@ -288,9 +289,7 @@ def _ffmpeg(*arguments: object) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument(
-        "parts", nargs="*", help="start, play, long or many; all of them by default"
-    )
+    parser.add_argument("parts", nargs="*", help="start, play, long or many; all by default")
     parts = parser.parse_args().parts or ["start", "play", "long", "many"]
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["SPARSETRACK_HOME"] = scratch

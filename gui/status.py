@@ -9,7 +9,7 @@ def advice(session: Session) -> str:
     """What a person might do next."""
     target, frame = session.target, session.player.position
     if target is None:
-        return "Find a frame where the target is clear, and drag a box around it. The wheel zooms."
+        return "Find a frame where the target is clear, and drag a box around it or press Find."
     if session.live:
         return "Drag the box to correct it. Record (Ctrl+R) to review and correct the run later."
     if session.player.direction < 0:
@@ -49,4 +49,6 @@ def activity(session: Session) -> str:
     last = session.player.position if session.playing else session.player.length - 1
     behind = {name: session.project.backlog(name, last) for name in document.trackers}
     lagging = [f"{name} {frames:,}" for name, frames in behind.items() if frames > enough]
+    if not lagging and document.choices.steady and session.project.camera_due() is not None:
+        return "Steadying…"
     return f"Frames to catch up: {', '.join(lagging)}" if lagging and not session.live else ""

@@ -8,7 +8,7 @@ from gui.icons import icon
 
 GROUPS = (
     ("Open", "Save"),
-    ("Target", "Find", "Track All"),
+    ("Target", "Find", "Track All", "Refine"),
     ("Scale", "Plane", "Axes", "Steady"),
     ("Zone", "Distance", "Angle", "Mass"),
     ("Paths", "Heat Map", "Show"),

@@ -20,7 +20,7 @@ from gui.plots.comparison import Comparison
 from gui.plots.zoom import Zoom
 from gui.widgets import Toast, scrolling
 
-COMPARISON_HEIGHT, SIDE_WIDTH = 175, 320
+COMPARISON_HEIGHT, SIDE_WIDTH = 165, 320
 STAGE_SHARES = 0.42, 0.56  # of the window's width, for an upright picture and a wide one
 
 
@@ -37,11 +37,11 @@ class Views:
         self.settings = SettingsForm(current)
         self.side, self.tabs = QWidget(), QTabWidget()
         stage = QWidget()
-        self.stage = QVBoxLayout(stage)
-        self.stage.setSpacing(0)
-        self.stage.setContentsMargins(0, 0, 0, 0)
+        layout = QVBoxLayout(stage)
+        layout.setSpacing(0)
+        layout.setContentsMargins(0, 0, 0, 0)
         for widget in (self.targets, self.camera, self.picture):
-            self.stage.addWidget(widget, stretch=widget is self.picture)
+            layout.addWidget(widget, stretch=widget is self.picture)
         self._rows = _split(Qt.Orientation.Vertical, stage, self.comparison)
         self.workspace = _split(Qt.Orientation.Horizontal, self._rows, self.results, self.side)
         self._fill_side()
@@ -106,7 +106,7 @@ class Views:
         width = window.width()
         stage = width - SIDE_WIDTH if self.comparing else round(width * STAGE_SHARES[across > down])
         self.workspace.setSizes([stage, width - stage, width - stage])
-        self._rows.setSizes([window.height() - 100 - COMPARISON_HEIGHT, COMPARISON_HEIGHT])
+        self._rows.setSizes([window.height() - 140 - COMPARISON_HEIGHT, COMPARISON_HEIGHT])
 
     def _on_opened(self) -> None:
         self._compared = self.comparing = self._has_comparison()

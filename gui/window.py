@@ -7,6 +7,8 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import (
     QMainWindow,
     QStackedWidget,
+    QVBoxLayout,
+    QWidget,
 )
 
 from gui.actions import Actions
@@ -39,13 +41,12 @@ class Window(QMainWindow):
         self.commands = Actions(self, current, self.files, self.preferences, views)
         self._features = [add_commands(self.commands) for add_commands in FEATURES]
         self.transport = Transport(current, self.commands)
-        views.stage.addWidget(self.transport)
         self.toolbar = Toolbar(self.commands)
         self.addToolBar(self.toolbar)
         self.welcome = Welcome(self.commands.openers)
         self._pages = QStackedWidget()
         self._pages.addWidget(self.welcome)
-        self._pages.addWidget(views.workspace)
+        self._pages.addWidget(self._work_page())
         self.setCentralWidget(self._pages)
         self.advice, self.activity, self._key = note(), note(), note(KEY)
         self._fill_status_bar()
@@ -77,6 +78,15 @@ class Window(QMainWindow):
         self.preferences.set("geometry", self.saveGeometry())
         self.current.close()
         self.files.autosave.close()
+
+    def _work_page(self) -> QWidget:
+        page = QWidget()
+        layout = QVBoxLayout(page)
+        layout.setSpacing(0)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addWidget(self.views.workspace, stretch=1)
+        layout.addWidget(self.transport)
+        return page
 
     def _fill_status_bar(self) -> None:
         self._key.setTextFormat(Qt.TextFormat.RichText)

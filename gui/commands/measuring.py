@@ -208,7 +208,7 @@ class Measuring:
         if not places:
             raise InputError("No target has a box on this frame.")
         link = tuple(min(places, key=lambda name: math.dist(places[name], at)) for at in points)
-        self._chooser.add_link(link, self._views.results.plots.plots())
+        self._chooser.add_link(link)
         self._views.results.setCurrentIndex(PLOTS)
 
     def _ask_mass(self) -> None:

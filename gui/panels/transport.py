@@ -1,4 +1,4 @@
-"""The row under the picture: play, step, the timeline, the frame number and the speed."""
+"""The row along the bottom: play, step, the timeline, the frame number and the speed."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractSpinBox, QComboBox, QHBoxLayout, QWidget
@@ -31,7 +31,7 @@ class Transport(QWidget):
         self.speed.activated.connect(lambda row: actions.speeds[row].trigger())
         self._record = button_for(actions.record)
         layout = QHBoxLayout(self)
-        layout.setContentsMargins(6, 4, 8, 4)
+        layout.setContentsMargins(6, 2, 8, 0)
         layout.setSpacing(2)
         for action in (actions.backwards, actions.previous, actions.play, actions.next):
             button = button_for(action)

@@ -19,6 +19,7 @@ from tracker.tracking.base import Inspection
 from tracker.video.shapes import Shape
 
 WHITE, SHADE = QColor("white"), QColor(0, 0, 0, 165)
+HALO = QColor(0, 0, 0, 70)  # so that a thin line shows on any picture
 RULER = QColor("#F0E442")
 MOST_PARTICLES = 1000
 FEW_POINTS, SMOOTH_POINTS = 100, 1500  # wide lines through many points take too long to draw
@@ -57,7 +58,7 @@ class Overlay:
             arms = [
                 QLineF(centre - way, centre + way) for way in (QPointF(arm, 0), QPointF(0, arm))
             ]
-            for pen in (QPen(SHADE, 3), QPen(colour.lighter(125), 1.5)):
+            for pen in (QPen(HALO, 3), QPen(colour.lighter(125), 1.5)):
                 self._painter.setPen(pen)
                 self._painter.drawLines(arms)
 
@@ -115,7 +116,7 @@ class Overlay:
             x, y = self._on_screen(shape.points).clip(-FAR, FAR).T
             path, colour = arrayToQPath(x, y, "finite"), QColor(shape.colour)
             if len(x) <= FEW_POINTS:
-                self._painter.strokePath(path, QPen(SHADE, 3))
+                self._painter.strokePath(path, QPen(HALO, 3))
             self._painter.strokePath(
                 path, QPen(colour, 0 if crowded and len(x) > FEW_POINTS else 1.5)
             )

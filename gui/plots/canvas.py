@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor, QMouseEvent, QPalette, QWheelEvent
 from PySide6.QtWidgets import QGraphicsItem
 
 from gui.current import CurrentSession
-from gui.plots.points import Floats, nearest, sampled, thinned
+from gui.plots.points import Floats, dashed, nearest, sampled, thinned
 from gui.plots.zoom import Zoom
 from gui.widgets import figure, plain_label
 from tracker.charts.curves import Chart, Line
@@ -146,6 +146,8 @@ class Canvas(pg.PlotWidget):
             else sampled(chart.x_of(line), line.y, MOST_POINTS // count)
             for line in chart.lines
         ]
+        if x_range:
+            drawn = [dashed(x, y, (x_range[1] - x_range[0]) / columns) for x, y in drawn]
         crowded = sum(len(x) for x, _ in drawn) > SMOOTH_POINTS
         for number, curve in enumerate(self.curves):
             curve.setVisible(number < count)

@@ -31,17 +31,13 @@ class MeasuredPlots(Deck):
         self._layout.addWidget(self._empty)
         current.opened.connect(self._arrange)
 
-    def plots(self) -> list[Plot]:
-        """Those that have been chosen, or else those that are shown until then."""
-        return list(self._current.chooser.choices.plots or (each.plot for each in self._graphs))
-
     def add(self) -> None:
-        plots = self.plots()
+        plots = list(self._current.chooser.plots)
         new = next((plot for plot in NEXT_PLOTS if plot not in plots), NEXT_PLOTS[0])
         self._current.chooser.set_plots([*plots, new])
 
     def _replace(self, number: int, plot: Plot | None) -> None:
-        plots = self.plots()
+        plots = list(self._current.chooser.plots)
         plots[number : number + 1] = [plot] if plot else []
         self._current.attempt(self._current.chooser.set_plots, plots)
 

@@ -3,6 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from tracker.charts.curves import lone_points
+
 Floats = NDArray[np.float64]
 
 
@@ -26,6 +28,12 @@ def sampled(x: Floats, y: Floats, most: int) -> tuple[Floats, Floats]:
         return x, y
     places = np.linspace(0, len(x) - 2, most // 2).astype(np.intp)[:, None] + (0, 1, 1)
     return x[places].ravel(), (y[places] + (0, 0, np.nan)).ravel()
+
+
+def dashed(x: Floats, y: Floats, width: float) -> tuple[Floats, Floats]:
+    """With each lone point made a dash of this width."""
+    lone = lone_points(y)
+    return np.insert(x, lone + 1, x[lone] + width), np.insert(y, lone + 1, y[lone])
 
 
 def nearest(x: Floats, y: Floats, to: tuple[float, float], pixel: Floats) -> tuple[float, int]:

@@ -48,6 +48,12 @@ class Chart:
         return heading(self.x_label.lower())
 
 
+def lone_points(y: NDArray[np.float64]) -> NDArray[np.intp]:
+    """Those with a gap on both sides, which no line would show."""
+    known = np.pad(np.isfinite(y), 1)
+    return np.flatnonzero(known[1:-1] & ~known[:-2] & ~known[2:])
+
+
 def heading(text: str) -> str:
     """Words and units as one name for a CSV column: `ay m/s²` becomes `ay_m_s2`."""
     return "_".join(re.findall(r"\w+", text.replace("°", "deg").replace("²", "2")))

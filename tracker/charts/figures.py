@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tracker.charts.curves import Chart
+from tracker.charts.curves import Chart, lone_points
 from tracker.charts.tables import table_of, write_table
 from tracker.errors import InputError
 from tracker.files import replacing
@@ -88,6 +88,8 @@ def save_chart(chart: Chart, path: Path, inches: tuple[float, float] = (6.4, 3.0
             drawn += axes.plot(
                 chart.x_of(line), line.y, color=line.colour, linestyle=style, zorder=depth
             )
+            if len(lone := lone_points(line.y)):
+                axes.plot(chart.x_of(line)[lone], line.y[lone], ".", color=line.colour, mew=0)
             if line.notes:
                 drawn[-1].set(zorder=4, linewidth=1)
             if line.marker:

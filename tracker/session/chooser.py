@@ -14,6 +14,7 @@ from tracker.project.measures import Choices, Fitting, Measurement, Plot, Subjec
 from tracker.project.measures.choices import Model, Overlay, subject_name
 from tracker.project.storage import read_choices
 from tracker.session.editor import Editor
+from tracker.session.findings import first_plots
 from tracker.session.session import Session
 
 
@@ -32,6 +33,11 @@ class Chooser:
     @property
     def choices(self) -> Choices:
         return self._session.document.choices
+
+    @property
+    def plots(self) -> tuple[Plot, ...]:
+        """Those on show."""
+        return self.choices.plots or self._first_plots()
 
     def scene(self) -> Measurement:
         """The scale, axes, zones and camera, without the tracks; it costs next to nothing."""
@@ -74,13 +80,12 @@ class Chooser:
         zone = replace(zone, points=self._in_scene(frame, zone.points))
         self._draw("Add Zone", frame, "zones", zones=(*self.choices.zones, zone))
 
-    def add_link(self, link: Subject, plots: Sequence[Plot]) -> None:
-        """`plots` are those on show, which this one's joins."""
+    def add_link(self, link: Subject) -> None:
         self._choose(
             "Add Distance" if len(link) == 2 else "Add Angle",
             links=tuple(dict.fromkeys([*self.choices.links, link])),
             overlays=self._showing("angles"),
-            plots=self._plotting("separation" if len(link) == 2 else "angle", plots),
+            plots=self._plotting("separation" if len(link) == 2 else "angle"),
         )
 
     def set_mass(self, target: str, mass_kg: float | None) -> None:
@@ -218,11 +223,15 @@ class Chooser:
     def _showing(self, *overlays: Overlay) -> tuple[Overlay, ...]:
         return tuple(dict.fromkeys([*self.choices.overlays, *overlays]))
 
-    def _plotting(self, key: str, shown: Sequence[Plot]) -> tuple[Plot, ...]:
+    def _plotting(self, key: str) -> tuple[Plot, ...]:
         """It takes the place of a plot that nobody chose."""
-        if any(plot.quantity == key for plot in shown):
-            return tuple(shown)
-        return Plot(key), *(self.choices.plots or shown[1:])
+        if any(plot.quantity == key for plot in self.plots):
+            return self.plots
+        return Plot(key, self._first_plots()[0].against), *(self.choices.plots or self.plots[1:])
+
+    def _first_plots(self) -> tuple[Plot, Plot]:
+        frame = self._session.player.frame
+        return first_plots(frame is None or frame.time_s is not None)
 
 
 def _with_corner(plane: Plane, place: int, to: Point) -> dict[str, Any]:

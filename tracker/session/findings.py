@@ -127,12 +127,16 @@ def findings_of(project: Project, wanted: Wanted) -> Findings:
     return Findings(state, sketch, overlays, tuple(layers), graphs, tuple(table), tuple(summary))
 
 
+def first_plots(timed: bool) -> tuple[Plot, Plot]:
+    """Those that are shown until the person chooses any."""
+    against = "time" if timed else "frame"
+    return Plot("x", against), Plot("y", against)
+
+
 def _graphs(measurement: Measurement) -> tuple[Graph, ...]:
-    """Until the person chooses plots, they are of the position."""
     times = np.fmax.reduce([measurement.series("time", name).values for name in measurement.tracks])
     bases = {"time": Timebase.of(times), "frame": Timebase()}
-    against = "time" if np.isfinite(times).any() else "frame"
-    plots = measurement.choices.plots or (Plot("x", against), Plot("y", against))
+    plots = measurement.choices.plots or first_plots(bool(np.isfinite(times).any()))
     return tuple(_graph(measurement, plot, bases.get(plot.against)) for plot in plots)
 
 
