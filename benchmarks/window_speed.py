@@ -33,12 +33,13 @@ from gui.panels.results import SUMMARY, TABLE  # noqa: E402
 from gui.window import Window  # noqa: E402
 from tracker.demo import DEMO_TRUTH, DEMO_VIDEO  # noqa: E402
 from tracker.project.document import Correction, Document, Target  # noqa: E402
+from tracker.project.exports.dispatch import Export  # noqa: E402
 from tracker.project.measures import Plot, Zone  # noqa: E402
 from tracker.project.opening import open_project  # noqa: E402
 from tracker.project.project import Project  # noqa: E402
 from tracker.project.spans import Span  # noqa: E402
 from tracker.project.storage import save_project  # noqa: E402
-from tracker.session.exporting import Export, export  # noqa: E402
+from tracker.session.exporting import export  # noqa: E402
 from tracker.track import ROW, Track  # noqa: E402
 from tracker.video.annotations import read_boxes  # noqa: E402
 

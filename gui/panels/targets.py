@@ -1,7 +1,7 @@
 """The targets, in a row above the picture."""
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt
-from PySide6.QtGui import QColor, QWheelEvent
+from PySide6.QtGui import QColor, QResizeEvent
 from PySide6.QtWidgets import QColorDialog, QListWidget, QListWidgetItem
 
 from gui.current import CurrentSession
@@ -18,9 +18,11 @@ class Targets(QListWidget):
         self.setFlow(QListWidget.Flow.LeftToRight)
         self.setFrameShape(QListWidget.Shape.NoFrame)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setWrapping(True)
+        self.setResizeMode(QListWidget.ResizeMode.Adjust)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
-        self.setFixedHeight(self.fontMetrics().height() + 10)
+        self._row_height = self.fontMetrics().height() + 10
+        self.setFixedHeight(self._row_height)
         self.setStyleSheet(
             "Targets { background: transparent; } Targets::item { padding-left: 4px; } "
             "Targets::item:selected { background: #55808890; color: palette(text); }"
@@ -37,8 +39,15 @@ class Targets(QListWidget):
         if (colour := QColorDialog.getColor(QColor(old), self, "Colour")).isValid():
             self._current.chooser.set_colour(name, colour.name())
 
-    def wheelEvent(self, event: QWheelEvent) -> None:
-        self.horizontalScrollBar().event(event)
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit_rows()
+
+    def _fit_rows(self) -> None:
+        """One row, or two if they do not fit; any more are scrolled to."""
+        needed = sum(self.item(place).sizeHint().width() for place in range(self.count()))
+        room = self.width() - self.verticalScrollBar().sizeHint().width()
+        self.setFixedHeight(self._row_height * (1 + (needed >= room)))
 
     def _on_renamed(self, item: QListWidgetItem) -> None:
         self._shown = []  # so that a name that is refused is put back
@@ -55,7 +64,8 @@ class Targets(QListWidget):
                 for name, colour in shown:
                     item = QListWidgetItem(swatch(colour), name, self)
                     width = min(max(self.fontMetrics().horizontalAdvance(name), 44), 160)
-                    item.setSizeHint(QSize(width + 42, self.height()))
+                    item.setSizeHint(QSize(width + 42, self._row_height))
                     item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
+                self._fit_rows()
             if session.target:
                 self.setCurrentRow(names.index(session.target.name))

@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QPointF, Qt
+from PySide6.QtCore import QEvent, QPointF, QSize, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPalette, QWheelEvent
 from PySide6.QtWidgets import QGraphicsItem
 
@@ -89,6 +89,9 @@ class Canvas(pg.PlotWidget):
         if ranged and not self._dragging:
             last = session.player.length if choices.last is None else choices.last
             self.chosen.setRegion([timebase.place_of(n) for n in (choices.first, last)])
+
+    def sizeHint(self) -> QSize:
+        return QSize(200, 150)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:

@@ -7,7 +7,7 @@ from functools import partial
 
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QColor, QPalette
-from PySide6.QtWidgets import QHBoxLayout, QHeaderView, QMenu, QSizePolicy, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QHeaderView, QMenu, QVBoxLayout, QWidget
 
 from gui.current import CurrentSession
 from gui.plots.canvas import Canvas
@@ -32,8 +32,7 @@ class Card(QWidget):
         self.graph = Graph(Plot("x"))
         self._frame = -1
         self.canvas = Canvas(current, zoom, measuring=True)
-        self.canvas.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        self.canvas.setMinimumHeight(110)
+        self.canvas.setMinimumHeight(self.canvas.sizeHint().height())
         self.quantity = menu_button("", "What to plot", partial(self._list_quantities, "quantity"))
         self.against = menu_button("", "Against what", partial(self._list_quantities, "against"))
         self.lines = menu_button("Lines", "Whose lines to draw", self._list_subjects)

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QVBoxLayout
 
 from gui.current import CurrentSession
@@ -43,19 +43,19 @@ class MeasuredPlots(Deck):
 
     def _arrange(self) -> int:
         self._graphs = graphs = self._current.findings.graphs
-        while len(self.cards) < len(graphs):
+        if len(self.cards) < len(graphs):  # one in each turn, as they are slow to make
             card = Card(self._current, self._zoom)
             card.replaced.connect(partial(self._replace, len(self.cards)))
             card.export_asked.connect(self.export_asked)
             self._layout.addWidget(card, stretch=1)
             self.cards.append(card)
             self.canvases.append(card.canvas)
-            self._owed += 1
+            QTimer.singleShot(0, self, self._refresh)
         self._empty.setVisible(not graphs)
         for number, card in enumerate(self.cards):
             card.setVisible(number < len(graphs))
             card.remove.setVisible(len(graphs) > 1)
-        return len(graphs)
+        return min(len(graphs), len(self.cards))
 
     def _draw(self, number: int) -> None:
         self.cards[number].draw(self._graphs[number])

@@ -14,8 +14,8 @@ def thinned(x: Floats, y: Floats, low: float, high: float, columns: int) -> tupl
     x, y = x[start:stop], y[start:stop]
     if len(x) <= 2 * columns:
         return x, y
-    edges = np.unique([0, *x.searchsorted(np.linspace(low, high, columns + 1)), len(x) - 1])
-    edges = edges[edges < len(x)]
+    edges = np.append(0, x.searchsorted(np.linspace(low, high, columns + 1)))
+    edges = edges[np.diff(edges, append=len(x)) > 0]
     ends = np.append(edges[1:], len(x)) - 1
     # A column that ends in a gap ends the line.
     rows = np.column_stack([np.fmin.reduceat(y, edges), np.fmax.reduceat(y, edges), y[ends]])

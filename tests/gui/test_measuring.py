@@ -2,6 +2,7 @@
 
 import csv
 import math
+import weakref
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ from gui.plots.points import sampled, thinned
 from tests.project.filming import film
 from tests.session import rig
 from tracker.project.measures import Plot
+from tracker.session.findings import Wanted, findings_of
 
 SPEED = math.hypot(4, 2) * rig.FPS
 
@@ -186,6 +188,15 @@ def test_what_moves_is_offered_and_a_moving_camera_is_noticed(arrive, gates, vid
     person.views.camera.remedy.click()
     person.wait(lambda: not person.views.camera.isVisible())
     assert person.session.document.choices.steady
+
+
+def test_findings_are_freed_without_the_collector(tracked):
+    project = tracked.session.project
+    found = findings_of(project, Wanted(True, ("Target 1",), True, True))
+    (series,) = (each for each in found.table if each.key == "speed")
+    values = weakref.ref(series.values)
+    del found, series
+    assert values() is None
 
 
 def test_thinning_keeps_a_single_spike_and_a_gap():

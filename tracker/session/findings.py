@@ -114,16 +114,16 @@ def findings_of(project: Project, wanted: Wanted) -> Findings:
     state, measurement = (wanted, project.state()), project.measurement()
     if not measurement.length:
         return Findings(state)
-    sketch, overlays, layers = _drawings(measurement, project.size)
-    if wanted.heat_map:
-        layers.insert(0, _heat_layer(measurement, project.size))
     graphs = _graphs(measurement) if wanted.plots else ()
     subject = wanted.table
     listed = subject is not None and subject in measurement.subjects
     table = measurement.all_series(*subject or ()) if listed else []
-    # Of its own, because a summary frees what the sketch has prepared.
-    spare = Measurement(measurement.tracks, measurement.choices, measurement.camera)
-    summary = summary_rows(spare, project.clip.label) if wanted.summary else []
+    summary = summary_rows(measurement, project.clip.label) if wanted.summary else []
+    # A rate's series refers back to the measurement, which only the collector could then free.
+    measurement.forget()
+    sketch, overlays, layers = _drawings(measurement, project.size)
+    if wanted.heat_map:
+        layers.insert(0, _heat_layer(measurement, project.size))
     return Findings(state, sketch, overlays, tuple(layers), graphs, tuple(table), tuple(summary))
 
 
