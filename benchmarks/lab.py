@@ -61,12 +61,18 @@ def squat(lab: Path) -> None:
         print(f"Rack at {box}: {seen:.1f} px become {left:.1f}, or {left / seen:.2f}")
 
 
-def mouse(lab: Path) -> None:
-    (ours,) = track(lab / "mouse.mp4", f"--find all --zone {CENTRE} --summary s.csv", "s.csv")
+def mouse_reference(lab: Path, zone: Zone) -> tuple[np.ndarray, dict]:
+    """idTracker's centres, and our summary of them."""
     centres, theirs = np.loadtxt(lab / "mouse.idtracker.tsv", skiprows=1, usecols=(0, 1)), Track()
     for frame, (x, y) in enumerate(centres):
         theirs.put(frame, frame / 30, Estimate((x - 1, y - 1, 2, 2)))
-    (row,) = summary_rows(Measurement({"": theirs}, Choices(zones=(Zone.parse(CENTRE),))), "")
+    (row,) = summary_rows(Measurement({"": theirs}, Choices(zones=(zone,))), "")
+    return centres, row
+
+
+def mouse(lab: Path) -> None:
+    (ours,) = track(lab / "mouse.mp4", f"--find all --zone {CENTRE} --summary s.csv", "s.csv")
+    centres, row = mouse_reference(lab, Zone.parse(CENTRE))
     for key in ("distance_px", "time_in_centre_s", "entries_centre"):
         print(f"Mouse's {key}: {float(ours[key]):.1f}, and from idTracker's centres {row[key]:.1f}")
     print(f"The plain sum of idTracker's steps: {np.hypot(*np.diff(centres, axis=0).T).sum():.0f}")

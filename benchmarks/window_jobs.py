@@ -14,6 +14,7 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
+from benchmarks.lab import mouse_reference
 from gui.launch import share_processor
 from tests.gui.person import Person
 from tracker.boxes import centres
@@ -87,8 +88,10 @@ def squat(person: Person, out: Path) -> None:
     person.views.camera.remedy.click()
     track_all(person)
     person.session.select("hip")  # dark shorts, which the plate half hides at the bottom
-    person.go_to(110)
-    person.drag(centres(person.box()), (356, 800))
+    for frame, hip in ((230, (320, 612)), (110, (365, 830))):
+        person.go_to(frame)
+        person.drag(centres(person.box()), hip)
+        person.press("K")  # in case it was there already
     person.press("R")
     track_all(person)
     person.pick(person.card(1).against, "x")
@@ -113,7 +116,11 @@ def mouse(person: Person, out: Path) -> None:
     person.drag((309, 235), (414, 235))
     track_all(person)
     person.press("Shift+H")
-    print(person.session.document.choices.zones[0], person.summary())
+    ours, project = person.summary(), person.session.project
+    assert project.clip.path
+    theirs = mouse_reference(project.clip.path.parent, project.document.choices.zones[0])[1]
+    for name, key in (("Distance (px)", "distance_px"), ("Time in centre (s)", "time_in_centre_s")):
+        print(f"{name}: {ours[name][0]}, and from idTracker's centres {theirs[key]:,.2f}")
     person.menu("Heat Map…", out / "heat.png")
 
 

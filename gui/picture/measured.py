@@ -14,7 +14,8 @@ from tracker.video.shapes import Shape
 
 def draw_measured(
     overlay: Overlay, current: CurrentSession, frame: int, sightings: list[Sighting]
-) -> None:
+) -> list[Shape]:
+    """It returns the shapes, whose captions are left to be drawn over the boxes."""
     findings, scene, size = current.findings, current.chooser.scene(), current.session.project.size
     document = current.session.document
     for layer in findings.layers:
@@ -36,3 +37,4 @@ def draw_measured(
     if findings.sketch:
         shapes += findings.sketch.shapes(frame, findings.overlays, crosses=False)
     overlay.shapes(shapes)
+    return shapes

@@ -120,6 +120,8 @@ class Overlay:
             self._painter.strokePath(
                 path, QPen(colour, 0 if crowded and len(x) > FEW_POINTS else 1.5)
             )
+
+    def captions(self, shapes: Sequence[Shape]) -> None:
         for shape in (shape for shape in shapes if shape.caption):
             corner = self._viewport.to_screen(QPointF(*shape.caption_at))
             self._tag(shape.caption, corner, QColor(shape.colour))

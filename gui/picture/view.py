@@ -78,10 +78,13 @@ class Picture(QWidget):
             if self.frame is not None:
                 self._paint_frame(painter, self.frame)
                 overlay = Overlay(painter, self.viewport)
-                draw_measured(overlay, self._current, self.frame.index, self.main_sightings())
+                shapes = draw_measured(
+                    overlay, self._current, self.frame.index, self.main_sightings()
+                )
                 for layer in self.layers:
                     layer(overlay, self.frame)
                 self._paint_overlay(overlay)
+                overlay.captions(shapes)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.viewport.screen = QSizeF(self.size())
