@@ -7,7 +7,6 @@ of a 5 ms timer on the window's thread. Run it twice if the kernels have not bee
 """
 
 import argparse
-import gc
 import os
 import statistics
 import subprocess
@@ -19,7 +18,7 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
-from gui.launch import share_processor
+from gui.launch import keep_libraries_from_collector, share_processor
 
 share_processor()
 
@@ -300,7 +299,7 @@ def main() -> None:
         window = Window()
         window.resize(1280, 720)
         window.show()
-        gc.freeze()  # as the launcher does
+        keep_libraries_from_collector()
         watch = Watch(window)
         measures = {"play": measure_playing, "long": measure_long, "many": measure_many}
         for name, measure in measures.items():

@@ -51,6 +51,24 @@ def share_processor() -> None:
     rest_library_threads(serial_opencv=False)  # its threads help to scale the picture
 
 
+def keep_libraries_from_collector() -> None:
+    """They live to the end, and searching them for garbage stalls the window for 0.1 to 0.3 s.
+
+    numba, scipy and matplotlib come later, so this is done again after each import. What else is
+    alive just then is spared too, and is freed only when nothing refers to it.
+    """
+    modules = len(sys.modules)
+
+    def freeze_imports(phase: str, collection: dict[str, int]) -> None:
+        nonlocal modules
+        if phase == "stop" and collection["generation"] and len(sys.modules) > modules:
+            modules = len(sys.modules)
+            gc.freeze()
+
+    gc.freeze()
+    gc.callbacks.append(freeze_imports)
+
+
 def _run_without_window(source: str | None, reason: str) -> None:
     if source is not None:
         sys.exit(f"{reason}; `sparsetrack track` works without one.")
@@ -74,7 +92,7 @@ def _run_window(source: str | None) -> None:
     application = QApplication(["sparsetrack"])
     window = Window()
     window.show()
-    gc.freeze()  # all this lives to the end, and searching it for garbage would stall the window
+    keep_libraries_from_collector()
     QTimer.singleShot(0, lambda: window.files.begin(source))
     status = application.exec()
     if not window.current.join(CLOSING_S):

@@ -19,6 +19,7 @@ from tracker.session.findings import Timebase
 Colour = QPalette.ColorRole
 MOST_POINTS = 12_000  # on a plot of one quantity against another
 SMOOTH_POINTS = 1_500  # wide smooth lines look best, but more take too long to draw that way
+LONG_CHART, MOST_COLUMNS, FEWEST_COLUMNS = 400_000, 1_200, 40  # its lines share the columns
 NEAR, DRAG = 24, 4  # on screen
 
 
@@ -143,6 +144,8 @@ class Canvas(pg.PlotWidget):
             self.curves[-1].setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
             self.addItem(self.curves[-1], ignoreBounds=True)
         columns, count = max(self.width() // 2, 1), len(chart.lines)
+        if sum(len(line.y) for line in chart.lines) > LONG_CHART:
+            columns = min(columns, max(MOST_COLUMNS // count, FEWEST_COLUMNS))
         drawn = [
             thinned(chart.x_of(line), line.y, x_range[0], x_range[1], columns)
             if x_range

@@ -17,9 +17,10 @@ def thinned(x: Floats, y: Floats, low: float, high: float, columns: int) -> tupl
     edges = np.append(0, x.searchsorted(np.linspace(low, high, columns + 1)))
     edges = edges[np.diff(edges, append=len(x)) > 0]
     ends = np.append(edges[1:], len(x)) - 1
-    # A column that ends in a gap ends the line.
+    points = np.column_stack([x[edges], x[edges], x[ends]])
     rows = np.column_stack([np.fmin.reduceat(y, edges), np.fmax.reduceat(y, edges), y[ends]])
-    return np.column_stack([x[edges], x[edges], x[ends]]).ravel(), rows.ravel()
+    kept = np.isnan(rows) | (True, True, False)  # a column that ends in a gap ends the line
+    return points[kept], rows[kept]
 
 
 def sampled(x: Floats, y: Floats, most: int) -> tuple[Floats, Floats]:

@@ -94,7 +94,7 @@ class Refresher(Worker, Generic[Result]):
         self, name: str, result: Result, say: Callable[[str], None], changed: Callable[[], None]
     ) -> None:
         super().__init__(name, say)
-        self.result = result
+        self.result = self._nothing = result
         self._changed = changed
         self._seen: object = None
         self._rested = self._cost_s = 0.0
@@ -103,6 +103,9 @@ class Refresher(Worker, Generic[Result]):
         """A person's edit should show at once."""
         self._rested = 0.0
         self.wake()
+
+    def _finish(self) -> None:
+        self.result = self._nothing
 
     @abstractmethod
     def _task(self) -> tuple[object, Callable[[], Result]]:
