@@ -30,7 +30,9 @@ class Aligner:
         if first_fit > p.rigid_fit:
             tries.append((self._first, pose, p.first_rigid_below))
         if self._latest:
-            tries.append((self._latest, np.r_[pose[:LOG_SIZE], last[LOG_SIZE:]], p.rigid_below))
+            tries.append(
+                (self._latest, np.concatenate([pose[:LOG_SIZE], last[LOG_SIZE:]]), p.rigid_below)
+            )
         for keyframe, start, most_unexplained in tries:
             aligned = keyframe.align(frame, start, most_unexplained)
             if aligned is not None and sizes_apart(aligned, pose) < FURTHEST:

@@ -67,7 +67,9 @@ class SceneWatch:
     def watch(self, frame: Image) -> None:
         previous, self._latest = self._latest, _thumbnail(frame)
         self._largest_step = max(self._largest_step, _unlikeness(self._latest, previous))
-        self.cut = min(self._largest_step, _unlikeness(self._latest, self._with_target))
+        self.cut = self._largest_step
+        if previous is not self._with_target:
+            self.cut = min(self.cut, _unlikeness(self._latest, self._with_target))
 
     def remember(self) -> None:
         """The latest frame holds the target."""

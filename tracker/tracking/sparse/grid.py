@@ -7,7 +7,7 @@ neither the target's size nor the picture's.
 import math
 
 from tracker.tracking.base import Floats, Image
-from tracker.tracking.particles import ANGLE, LOG_ASPECT, Poses, X, Y, sides_of
+from tracker.tracking.particles import LOG_ASPECT, Poses, X, Y
 from tracker.tracking.sparse.parameters import Parameters
 from tracker.tracking.sparse.pixels import Axes, sample
 
@@ -18,9 +18,9 @@ MAX_ASPECT = 4  # a thinner target is stretched to this
 
 def axes_of(pose: Poses, columns: float, rows: float) -> Axes:
     """The steps of a grid that has this many columns and rows inside the pose's box."""
-    width, height = sides_of(pose)
-    across, down = width / columns, height / rows
-    cos, sin = math.cos(pose[ANGLE]), math.sin(pose[ANGLE])
+    _, _, size, aspect, angle = pose.tolist()
+    across, down = math.exp(size + aspect / 2) / columns, math.exp(size - aspect / 2) / rows
+    cos, sin = math.cos(angle), math.sin(angle)
     return cos * across, -sin * across, sin * down, cos * down
 
 

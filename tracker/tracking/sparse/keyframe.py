@@ -22,7 +22,7 @@ from tracker.tracking.sparse.spectra import Reals
 SIDE = 32  # points
 SPAN = 1.15  # of the box's sides
 STEPS = 5
-SETTLED = 0.02  # points; a step is so nearly exact that the next would be far shorter
+SETTLED = 0.05  # points; a step is so nearly exact that the next would be far shorter
 HOPELESS = 1.5  # times the most that may stay unexplained
 FIRST_STEP_MISS = 0.02  # more, for the error of a long step
 VARIANCE_RATE = 0.05
@@ -59,19 +59,20 @@ class Keyframe:
 
     def align(self, frame: Image, pose: Poses, most_unexplained: float) -> Poses | None:
         """The pose near `pose` at which the frame looks like the keyframe, if there is one."""
+        sides = sides_of(pose)
+        across_x, across_y, down_x, down_y = axes_of(pose, SIDE / SPAN, SIDE / SPAN)
         for _ in range(STEPS):
             pixels = _grey(frame, pose)
             change, misses, unexplained, is_round = _step(
-                pixels, self._picture, self._variance, _points(), *sides_of(pose)
+                pixels, self._picture, self._variance, _points(), *sides
             )
             if not unexplained < HOPELESS * most_unexplained + FIRST_STEP_MISS:
                 return None
-            across_x, across_y, down_x, down_y = axes_of(pose, SIDE / SPAN, SIDE / SPAN)
             columns, rows, size, aspect, angle = change.tolist()
             turn = self.pose[ANGLE] - pose[ANGLE] if is_round else angle
             x, y = columns * across_x + rows * down_x, columns * across_y + rows * down_y
             pose = pose + (x, y, size, aspect, turn)  # noqa: RUF005
-            edge = SIDE / 2 * (abs(size) + abs(aspect) / 2 + abs(turn))
+            edge = SIDE / 4 * (abs(size) + abs(aspect) / 2 + abs(turn))
             if math.hypot(columns, rows) + edge < SETTLED:
                 break
         self._misses = misses

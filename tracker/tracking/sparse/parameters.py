@@ -19,7 +19,7 @@ class Parameters:
     judge: Path = WEIGHTS / "judge.npz"
 
     # The window of features, and the correlation filter on it.
-    target_cells: float = 168
+    target_cells: float = 144
     context: float = 1.8  # sizes of background across the window
     scan_context: float = 4.0
     label_sigma: float = 0.068  # sizes
@@ -29,7 +29,7 @@ class Parameters:
     edge_penalty: float = 0.007
     roughness_penalty: float = 0.04  # on fine detail, which a target that bends does not keep
     filter_rate: float = 0.013
-    train_every: int = 2  # frames
+    train_every: int = 3  # frames
 
     # Colour histograms. Their weights are beside a filter whose usual peak is 1.
     colour_rate: float = 0.035
@@ -68,7 +68,7 @@ class Parameters:
     loose_damping: float = 0.8  # of size and aspect
     least_detail: float = 3.0  # pixels of reach; a smaller speck cannot be seen to shrink
 
-    calm_fit: float = 0.85  # above it, every other frame needs no particles and teaches nothing
+    calm_fit: float = 0.8  # above it, every other frame needs no particles and teaches nothing
 
     # Motion.
     velocity_trust: float = 1.0

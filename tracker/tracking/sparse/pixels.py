@@ -6,6 +6,7 @@ from tracker.kernels.jit import kernel
 from tracker.kernels.simd import WIDE, counting, gather, level, prefetch, store, whole
 from tracker.tracking.base import Floats, Image
 
+SMALL = 64  # rows; such a grid is read where a large one has just been
 AHEAD = 4  # rows; a new frame is not in the cache
 Axes = tuple[float, float, float, float]  # the picture's x and y across one column, then down a row
 
@@ -24,13 +25,13 @@ def sample(frame: Image, x: float, y: float, axes: Axes, rows: int, columns: int
     gap_y = min(max(int(np.hypot(axes[1], axes[3]) / 2 + 0.5), 1), height - 1)
     planes = np.empty((3, rows, columns), np.float32)
     steps = counting()
-    per_line = max(int(64 / (channels * abs(axes[0]) + 64 * abs(axes[1]) + 1)), 4)  # of the cache
+    per_line = max(int(64 / (channels * abs(axes[0]) + 64 * abs(axes[1]) + 1)), 8)  # of the cache
     for i in range(rows):
         # Pixel centres are at halves.
         left = x - 0.5 - axes[0] * (columns - 1) / 2 + axes[2] * (i - (rows - 1) / 2)
         top = y - 0.5 - axes[1] * (columns - 1) / 2 + axes[3] * (i - (rows - 1) / 2)
         ahead_x, ahead_y = left + AHEAD * axes[2], top + AHEAD * axes[3] - (gap_y - 1) / 2
-        for j in range(0, columns, per_line):
+        for j in range(0, columns if rows > SMALL else 0, per_line):
             at = (int(ahead_y + j * axes[1]) * width + int(ahead_x + j * axes[0])) * channels
             prefetch(frame, at)
             prefetch(frame, at + gap_y * width * channels)
