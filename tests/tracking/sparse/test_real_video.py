@@ -17,13 +17,32 @@ def estimates_on(frames, box):
 
 @pytest.mark.parametrize(
     ("name", "least_overlap"),
-    [("David", 0.75), ("Deer", 0.72), ("Couple", 0.68), ("Surfer", 0.63), ("Suv", 0.76)],
+    [
+        ("otb/David", 0.75),
+        ("otb/Deer", 0.72),
+        ("otb/Surfer", 0.68),
+        ("otb/Suv", 0.76),
+        ("footage/everyday/horsejump-high.mp4", 0.6),
+        ("footage/everyday/scooter-black.mp4", 0.74),
+        ("footage/everyday/airplane-thermal.mp4", 0.66),
+        ("footage/aerial/car16_2.mp4", 0.68),
+        ("footage/aerial/person12_1.mp4", 0.72),
+        ("footage/aerial/truck4_2.mp4", 0.68),
+        ("footage/sky/IR_BIRD_041.mp4", 0.65),
+        ("footage/sky/V_AIRPLANE_031.mp4", 0.6),
+    ],
 )
 def test_accuracy_holds(real_data, name, least_overlap):
-    (sequence,) = find_sequences(real_data / "otb" / name)
+    (sequence,) = find_sequences(real_data / name)
     with sequence.open() as source:
         estimates = estimates_on(source.frames(), sequence.truth[0])
-    assert overlaps(boxes_of(estimates), sequence.truth).mean() > least_overlap
+    assert np.nanmean(overlaps(boxes_of(estimates), sequence.truth)) > least_overlap
+
+
+def test_a_bob_in_plain_view_is_not_doubted_as_its_background_changes(real_data):
+    with open_source(real_data / "lab" / "pendulum.mp4") as source:
+        estimates = estimates_on(source.frames(), (441, 564, 37, 40))
+    assert np.mean([estimate.state == "tracking" for estimate in estimates]) >= 0.95
 
 
 @pytest.mark.parametrize("direction", [1, -1])

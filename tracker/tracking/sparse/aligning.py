@@ -18,6 +18,7 @@ class Aligner:
         self._first, self._parameters = first, parameters
         self._latest: Keyframe | None = None
         self._failures = self._pause = 0
+        self.rigidity = 0.0  # from 0 to 1: how much the target has lately looked as it first did
 
     def align(
         self, frame: Image, pose: Poses, last: Poses, first_fit: float
@@ -25,6 +26,7 @@ class Aligner:
         """The pose near `pose`, and the outline, by a keyframe that the target still looks like."""
         p, tries = self._parameters, []
         self._pause -= 1
+        self.rigidity *= p.rigidity_kept
         if self._pause >= 0:
             return None
         if first_fit > p.rigid_fit:
@@ -38,10 +40,16 @@ class Aligner:
             if aligned is not None and sizes_apart(aligned, pose) < FURTHEST:
                 keyframe.learn()
                 self._failures = 0
+                if keyframe is self._first:
+                    self.rigidity = min(self.rigidity + p.rigidity_gain, 1)
                 return aligned, keyframe.outline
         self._failures += 1
         self._pause, self._latest = min(self._failures // 2, LONGEST_PAUSE), None
         return None
+
+    def drop_latest(self) -> None:
+        """Its box is in doubt, and alignment would keep the mistake for good."""
+        self._latest = None
 
     def renew(self, frame: Image, pose: Poses, outline: Outline) -> None:
         """No keyframe fitted this frame. Make it one, if the next will be tried."""

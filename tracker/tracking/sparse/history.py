@@ -24,7 +24,7 @@ class History:
         self.search = Search(frame, pose, parameters.scan_context)
         self.doubt: Doubt | None = None
         self.predicted = self._last_choice = pose
-        self.in_sight_for = math.inf  # frames since the last doubt
+        self.in_sight_for = math.inf  # frames since the last doubt or dispute
         self._parameters, self._support = parameters, 0.0
         self._scene = SceneWatch(frame)
         self._carried = self._record = 1.0

@@ -75,7 +75,7 @@ class Parameters:
     trend_trust: float = 0.7  # in spin and growth
 
     # The network. It is asked when the coder's squared residuals since last time add up to:
-    ask_after_change: float = 1.6
+    ask_after_change: float = 1.7
     ask_weak_peak: float = 0.5  # of the usual one
     disagree_below: float = 0.5  # the overlap at which its box becomes a candidate of its own
     resize_below: float = 0.75  # the same for a place that a scan has found
@@ -93,11 +93,14 @@ class Parameters:
     rigid_fit: float = 0.55  # with the first template; below it, the first frame is not tried
     rigid_below: float = 0.01  # the share of the variance that a keyframe may leave unexplained
     first_rigid_below: float = 0.1  # the same for the first frame, which is free of drift
+    rigidity_gain: float = 0.04  # a frame; when a rigid thing's outline changes, it is covered
+    rigidity_kept: float = 0.985
+    disputed_below: float = 0.85  # the overlap with the network's box that ends a later keyframe
     settle_for: int = 10  # frames after a doubt, before a pose is worth a keyframe
     rigid_change: float = 0.25  # how much a rigid frame counts towards asking the network
 
     # Doubt and search. Effort is counted in calls of the network, and bounds the mean time.
-    effort_rate: float = 0.5  # earned on each frame
+    effort_rate: float = 0.45  # earned on each frame
     most_effort: float = 30.0  # saved up
     scan_effort: float = 1.2
     searches: bool = True  # whether any candidate but the nearest is tried

@@ -31,6 +31,7 @@ from tracker.tracking.sparse.parameters import Parameters
 from tracker.tracking.sparse.pixels import difference
 from tracker.tracking.sparse.refining import Refiner
 
+STILL = 0.2  # pixels a frame
 SHAPE = slice(LOG_SIZE, None)  # size, aspect and angle
 
 
@@ -179,9 +180,18 @@ class SparseTracker(Tracker[SparseSettings]):
             pose = self._refiner.refine(chosen, self._appearance, self._history.motion)
         if chosen.evidence <= 0:
             return pose, chosen.outline, False
+        if self._is_disputed(chosen):
+            self._aligner.drop_latest()
+            self._history.in_sight_for = 0
         if aligned := self._aligner.align(frame, pose, self._pose, chosen.account.first_fit):
             return *aligned, True
         return *self._reshape(chosen, pose), False
+
+    def _is_disputed(self, chosen: Candidate) -> bool:
+        """Whether the network sees another box round a target that is moving."""
+        if not chosen.opinion or abs(self._history.motion.velocity) < STILL:
+            return False
+        return overlap(chosen.opinion.near.box, chosen.box) < self.parameters.disputed_below
 
     def _is_repeated(self, frame: Image, chosen: Candidate) -> bool:
         """Whether the picture under the last pose has not changed at all."""
@@ -274,7 +284,8 @@ class SparseTracker(Tracker[SparseSettings]):
             return pose, chosen.outline
         p, outliner = self.parameters, self._outliner
         offsets, cues = outliner.cues(pose, chosen.opinion.near, chosen.account, chosen.located)
-        outline = outliner.outline(p.outline_trust * offsets, cues)
+        trust = p.outline_trust * (1 - self._aligner.rigidity)
+        outline = outliner.outline(trust * offsets, cues)
         slipped = min((outline.x**2 + outline.y**2) / p.slip**2, 1)
         change = outline.as_change(
             pose, p.place_feedback + (1 - p.place_feedback) * slipped, p.shape_feedback
