@@ -89,8 +89,8 @@ def squashed(log_odds: float) -> float:
     return math.tanh(log_odds / 6)
 
 
-def confidence_of(evidence: float) -> float:
-    return 0.5 + 0.5 * math.tanh(evidence / 2)
+def confidence_of(evidence: float, slope: float) -> float:
+    return 0.5 + 0.5 * math.tanh(evidence * (slope if evidence > 0 else 1) / 2)
 
 
 @kernel

@@ -115,4 +115,5 @@ class Parameters:
     support_rate: float = 0.3
     cut_above: float = 0.6  # one less the correlation of two frames
     cut_cost: float = 3.0  # evidence; in another scene, even a good match is mostly a look-alike
+    confidence_slope: float = 1.5  # of evidence above 0; the judge learns on harder clips than most
     lost_after: int = 30  # frames in doubt

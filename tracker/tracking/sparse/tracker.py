@@ -134,8 +134,7 @@ class SparseTracker(Tracker[SparseSettings]):
         pixels = self._appearance.sampler.pixels(frame, self._pose)
         self._shown = seen.account if seen else self._shown[0], pixels, self._appearance.pixels
         evidence, state = (seen.evidence, State.TRACKING) if seen else (-1.0, State.OCCLUDED)
-        box, angle = self._outline.around(self._pose), math.degrees(self._pose[ANGLE])
-        return Estimate(box, angle, confidence_of(evidence), state)
+        return self._estimate(self._outline.around(self._pose), evidence, state)
 
     def commit(self, frame: Image, chosen: Candidate) -> Estimate:
         """End the frame with this candidate, whose evidence decides the state."""
@@ -158,7 +157,11 @@ class SparseTracker(Tracker[SparseSettings]):
                 self._learn(frame, chosen, box, pixels)
         else:
             evidence, state = min(evidence, 0.0), self._wait(frame)
-        return Estimate(box, math.degrees(self._pose[ANGLE]), confidence_of(evidence), state)
+        return self._estimate(box, evidence, state)
+
+    def _estimate(self, box: Box, evidence: float, state: State) -> Estimate:
+        confidence = confidence_of(evidence, self.parameters.confidence_slope)
+        return Estimate(box, math.degrees(self._pose[ANGLE]), confidence, state)
 
     def _centred_in(self, box: Box) -> Poses:
         """The present pose, moved so that its outline has the centre of `box`."""
