@@ -12,6 +12,7 @@ import copy
 import dataclasses
 import functools
 import itertools
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
@@ -26,9 +27,11 @@ from tracker.tracking.base import Image
 from tracker.tracking.particles import Poses
 from tracker.tracking.settings import SparseSettings
 from tracker.tracking.sparse import judge
+from tracker.tracking.sparse.candidate import Candidate
 from tracker.tracking.sparse.outline import SHARED_CUES, Outline, outline_of
 from tracker.tracking.sparse.parameters import Parameters
-from tracker.tracking.sparse.tracker import Candidate, SparseTracker
+from tracker.tracking.sparse.scouting import Scout
+from tracker.tracking.sparse.tracker import SparseTracker
 from training.clips import FOLDS, Clip, tuning_clips
 from training.episodes import Episode, episodes
 
@@ -42,14 +45,26 @@ HISTORY = ("carried", "record")  # with the truth as judge, these would give it 
 Rows = NDArray[np.float32]  # each ends with the right answer, a weight and the fold
 
 
+class RecordingScout(Scout):
+    note: Callable[[Candidate], None]
+
+    def _weigh(self, frame: Image, candidate: Candidate) -> float:
+        super()._weigh(frame, candidate)
+        self.note(candidate)
+        return candidate.evidence
+
+
 class Recorder(SparseTracker):
     """Keeps every candidate's cues with its overlap, and the outliner's with the true outline."""
+
+    scout_class = RecordingScout
 
     def record(self, episode: Episode, by_truth: bool) -> tuple[NDArray, NDArray]:
         self._candidates: list[NDArray] = []
         self._outlines = [np.empty((0, OUTLINE_CUES + 4))]
         self._by_truth = by_truth
         self.init(episode.pictures[0], episode.truth[0])
+        self._scout.note = self._note
         for picture, box in zip(episode.pictures[1:], episode.truth[1:].tolist(), strict=True):
             self._true_box = box if box[2] > 0 and box[3] > 0 else None
             self.update(picture)
@@ -66,12 +81,10 @@ class Recorder(SparseTracker):
             self._outlines.append(np.column_stack([cues, offsets, (0, 0, 1, 1), true]))
         return super()._reshape(chosen, pose)
 
-    def _weigh(self, frame: Image, candidate: Candidate) -> float:
-        super()._weigh(frame, candidate)
+    def _note(self, candidate: Candidate) -> None:
         self._candidates.append(np.append(candidate.cues, self._overlap(candidate)))
         if self._by_truth:
             candidate.evidence = min(20 * (self._overlap(candidate) - 0.2), 6.0)
-        return candidate.evidence
 
 
 def unseen_by(fold: int, weights: Path, parameters: Parameters) -> Parameters:

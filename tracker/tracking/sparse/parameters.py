@@ -79,6 +79,10 @@ class Parameters:
     ask_weak_peak: float = 0.5  # of the usual one
     disagree_below: float = 0.5  # the overlap at which its box becomes a candidate of its own
     resize_below: float = 0.75  # the same for a place that a scan has found
+    plausible_when_spent: float = -1.0  # `plausible_above`, when the effort has run out
+    least_score: float = -1.0  # its own, for its box to become a candidate
+    other_margin: float = 1.0  # another place's score may be so much lower, or twice that if unsure
+    agreed_above: float = 0.6  # the overlap with its box, for a view to be remembered
     ask_below: float = 0.8  # evidence
     plausible_above: float = -3.0  # in doubt, the evidence that it takes
     outline_trust: float = 0.92  # in its edges, beside what has been fitted
@@ -116,4 +120,5 @@ class Parameters:
     cut_above: float = 0.6  # one less the correlation of two frames
     cut_cost: float = 3.0  # evidence; in another scene, even a good match is mostly a look-alike
     confidence_slope: float = 1.5  # of evidence above 0; the judge learns on harder clips than most
+    bystander_change: float = 0.2  # with less, it stood there while the target was seen elsewhere
     lost_after: int = 30  # frames in doubt

@@ -1,12 +1,10 @@
 """The default tracker's frame step.
 
-`propose` offers candidates: the place that the filter finds near the predicted one and, if the
-judge is unsure of that, the places that the network and wider scans suggest. `commit` takes one of
-them, settles its pose by particles that the coder weighs, and learns if it is believed.
+`propose` offers the scout's candidates. `commit` takes one of them, settles its pose by particles
+that the coder weighs, and learns if it is believed. A group of targets decides between the two.
 """
 
 import math
-from collections.abc import Iterator
 
 import numpy as np
 
@@ -18,31 +16,26 @@ from tracker.tracking.settings import SparseSettings
 from tracker.tracking.sparse.aligning import Aligner
 from tracker.tracking.sparse.appearance import Appearance
 from tracker.tracking.sparse.bounds import Bounds
-from tracker.tracking.sparse.candidate import Candidate, Opinion
+from tracker.tracking.sparse.candidate import Candidate
 from tracker.tracking.sparse.doubt import sizes_apart
-from tracker.tracking.sparse.grid import contrast_of
 from tracker.tracking.sparse.history import History
-from tracker.tracking.sparse.judge import Judge, confidence_of
+from tracker.tracking.sparse.judge import confidence_of
 from tracker.tracking.sparse.keyframe import Keyframe
 from tracker.tracking.sparse.locator import Locator
-from tracker.tracking.sparse.network import Matcher
 from tracker.tracking.sparse.outline import Outline, Outliner, outline_of
 from tracker.tracking.sparse.parameters import Parameters
 from tracker.tracking.sparse.pixels import difference
 from tracker.tracking.sparse.refining import Refiner
+from tracker.tracking.sparse.scouting import Scout
 
+APART = 0.15  # an overlap
 STILL = 0.2  # pixels a frame
 SHAPE = slice(LOG_SIZE, None)  # size, aspect and angle
 
 
-def _half_reshaped(box: Box, like: Box) -> Box:
-    """At the place of `box`, and half way between the two shapes."""
-    x, y, w, h = box
-    width, height = math.sqrt(w * like[2]), math.sqrt(h * like[3])
-    return x + (w - width) / 2, y + (h - height) / 2, width, height
-
-
 class SparseTracker(Tracker[SparseSettings]):
+    scout_class = Scout
+
     def __init__(
         self, settings: SparseSettings, seed: int = 0, parameters: Parameters | None = None
     ) -> None:
@@ -60,22 +53,15 @@ class SparseTracker(Tracker[SparseSettings]):
         keyframe = Keyframe(frame, pose, self._outline)
         self._aligner, self._was_calm = Aligner(keyframe, parameters), False
         reach = max(keyframe.reach(), 0.01)
-        looseness = float(
-            np.interp(reach, (parameters.loose_reach, parameters.tight_reach), (1, 0))
-        )
+        reaches = parameters.loose_reach, parameters.tight_reach
+        looseness = float(np.interp(reach, reaches, (1, 0)))
         self._bounds = Bounds(pose, frame, parameters.least_detail / reach)
         particles = ParticleFilter(pose, self.settings.particles, self._rng)
         self._refiner = Refiner(particles, not keyframe.is_round(), looseness, parameters)
-        self._matcher = Matcher(parameters.network, frame, box)
-        self._judge, self._outliner = Judge(parameters.judge), Outliner(parameters.judge, looseness)
-        self._opinion: Opinion | None = None  # the last one believed
-        self._effort = parameters.most_effort
-        self._change = math.inf  # in the target's look, since then
-        self._searches = self._rival_due = self._remembered = 0
-        is_blank = contrast_of(frame, pose) < parameters.least_contrast
-        self._most_evidence = (
-            parameters.support_above if is_blank else math.inf
-        )  # there is nothing to be sure of
+        self._outliner = Outliner(parameters.judge, looseness)
+        parts = self._locator, self._appearance, self._history, self._bounds
+        self._scout = self.scout_class(frame, box, parts, parameters)
+        self._rival_due = 0
         pixels = self._appearance.pixels
         self._shown = self._appearance.explain(view, pose), pixels[0], pixels
 
@@ -86,43 +72,16 @@ class SparseTracker(Tracker[SparseSettings]):
         self, frame: Image, time_s: float | None, expected: Box | None = None
     ) -> list[Candidate]:
         """The candidates in the next frame, best first. Nothing is learned until `commit`."""
-        p, history = self.parameters, self._history
-        history.advance(frame, time_s)
+        self._history.advance(frame, time_s)
         if expected:
-            history.predicted = self._centred_in(expected)
-        local = self._locate(frame, self._pose if history.doubt else history.predicted)
-        self._change += (
-            local.account.by_all.residual**2 + p.contest_change * local.account.rival_share
-        )
-        self._effort = min(max(self._effort, -p.most_effort / 4) + p.effort_rate, p.most_effort)
-        is_weak = self._effort > 0 and local.located[0] < p.ask_weak_peak * self._judge.usual_peak
-        is_due = is_weak or self._change >= p.ask_after_change
-        if history.doubt:
-            self._ask_if_plausible(frame, local, history.waited % 3 == 1 and self._effort > 1)
-        elif is_due or self._weigh(frame, local) < p.ask_below * (self._effort > 0):
-            self._ask(frame, local)
-        candidates = [local]
-        for other in self._alternatives(frame, local):
-            candidates.append(other)
-            if other.evidence > p.search_below + p.switch_cost:
-                break
-        candidates.sort(key=lambda each: (each is not local) * p.switch_cost - each.evidence)
-        candidates[0].evidence += history.support(candidates[0].pose, candidates[0].evidence)
-        return candidates
-
-    def examine(self, frame: Image, box: Box) -> Candidate:
-        """A candidate at `box`, in the frame last given to `propose`."""
-        return self._ask(frame, self._pin(frame, box))
-
-    def _pin(self, frame: Image, box: Box) -> Candidate:
-        pose = self._pose + outline_of(box, self._pose).as_change(self._pose)
-        return self._locate(frame, self._bounds.clamp(pose), Outline(), pinned=True)
+            self._history.predicted = self._centred_in(expected)
+        return self._scout.candidates(frame, self._pose, self._outline)
 
     def look(self, frame: Image, box: Box) -> Candidate:
         """The best candidate near `box`, weighed as if the target had been expected there."""
         history, predicted = self._history, self._history.predicted
         history.predicted = self._centred_in(box)
-        candidate = self._ask(frame, self._locate(frame, history.predicted))
+        candidate = self._scout.ask(frame, self._scout.locate(frame, history.predicted))
         history.predicted = predicted
         return candidate
 
@@ -150,7 +109,7 @@ class SparseTracker(Tracker[SparseSettings]):
             self._outline, state = outline, State.TRACKING
             history.saw(frame, self._pose, chosen.opinion and chosen.opinion.near.first_score)
             if is_rigid:
-                self._change -= (1 - p.rigid_change) * chosen.account.by_all.residual**2
+                self._scout.excuse(chosen)
             elif history.in_sight_for > p.settle_for:
                 self._aligner.renew(frame, self._pose, outline)
             if not is_calm:
@@ -202,85 +161,6 @@ class SparseTracker(Tracker[SparseSettings]):
             return False
         return difference(self._appearance.sampler.pixels(frame, self._pose), self._shown[1]) == 0
 
-    def _locate(
-        self, frame: Image, around: Poses, outline: Outline | None = None, pinned: bool = False
-    ) -> Candidate:
-        view, pose, located = self._locator.look(frame, around, self._judge.usual_peak, pinned)
-        outline, account = outline or self._outline, self._appearance.explain(view, pose)
-        return Candidate(outline.around(pose), pose, outline, view, located, account)
-
-    def _ask(self, frame: Image, candidate: Candidate) -> Candidate:
-        self._effort -= 1
-        glance = self._matcher.glance(frame, candidate.box, candidate.pose.item(ANGLE))
-        candidate.opinion = Opinion(glance, *self._matcher.match(glance))
-        self._weigh(frame, candidate)
-        return candidate
-
-    def _ask_if_plausible(
-        self, frame: Image, candidate: Candidate, anyway: bool = False
-    ) -> Candidate:
-        """The network is spared where even its usual answer would not be enough."""
-        bar = self.parameters.plausible_above if self._effort > -2 else -1.0
-        if anyway or not self._opinion or self._weigh(frame, candidate) > bar:
-            return self._ask(frame, candidate)
-        return candidate
-
-    def _weigh(self, frame: Image, candidate: Candidate) -> float:
-        inside, asked = self._bounds.share_inside(candidate.pose), bool(candidate.opinion)
-        circumstances = self._history.circumstances(frame, candidate.pose, inside, asked)
-        looks = candidate.looks(self._opinion)
-        candidate.cues, evidence = self._judge.weigh(looks, circumstances)
-        evidence -= self.parameters.cut_cost * self._history.is_cut
-        candidate.evidence = min(evidence, self._most_evidence)
-        return candidate.evidence
-
-    def _alternatives(self, frame: Image, local: Candidate) -> Iterator[Candidate]:
-        """All kinds at once when the target has just gone; otherwise they take turns."""
-        p, history, doubt = self.parameters, self._history, self._history.doubt
-        if not p.searches:
-            return
-        is_unsure = doubt or local.evidence < p.search_below
-        if local.opinion:
-            _, near, other = local.opinion
-            if near.score > -1 and overlap(near.box, local.box) < p.disagree_below:
-                moved = self._pin(frame, _half_reshaped(near.box, local.box))
-                moved.opinion = local.opinion
-                self._weigh(frame, moved)
-                yield moved
-            if other.score > (
-                max(near.score - 2, -2.5) if is_unsure else max(near.score - 1, -1.5)
-            ):
-                yield self.examine(frame, _half_reshaped(other.box, local.box))
-        if not is_unsure or not (self._effort > 0 or (doubt and doubt.fresh)):
-            return
-        self._searches += 1
-        turn, last, waited = self._searches, history.motion.pose, history.waited
-        is_urgent = doubt.fresh if doubt else local.evidence <= 0
-        if waited > 2 and (is_urgent or turn % 2 == 0):
-            home = last if turn % 4 == 0 else history.predicted
-            if sizes_apart(home, local.pose) > 0.5:
-                yield self._ask_if_plausible(frame, self._locate(frame, home))
-        if is_urgent:
-            scans_are_far = [False, True]
-        elif local.evidence > 0:
-            scans_are_far = [] if turn % 4 else [False]
-        else:
-            scans_are_far = [turn % 3 > 0]
-        colour_model, usual_peak = self._locator.colour_model, self._judge.usual_peak
-        for far in scans_are_far:
-            place = history.search.next_place(frame, last, colour_model) if far else last
-            self._effort -= p.scan_effort
-            pose, peak = self._locator.scan(frame, place, usual_peak, local.pose)
-            if peak > p.worth_a_look * usual_peak and history.search.change_at(frame, pose) > 0.2:
-                found = self._ask_if_plausible(frame, self._locate(frame, pose))
-                yield found
-                if (
-                    found.opinion
-                    and (near := found.opinion.near).score > 0
-                    and overlap(near.box, found.box) < p.resize_below
-                ):
-                    yield self.examine(frame, near.box)
-
     def _reshape(self, chosen: Candidate, pose: Poses) -> tuple[Poses, Outline]:
         """Take in the network's edges, if it was asked."""
         if not chosen.opinion:
@@ -303,24 +183,12 @@ class SparseTracker(Tracker[SparseSettings]):
         is_sure = chosen.evidence > p.remember_above
         self._locator.learn(chosen.view, pose, trust)
         self._appearance.learn(chosen.view, pose, pixels, chosen.account, is_sure)
-        self._judge.learn(chosen.cues, trust)
+        self._scout.learn(chosen, box, trust, is_sure)
         self._rival_due -= 1
-        if opinion:
-            self._change, self._opinion = 0.0, opinion
-        if opinion and is_sure:
-            sightings = self._history.motion.sightings
-            is_agreed = opinion.near.first_score > 0 and overlap(opinion.near.box, box) > 0.6
-            if is_agreed and sightings >= self._remembered + p.remember_every:
-                self._matcher.remember(opinion.glance, box)
-                self._remembered = sightings
-            if self._rival_due <= 0 and overlap(opinion.other.box, box) < 0.15:
-                self.learn_rival(frame, opinion.other.box)
-
-    def learn_rival(self, frame: Image, box: Box) -> None:
-        """What is centred in `box` is not the target, so let it compete in the code."""
-        pose = self._pose + outline_of(box, self._pose).as_change(self._pose, 1, 0)
-        self._appearance.learn_rival(self._locator.view(frame, pose))
-        self._rival_due = self.parameters.rival_every
+        if opinion and is_sure and self._rival_due <= 0 and overlap(opinion.other.box, box) < APART:
+            rival = pose + outline_of(opinion.other.box, pose).as_change(pose, 1, 0)
+            self._appearance.learn_rival(self._locator.view(frame, rival))
+            self._rival_due = p.rival_every
 
     def _wait(self, frame: Image) -> State:
         history = self._history
