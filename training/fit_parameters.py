@@ -49,7 +49,6 @@ STEPS = {
     "remember_every": 2.0,
     "switch_cost": 2.0,
     "search_below": 1.8,
-    "support_rate": 2.0,
     "least_trust": 1.5,
     "trust_at": 1.5,
 }

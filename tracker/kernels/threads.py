@@ -28,7 +28,8 @@ class _SerialBlas:
     def __call__(self) -> Iterator[None]:
         with self._lock:
             if self._callers == 0 and (blas := _blas()):
-                self._limit.enter_context(blas.limit(limits=1))
+                # Not as a context manager, which only the thread that entered it may leave.
+                self._limit.callback(blas.limit(limits=1).restore_original_limits)
             self._callers += 1
         try:
             yield

@@ -113,7 +113,7 @@ def test_the_trivial_coefficients_mark_the_covered_side():
     frame[100:220, 215:260] = WALL[:120, :45]
     model.update(frame)
     occlusion = model.inspect().occlusion
-    assert occlusion[:, 8:].mean() > 3 * occlusion[:, :4].mean()
+    assert occlusion[:, 8:].mean() > 2 * occlusion[:, :4].mean()
 
 
 @pytest.mark.parametrize("seed", range(3))

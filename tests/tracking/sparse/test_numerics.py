@@ -89,7 +89,8 @@ def test_the_filter_peaks_where_its_target_has_moved_in_a_window_and_in_a_scan()
     scanned = proposal.scan(world)
     expected = scipy.signal.correlate(world, proposal._taps, "valid")[..., 0]
     np.testing.assert_allclose(scanned * np.sqrt(rows * columns), expected, atol=1e-3)
-    assert scanned.max() == pytest.approx(response.max(), rel=0.4)
+    # The window's taper dims the response, and the scan has none.
+    assert response.max() < scanned.max() < 1.6 * response.max()
 
 
 @pytest.mark.parametrize("direction", range(16))

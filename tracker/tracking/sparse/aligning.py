@@ -47,6 +47,10 @@ class Aligner:
         self._pause, self._latest = min(self._failures // 2, LONGEST_PAUSE), None
         return None
 
+    def wake(self) -> None:
+        """The target is standing still, so do not let a long pause run on."""
+        self._pause = min(self._pause, 1)
+
     def drop_latest(self) -> None:
         """Its box is in doubt, and alignment would keep the mistake for good."""
         self._latest = None

@@ -25,7 +25,7 @@ class History:
         self.doubt: Doubt | None = None
         self.predicted = self._last_choice = pose
         self.in_sight_for = math.inf  # frames since the last doubt or dispute
-        self._parameters, self._support = parameters, 0.0
+        self._parameters = parameters
         self._scene = SceneWatch(frame)
         self._carried = self._record = 1.0
         self._first_record = TYPICAL.first_score
@@ -71,15 +71,6 @@ class History:
             youth=1 / (1 + self.motion.sightings / 3),
             unasked=not asked,
         )
-
-    def support(self, pose: Poses, evidence: float) -> float:
-        """A target that has changed never looks right again, but it looks nearly right for long."""
-        p = self._parameters
-        if self.doubt and not self.is_cut and sizes_apart(pose, self._last_choice) < SAME_PLACE:
-            self._support = max(self._support + p.support_rate * (evidence - p.support_above), 0)
-        else:
-            self._support = 0.0
-        return self._support
 
     def chose(self, pose: Poses, evidence: float) -> None:
         self._carried, self._last_choice = squashed(evidence), pose

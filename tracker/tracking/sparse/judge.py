@@ -72,6 +72,10 @@ class Judge:
     def usual_peak(self) -> float:
         return max(float(self._usual[0]), 0.1)
 
+    @property
+    def usual_fit(self) -> float:
+        return max(float(self._usual[3]), 0.1)
+
     def weigh(self, looks: Looks, circumstances: Circumstances) -> tuple[Reals, float]:
         """The cues, in the order of CUE_NAMES, and the log-odds that they give."""
         cues = np.array((*looks, *looks, *circumstances))

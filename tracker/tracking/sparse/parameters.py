@@ -100,6 +100,7 @@ class Parameters:
     rigidity_gain: float = 0.04  # a frame; when a rigid thing's outline changes, it is covered
     rigidity_kept: float = 0.985
     disputed_below: float = 0.85  # the overlap with the network's box that ends a later keyframe
+    still_below: float = 0.04  # the change in its picture from one frame to the next
     settle_for: int = 10  # frames after a doubt, before a pose is worth a keyframe
     rigid_change: float = 0.25  # how much a rigid frame counts towards asking the network
 
@@ -115,10 +116,10 @@ class Parameters:
     least_trust: float = 0.5
     worth_a_look: float = 0.3  # of the usual peak, for a place that a scan has found
     least_contrast: float = 4.5  # levels in the first box; with less, it is blank
-    support_above: float = -2.5  # evidence; in doubt, a place that keeps more than this gains
-    support_rate: float = 0.3
     cut_above: float = 0.6  # one less the correlation of two frames
     cut_cost: float = 3.0  # evidence; in another scene, even a good match is mostly a look-alike
     confidence_slope: float = 1.5  # of evidence above 0; the judge learns on harder clips than most
     bystander_change: float = 0.2  # with less, it stood there while the target was seen elsewhere
+    shock_below: float = 0.45  # of the usual fit
+    shock_cost: float = 1.0  # evidence
     lost_after: int = 30  # frames in doubt

@@ -23,6 +23,9 @@ from tracker.tracking.sparse.network import Matcher
 from tracker.tracking.sparse.outline import Outline, outline_of
 from tracker.tracking.sparse.parameters import Parameters
 
+BLANK_EVIDENCE = -2.5
+SHOCK_RANGE = 0.2
+
 
 class Scout:
     def __init__(
@@ -43,7 +46,7 @@ class Scout:
         self._searches = self._remembered = 0
         # In a blank box there is nothing to be sure of.
         is_blank = contrast_of(frame, self._pose) < parameters.least_contrast
-        self._most_evidence = parameters.support_above if is_blank else math.inf
+        self._most_evidence = BLANK_EVIDENCE if is_blank else math.inf
 
     def candidates(self, frame: Image, pose: Poses, outline: Outline) -> list[Candidate]:
         """Best first, given the last frame's pose and outline."""
@@ -65,7 +68,6 @@ class Scout:
             if other.evidence > p.search_below + p.switch_cost:
                 break
         found.sort(key=lambda each: (each is not local) * p.switch_cost - each.evidence)
-        found[0].evidence += history.support(found[0].pose, found[0].evidence)
         return found
 
     def locate(self, frame: Image, around: Poses, pinned: bool = False) -> Candidate:
@@ -115,9 +117,15 @@ class Scout:
         inside, asked = self._bounds.share_inside(candidate.pose), bool(candidate.opinion)
         circumstances = self._history.circumstances(frame, candidate.pose, inside, asked)
         candidate.cues, evidence = self._judge.weigh(candidate.looks(self._opinion), circumstances)
-        evidence -= self._parameters.cut_cost * self._history.is_cut
+        evidence -= self._parameters.cut_cost * self._history.is_cut + self._shock(candidate)
         candidate.evidence = min(evidence, self._most_evidence)
         return candidate.evidence
+
+    def _shock(self, candidate: Candidate) -> float:
+        """The cost of looking, all at once, far less like the last frame than is usual."""
+        p = self._parameters
+        kept = candidate.account.by_all.fit / self._judge.usual_fit
+        return p.shock_cost * min(max(p.shock_below - kept, 0) / SHOCK_RANGE, 1)
 
     def _alternatives(self, frame: Image, local: Candidate) -> Iterator[Candidate]:
         p, doubt = self._parameters, self._history.doubt

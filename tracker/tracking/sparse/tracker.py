@@ -29,7 +29,7 @@ from tracker.tracking.sparse.refining import Refiner
 from tracker.tracking.sparse.scouting import Scout
 
 APART = 0.15  # an overlap
-STILL = 0.2  # pixels a frame
+NEARBY = 0.2  # sizes
 SHAPE = slice(LOG_SIZE, None)  # size, aspect and angle
 
 
@@ -134,7 +134,8 @@ class SparseTracker(Tracker[SparseSettings]):
         """The pose, the outline, and whether the target is just as it was in an earlier frame."""
         if chosen.evidence <= self.parameters.follow_above:
             return self._history.predicted, self._outline, False
-        if chosen.evidence > 0 and self._is_repeated(frame, chosen):
+        change = self._change_in_place(frame, chosen) if chosen.evidence > 0 else math.inf
+        if change == 0:
             return self._refiner.carry(self._pose), self._outline, True
         if is_calm:
             pose = self._refiner.carry(chosen.pose)
@@ -142,7 +143,10 @@ class SparseTracker(Tracker[SparseSettings]):
             pose = self._refiner.refine(chosen, self._appearance, self._history.motion)
         if chosen.evidence <= 0:
             return pose, chosen.outline, False
-        if self._is_disputed(chosen):
+        if change < self.parameters.still_below:
+            self._aligner.wake()
+            self._history.in_sight_for += self.parameters.settle_for // 2
+        elif self._is_disputed(chosen):
             self._aligner.drop_latest()
             self._history.in_sight_for = 0
         if aligned := self._aligner.align(frame, pose, self._pose, chosen.account.first_fit):
@@ -150,16 +154,15 @@ class SparseTracker(Tracker[SparseSettings]):
         return *self._reshape(chosen, pose), False
 
     def _is_disputed(self, chosen: Candidate) -> bool:
-        """Whether the network sees another box round a target that is moving."""
-        if not chosen.opinion or abs(self._history.motion.velocity) < STILL:
-            return False
-        return overlap(chosen.opinion.near.box, chosen.box) < self.parameters.disputed_below
+        """Whether the network sees another box."""
+        opinion, least = chosen.opinion, self.parameters.disputed_below
+        return opinion is not None and overlap(opinion.near.box, chosen.box) < least
 
-    def _is_repeated(self, frame: Image, chosen: Candidate) -> bool:
-        """Whether the picture under the last pose has not changed at all."""
-        if self._history.doubt or sizes_apart(chosen.pose, self._pose) > 0.2:
-            return False
-        return difference(self._appearance.sampler.pixels(frame, self._pose), self._shown[1]) == 0
+    def _change_in_place(self, frame: Image, chosen: Candidate) -> float:
+        """How much the picture under the last pose has changed."""
+        if self._history.doubt or sizes_apart(chosen.pose, self._pose) > NEARBY:
+            return math.inf
+        return difference(self._appearance.sampler.pixels(frame, self._pose), self._shown[1])
 
     def _reshape(self, chosen: Candidate, pose: Poses) -> tuple[Poses, Outline]:
         """Take in the network's edges, if it was asked."""
