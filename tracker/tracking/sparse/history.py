@@ -27,18 +27,13 @@ class History:
         self.in_sight_for = math.inf  # frames since the last doubt or dispute
         self._parameters = parameters
         self._scene = SceneWatch(frame)
-        self._carried = self._record = 1.0
+        self._carried = self._record = self._onset = 1.0
         self._first_record = TYPICAL.first_score
 
     @property
     def waited(self) -> int:
         """Frames in doubt."""
         return self.doubt.frames if self.doubt else 0
-
-    @property
-    def is_cut(self) -> bool:
-        """Whether the picture has cut to another scene, and not yet back."""
-        return self._scene.cut > self._parameters.cut_above
 
     def advance(self, frame: Image, time_s: float | None) -> None:
         """Call first on each new frame."""
@@ -72,6 +67,15 @@ class History:
             unasked=not asked,
         )
 
+    def cost(self, circumstances: Circumstances) -> float:
+        """What the judge meets too seldom to learn in full: a cut, and a still cover."""
+        p, cost = self._parameters, 0.0
+        if circumstances.uncovered < 0:
+            cost = p.covered_cost * (self._onset < p.covered_below)
+        elif circumstances.uncovered > 0:
+            cost = p.uncovered_gain * min(1 - 2 * circumstances.newness, 0)
+        return cost + p.cut_cost * (self._scene.cut > p.cut_above)
+
     def chose(self, pose: Poses, evidence: float) -> None:
         self._carried, self._last_choice = squashed(evidence), pose
         self._record = min(self._carried, self._record + FORGIVING)
@@ -92,4 +96,5 @@ class History:
 
     def missed(self, frame: Image) -> None:
         self.in_sight_for = 0
-        self.doubt = self.doubt or Doubt(frame, self.motion.pose)
+        if not self.doubt:
+            self.doubt, self._onset = Doubt(frame, self.motion.pose), self._carried

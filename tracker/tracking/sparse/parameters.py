@@ -120,6 +120,9 @@ class Parameters:
     cut_cost: float = 3.0  # evidence; in another scene, even a good match is mostly a look-alike
     confidence_slope: float = 1.5  # of evidence above 0; the judge learns on harder clips than most
     bystander_change: float = 0.2  # with less, it stood there while the target was seen elsewhere
+    covered_cost: float = 1.5  # while something stands still over the last known place
+    covered_below: float = -0.12  # squashed evidence as doubt began; above it, the target may rest
+    uncovered_gain: float = 2.0  # for a place that has changed, when that has just gone
     shock_below: float = 0.45  # of the usual fit
     shock_cost: float = 1.0  # evidence
     lost_after: int = 30  # frames in doubt

@@ -117,7 +117,7 @@ class Scout:
         inside, asked = self._bounds.share_inside(candidate.pose), bool(candidate.opinion)
         circumstances = self._history.circumstances(frame, candidate.pose, inside, asked)
         candidate.cues, evidence = self._judge.weigh(candidate.looks(self._opinion), circumstances)
-        evidence -= self._parameters.cut_cost * self._history.is_cut + self._shock(candidate)
+        evidence -= self._history.cost(circumstances) + self._shock(candidate)
         candidate.evidence = min(evidence, self._most_evidence)
         return candidate.evidence
 
