@@ -17,7 +17,6 @@ from tracker.tracking.sparse.aligning import Aligner
 from tracker.tracking.sparse.appearance import Appearance
 from tracker.tracking.sparse.bounds import Bounds
 from tracker.tracking.sparse.candidate import Candidate
-from tracker.tracking.sparse.doubt import sizes_apart
 from tracker.tracking.sparse.history import History
 from tracker.tracking.sparse.judge import confidence_of
 from tracker.tracking.sparse.keyframe import Keyframe
@@ -29,7 +28,6 @@ from tracker.tracking.sparse.refining import Refiner
 from tracker.tracking.sparse.scouting import Scout
 
 APART = 0.15  # an overlap
-NEARBY = 0.2  # sizes
 SHAPE = slice(LOG_SIZE, None)  # size, aspect and angle
 
 
@@ -61,7 +59,7 @@ class SparseTracker(Tracker[SparseSettings]):
         self._outliner = Outliner(parameters.judge, looseness)
         parts = self._locator, self._appearance, self._history, self._bounds
         self._scout = self.scout_class(frame, box, parts, parameters)
-        self._rival_due = 0
+        self._rival_due, self._evidence = 0, 0.0
         pixels = self._appearance.pixels
         self._shown = self._appearance.explain(view, pose), pixels[0], pixels
 
@@ -100,7 +98,13 @@ class SparseTracker(Tracker[SparseSettings]):
         p, history, evidence = self.parameters, self._history, chosen.evidence
         is_calm = chosen.account.by_all.fit > p.calm_fit and not (chosen.opinion or self._was_calm)
         self._was_calm = is_calm
-        pose, outline, is_rigid = self._settle(frame, chosen, is_calm)
+        change = self._change_in_place(frame) if evidence > p.follow_above else math.inf
+        if change == 0:  # a repeated picture holds what it held, and teaches nothing
+            evidence, is_calm = evidence if evidence > 0 else self._evidence, True
+            pose, outline, is_rigid = self._refiner.carry(self._pose), self._outline, True
+        else:
+            pose, outline, is_rigid = self._settle(frame, chosen, is_calm, change)
+        self._evidence = evidence
         self._pose = self._bounds.clamp(pose)
         box, pixels = outline.around(self._pose), self._appearance.sampler.pixels(frame, self._pose)
         self._shown = chosen.account, pixels, self._appearance.pixels
@@ -129,14 +133,11 @@ class SparseTracker(Tracker[SparseSettings]):
         return self._bounds.clamp(pose)
 
     def _settle(
-        self, frame: Image, chosen: Candidate, is_calm: bool
+        self, frame: Image, chosen: Candidate, is_calm: bool, change: float
     ) -> tuple[Poses, Outline, bool]:
         """The pose, the outline, and whether the target is just as it was in an earlier frame."""
         if chosen.evidence <= self.parameters.follow_above:
             return self._history.predicted, self._outline, False
-        change = self._change_in_place(frame, chosen) if chosen.evidence > 0 else math.inf
-        if change == 0:
-            return self._refiner.carry(self._pose), self._outline, True
         if is_calm:
             pose = self._refiner.carry(chosen.pose)
         else:
@@ -158,9 +159,9 @@ class SparseTracker(Tracker[SparseSettings]):
         opinion, least = chosen.opinion, self.parameters.disputed_below
         return opinion is not None and overlap(opinion.near.box, chosen.box) < least
 
-    def _change_in_place(self, frame: Image, chosen: Candidate) -> float:
+    def _change_in_place(self, frame: Image) -> float:
         """How much the picture under the last pose has changed."""
-        if self._history.doubt or sizes_apart(chosen.pose, self._pose) > NEARBY:
+        if self._history.doubt:
             return math.inf
         return difference(self._appearance.sampler.pixels(frame, self._pose), self._shown[1])
 
