@@ -146,7 +146,9 @@ def test_a_ticked_baseline_is_compared_with_the_main_tracker_and_then_the_truth(
     drop(person, truth)
     person.wait(lambda: titles(person) == ["Position error (px)", "Overlap (IoU)"])
     row, curves = person.views.trackers.rows["ivt"], person.views.comparison.canvases[0].curves
-    person.wait(lambda: len(curves) == 2)
+    # The table and the curves are renewed after the titles.
+    person.wait(lambda: row.text(3) == "0.00" and len(curves) == 2)
+    person.wait(lambda: np.any(curves[1].getData()[1]))
     assert not person.views.trackers.table.isColumnHidden(1)
     assert float(row.text(1)) == pytest.approx(50, abs=1)
     assert (row.text(2), row.text(3)) == ("0.0", "0.00")

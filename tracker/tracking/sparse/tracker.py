@@ -100,7 +100,7 @@ class SparseTracker(Tracker[SparseSettings]):
         self._was_calm = is_calm
         change = self._change_in_place(frame) if evidence > p.follow_above else math.inf
         if change == 0:  # a repeated picture holds what it held, and teaches nothing
-            evidence, is_calm = evidence if evidence > 0 else self._evidence, True
+            evidence, is_calm = self._evidence if evidence <= 0 < self._evidence else evidence, True
             pose, outline, is_rigid = self._refiner.carry(self._pose), self._outline, True
         else:
             pose, outline, is_rigid = self._settle(frame, chosen, is_calm, change)
