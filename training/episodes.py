@@ -64,6 +64,17 @@ def cut_away(episode: Episode, start: int, stop: int, scene: Sequence[Image]) ->
     return episode.with_hidden(start, stop, [fitted(each, episode.pictures[0]) for each in scene])
 
 
+def _behind_short_walls(
+    episode: Episode, walls: Sequence[Image], rng: np.random.Generator
+) -> Episode:
+    """A wall's first frame decides the rest, so the judge needs to see many of them."""
+    for start in range(rng.integers(8, 25), len(episode.truth) - 8, 18):
+        stop, wall = start + rng.integers(2, 6), walls[rng.integers(len(walls))]
+        wall = np.roll(wall, rng.integers(500, size=2), (0, 1))
+        episode = behind_wall(episode, start, stop, wall, rng.uniform(0.1, 0.8))
+    return episode
+
+
 def _behind_pillar(episode: Episode, wall: Image, rng: np.random.Generator) -> Episode:
     """A pillar slides across the target."""
     wall, pictures, truth = fitted(wall, episode.pictures[0]), [], episode.truth.copy()
@@ -150,6 +161,7 @@ def episodes(clip: Episode, other: Episode, rng: np.random.Generator) -> Iterato
         stop = max(len(part.truth) - 26, len(part.truth) * 2 // 3)
         start = max(stop - rng.integers(10, 45), 1)
         drawn.append(behind_wall(part, start, stop, wall(), rng.uniform(0.1, 0.6)))
+    drawn.append(_behind_short_walls(stretch(110), other.pictures, rng))
     part = stretch(70)
     start = max(len(part.truth) - 35, len(part.truth) // 2 + 1)
     scene = other.pictures[rng.integers(max(len(other.pictures) - 40, 1)) :][: rng.integers(15, 40)]

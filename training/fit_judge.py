@@ -23,12 +23,14 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from tracker.boxes import overlap
+from tracker.estimate import Estimate, State
 from tracker.tracking.base import Image
 from tracker.tracking.particles import Poses
 from tracker.tracking.settings import SparseSettings
 from tracker.tracking.sparse import judge
 from tracker.tracking.sparse.candidate import Candidate
-from tracker.tracking.sparse.outline import SHARED_CUES, Outline, outline_of
+from tracker.tracking.sparse.outline import Outline, outline_of
+from tracker.tracking.sparse.outliner import SHARED_CUES
 from tracker.tracking.sparse.parameters import Parameters
 from tracker.tracking.sparse.scouting import Scout
 from tracker.tracking.sparse.tracker import SparseTracker
@@ -62,34 +64,37 @@ class Recorder(SparseTracker):
     def record(self, episode: Episode, by_truth: bool) -> tuple[NDArray, NDArray]:
         self._candidates: list[NDArray] = []
         self._outlines = [np.empty((0, OUTLINE_CUES + 4))]
-        self._by_truth = by_truth
+        self._by_truth, self._astray_for = by_truth, 0
         self.init(episode.pictures[0], episode.truth[0])
         self._scout.note = self._note
         for picture, box in zip(episode.pictures[1:], episode.truth[1:].tolist(), strict=True):
             self._true_box = box if box[2] > 0 and box[3] > 0 else None
-            self.update(picture)
+            estimate = self.update(picture)
+            if estimate.state == State.TRACKING:
+                self._astray_for = (self._astray_for + 1) * (self._overlap(estimate) < RAMP[0])
         return np.array(self._candidates), np.concatenate(self._outlines)
 
-    def _overlap(self, candidate: Candidate) -> float:
+    def _overlap(self, candidate: Candidate | Estimate) -> float:
         return overlap(candidate.box, self._true_box) if self._true_box else 0.0
 
     def _reshape(self, chosen: Candidate, pose: Poses) -> tuple[Poses, Outline]:
         if chosen.opinion and self._overlap(chosen) > 0.2:
-            outliner = copy.deepcopy(self._outliner)
-            offsets, cues = outliner.cues(pose, chosen.opinion.near, chosen.account, chosen.located)
+            offsets, cues = copy.deepcopy(self._outliner).cues(pose, chosen)
             true = outline_of(self._true_box, pose)
             self._outlines.append(np.column_stack([cues, offsets, (0, 0, 1, 1), true]))
         return super()._reshape(chosen, pose)
 
     def _note(self, candidate: Candidate) -> None:
-        self._candidates.append(np.append(candidate.cues, self._overlap(candidate)))
+        self._candidates.append(
+            np.append(candidate.cues, (self._overlap(candidate), self._astray_for))
+        )
         if self._by_truth:
             candidate.evidence = min(20 * (self._overlap(candidate) - 0.2), 6.0)
 
 
 def unseen_by(fold: int, weights: Path, parameters: Parameters) -> Parameters:
     """`parameters` with the weights that have learned nothing from this fold."""
-    files = {name: weights / f"{name}-{fold}.npz" for name in ("network", "judge")}
+    files = {name: weights / f"{name}-{fold}.npz" for name in ("network", "tracer", "judge")}
     return dataclasses.replace(parameters, **files)
 
 

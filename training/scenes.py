@@ -1,9 +1,9 @@
-"""Training scenes, rendered from tiles on the training device.
+"""Training scenes, rendered from tiles.
 
 A scene is four views of one target: the first, with an exact box; a later one; and two that
 follow that closely, from which the target may be missing. Between views the target bends, turns
 and changes colour, and its background, a bystander and an occluder move on their own. The world's
-unit is the target's size. Nothing here waits for the device, so a step can be one CUDA graph.
+unit is the target's size.
 """
 
 import math
@@ -46,36 +46,26 @@ class Warp(NamedTuple):
 
 class Renderer:
     def __init__(
-        self,
-        records: np.ndarray,
-        pictures: np.ndarray,
-        extents: np.ndarray,
-        count: int,
-        device: str,
+        self, records: np.ndarray, pictures: np.ndarray, extents: np.ndarray, count: int
     ) -> None:
-        self.count, self.device = count, torch.device(device)
-        self.pictures = torch.from_numpy(pictures).to(device)
+        self.count, self.pictures = count, torch.from_numpy(pictures)
         self.kinds, self.log_aspects = (self._put(records[key]) for key in ("kind", "log_aspect"))
         self.of_kind = [self._put(np.flatnonzero(records["kind"] == kind)) for kind in range(3)]
         self.extents = self._put(extents)
-        is_whole = (abs(extents).min(axis=1) > 1.7) & (records["kind"] != tiles.FILMED)
-        self.grounds = self._put(np.flatnonzero(is_whole))
+        self.grounds = self._put(tiles.grounds(records, extents))
         filmed = np.flatnonzero(records["kind"] == tiles.FILMED)
         _, starts, lengths = np.unique(
             records["clip"][filmed], return_index=True, return_counts=True
         )
         self.clip_starts, self.clip_lengths = self._put(filmed[starts]), self._put(lengths)
         self.clip_folds = records["fold"][filmed[starts]]
-        self.filmed_share = torch.zeros((), device=device)
-        self.clips = torch.zeros(4096, dtype=torch.long, device=device)  # drawn from evenly
-        self.later = (torch.arange(VIEWS, device=device) > 0)[None]
-        self.last_two = (torch.arange(VIEWS, device=device) > 1)[None]
+        self.use_clips(0, 0.0)
+        self.later = (torch.arange(VIEWS) > 0)[None]
+        self.last_two = (torch.arange(VIEWS) > 1)[None]
 
-    def use_clips(self, folds: list[int], share: float) -> None:
-        """Make this share of the scenes from real frames, of the clips in these folds."""
-        self.filmed_share.fill_(share)
-        clips = np.flatnonzero(np.isin(self.clip_folds, folds))
-        self.clips.copy_(self._put(np.resize(clips, len(self.clips))))
+    def use_clips(self, fold: int, share: float) -> None:
+        """Make this share of the scenes from real frames, of the clips in this fold."""
+        self.clips, self.filmed_share = self._put(np.flatnonzero(self.clip_folds == fold)), share
 
     def render(self) -> Scenes:
         self.nearness = self._uniform(0.05, 0.6, VIEWS)
@@ -197,19 +187,19 @@ class Renderer:
         mean = (small * weights).sum((-1, -2), keepdim=True)
         grey = (small - mean)[:, :, :3].mean(2, keepdim=True)
         spread = (grey.square() * weights).sum((-1, -2), keepdim=True).sqrt() + 0.02
-        self.target_colour = mean[:, :, :3].to(source.dtype)
-        changes = self._plane(stand_in) * (torch.arange(4, device=self.device) < 3)[:, None, None]
+        self.target_colour = mean[:, :, :3]
+        changes = self._plane(stand_in) * (torch.arange(4) < 3)[:, None, None]
         gain = 1 + changes * ((spread[:, :1] / spread).clamp(0.3, 1.5) - 1)
         offset = changes * (mean[:, :1] - gain * mean)
-        self.target_colour = self.target_colour + (offset + (gain - 1) * mean)[:, :, :3].to(source)
-        return torch.addcmul(offset.to(source.dtype), source, gain.to(source.dtype))
+        self.target_colour = self.target_colour + (offset + (gain - 1) * mean)[:, :, :3]
+        return torch.addcmul(offset, source, gain)
 
     def _kept(self, shown: Tensor, points: Tensor, uncut: Tensor) -> Tensor:
         """Where an uncut target keeps its own surroundings: often only as far as they go."""
         extents = self.extents[shown][:, :, None]
         depth = torch.minimum(points - extents[..., :2], extents[..., 2:] - points)
         depth = self._enlarge(depth + 9 * self._chance(0.4, 1, 1, 1), VIEW).amin(-1)[:, :, None]
-        return (depth * 6 + 1.5).clamp(0, 1).to(self._plane(uncut).dtype) * self._plane(uncut)
+        return (depth * 6 + 1.5).clamp(0, 1) * self._plane(uncut)
 
     def _ground(self, world: Tensor, view_sides: Tensor, in_the_sky: Tensor) -> Tensor:
         pool = self.grounds
@@ -260,7 +250,7 @@ class Renderer:
         layer = self._object(tile, world, place, (self._normal() * 0.2).exp())
         present = self._switch(0.45, 0.3) & ~(is_twin & missing)
         cover = layer[:, :, 3:] * self._plane(present) * (1 - mask)
-        tint = (self._normal(1, 3, 1, 1) * 0.04 + self._normal(1, 1, 1, 1) * 0.05).to(layer.dtype)
+        tint = self._normal(1, 3, 1, 1) * 0.04 + self._normal(1, 1, 1, 1) * 0.05
         return torch.lerp(picture, layer[:, :, :3] + tint, cover)
 
     def _with_occluder(
@@ -270,8 +260,8 @@ class Renderer:
         place = centre + self._normal(1, 2) * 0.35 + self._drift(0.4, 2) * sides
         tile = self._pick(self.of_kind[tiles.OUTLINED])
         layer = self._object(tile, world, place, self._uniform(0.6, 1.8))
-        reach = (self._uniform(-2.4, 0.8, 1, 1, 2).exp() * sides[:, :, None]).to(layer.dtype)
-        offset = self._enlarge(world - place[:, :, None], VIEW).to(layer.dtype)
+        reach = self._uniform(-2.4, 0.8, 1, 1, 2).exp() * sides[:, :, None]
+        offset = self._enlarge(world - place[:, :, None], VIEW)
         wall = ((reach[:, :, None] - offset.abs()).amin(-1) * 30).clamp(0, 1)[:, :, None]
         cover = torch.lerp(layer[:, :, 3:], wall, self._plane(self._chance(0.4)))
         present = self._chance(0.3) & self._chance(0.7, VIEWS) & self.later & ~in_the_sky
@@ -285,17 +275,17 @@ class Renderer:
 
     def _film(self, picture: Tensor, in_the_sky: Tensor) -> Tensor:
         """Light, colour, noise and blur, as cameras and small targets have them."""
-        identity = torch.eye(3, device=self.device)
+        identity = torch.eye(3)
         shuffled = identity[self._uniform(0, 1, 1, 3).argsort(-1)]
         mixing = torch.where(self._chance(0.25)[..., None, None], shuffled, identity)
         saturation = (self._uniform(0.5, 1.3) + self._drift(0.12)) * ~self._chance(0.22)
         mixing = torch.lerp(torch.ones_like(mixing) / 3, mixing, saturation[..., None, None])
         gains = self._drift(0.06, 3) * (saturation * self.change)[..., None] + self._drift(0.2, 1)
-        mixing = (mixing * gains.exp()[..., None]).to(picture.dtype)
+        mixing = mixing * gains.exp()[..., None]
         picture = torch.einsum("svij,svjyx->sviyx", mixing, picture).clamp(1e-3, 1)
         picture = picture.pow(self._plane((self._drift(0.2) + self._normal() * 0.15).exp()))
         picture = picture * self._plane(torch.where(self._chance(0.07), -1.0, 1.0))  # as thermal
-        glow = functional.interpolate(self._drift(0.2, 3, 3), VIEW, mode="bilinear").to(picture)
+        glow = functional.interpolate(self._drift(0.2, 3, 3), VIEW, mode="bilinear")
         contrast = self._plane(torch.where(self._chance(0.2), self._uniform(0.2, 1), 1.0))
         picture = picture * (
             contrast + glow[:, :, None] * (contrast * self._plane(self.change * ~in_the_sky * 0.7))
@@ -306,57 +296,55 @@ class Renderer:
         softness = torch.where(self._chance(0.45) | in_the_sky, self._uniform(0.3, 1.8), 0.25)
         softness = softness * self._drift(0.35).exp()
         shake = self._chance(0.08, VIEWS, 2) * self._uniform(0, 3, VIEWS, 2) * self.later[..., None]
-        pixels = torch.arange(VIEW, device=self.device)
+        pixels = torch.arange(VIEW)
         apart = (pixels[:, None] - pixels).square() / -2
         blurs = (apart / (softness[..., None] + shake).square()[..., None, None]).softmax(-1)
-        blurs = blurs.to(picture.dtype)
         picture = (blurs[:, :, :1] @ picture @ blurs[:, :, 1:].transpose(-1, -2)).float()
         spread, mean = torch.std_mean(picture, (2, 3, 4), keepdim=True)
         return (picture - mean) / (spread + 10 / 255)
 
     def _mean_inside(self, plane: Tensor, edges: Tensor) -> Tensor:
-        along = places(VIEW // 4, self.device)
+        along = places(VIEW // 4)
         inside = (along > edges[..., :2, None]) & (along < edges[..., 2:, None])
         inside = inside[:, :, 0, None, :] & inside[:, :, 1, :, None]
         return (plane[:, :, 0, 2::4, 2::4] * inside).sum((-1, -2)) / (inside.sum((-1, -2)) + 1e-3)
 
     def _fetch(self, tile: Tensor) -> Tensor:
-        precision = torch.half if self.device.type == "cuda" else torch.float
-        return self.pictures[tile].permute(0, 1, 4, 2, 3).to(precision).mul_(1 / 255)
+        return self.pictures[tile].permute(0, 1, 4, 2, 3).float().mul_(1 / 255)
 
     def _sample(self, source: Tensor, knots: Tensor, side: int, beyond: str) -> Tensor:
         """`source` at the points between `knots`, which are in its box's sides."""
-        grid = self._enlarge(knots * (2 * tiles.BOX / tiles.SIDE), side).to(source.dtype)
+        grid = self._enlarge(knots * (2 * tiles.BOX / tiles.SIDE), side)
         grid = grid.reshape(self.count * source.shape[1], -1, side, 2)
         taken = functional.grid_sample(source.flatten(0, 1), grid, "bilinear", beyond, False)
         taken = taken.unflatten(2, (-1, side)).transpose(1, 2)
         return taken.reshape(self.count, VIEWS, -1, side, side)
 
     def _knots(self, span: float) -> Tensor:
-        along = torch.linspace(-span / 2, span / 2, KNOTS, device=self.device)
+        along = torch.linspace(-span / 2, span / 2, KNOTS)
         return torch.stack(torch.meshgrid(along, along, indexing="xy"), -1).reshape(-1, 2)
 
     def _enlarge(self, knots: Tensor, side: int) -> Tensor:
         """From the knots, which reach the rim, to the centres of side × side pixels."""
-        at = (torch.arange(side, device=self.device) + 0.5) * (KNOTS - 1) / side
-        shares = (1 - (at[:, None] - torch.arange(KNOTS, device=self.device)).abs()).clamp(min=0)
+        at = (torch.arange(side) + 0.5) * (KNOTS - 1) / side
+        shares = (1 - (at[:, None] - torch.arange(KNOTS)).abs()).clamp(min=0)
         rows = torch.einsum("xj,svijc->svixc", shares, knots.unflatten(2, (KNOTS, KNOTS)))
         return (shares @ rows.flatten(3)).unflatten(3, (side, 2))
 
     def _plane(self, values: Tensor) -> Tensor:
-        return values[..., None, None, None].to(torch.half if values.is_cuda else torch.float)
+        return values[..., None, None, None].float()
 
     def _put(self, values: np.ndarray) -> Tensor:
-        return torch.from_numpy(np.ascontiguousarray(values)).to(self.device)
+        return torch.from_numpy(np.ascontiguousarray(values))
 
     def _pick(self, pool: Tensor, views: int = 1) -> Tensor:
-        return pool[torch.randint(len(pool), (self.count, views), device=self.device)]
+        return pool[torch.randint(len(pool), (self.count, views))]
 
     def _normal(self, views: int = 1, *shape: int) -> Tensor:
-        return torch.randn(self.count, views, *shape, device=self.device)
+        return torch.randn(self.count, views, *shape)
 
     def _uniform(self, low: float, high: float, views: int = 1, *shape: int) -> Tensor:
-        return torch.empty(self.count, views, *shape, device=self.device).uniform_(low, high)
+        return torch.empty(self.count, views, *shape).uniform_(low, high)
 
     def _chance(self, share: float, views: int = 1, *shape: int) -> Tensor:
         return self._uniform(0, 1, views, *shape) < share

@@ -58,19 +58,23 @@ def cut(
     return Tile((kind, fold, clip, np.log(w / h), low, (len(colours), len(cover))), colours + cover)
 
 
+def grounds(records: NDArray[np.void], extents: NDArray[np.float32]) -> NDArray[np.intp]:
+    """The tiles that a photograph fills nearly to the rim, which can serve as backgrounds."""
+    return np.flatnonzero((abs(extents).min(axis=1) > 1.7) & (records["kind"] != FILMED))
+
+
 def save(path: Path, tiles: list[Tile]) -> None:
     data = np.frombuffer(b"".join(tile.data for tile in tiles), np.uint8)
     np.savez(path, records=np.array([tile.record for tile in tiles], RECORD), data=data)
 
 
-def load(folder: Path, every: int = 1) -> tuple[NDArray[np.void], Picture, NDArray[np.float32]]:
+def load(folder: Path) -> tuple[NDArray[np.void], Picture, NDArray[np.float32]]:
     """The records; the (tiles, SIDE, SIDE, 4) pictures, of blue, green, red and the mask; and the
     edges of each one's photograph, in box sides from its centre.
     """
     packs = [np.load(path) for path in sorted(folder.glob("*.npz"))]
     records, data = (np.concatenate([pack[key] for pack in packs]) for key in ("records", "data"))
     starts = np.cumsum(records["sizes"].sum(axis=1)) - records["sizes"].sum(axis=1)
-    records, starts = records[::every], starts[::every]
     pictures = np.zeros((len(records), SIDE, SIDE, 4), np.uint8)
     extents = np.empty((len(records), 4), np.float32)
 

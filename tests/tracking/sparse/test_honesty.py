@@ -52,11 +52,12 @@ def test_nothing_is_learned_in_doubt():
     assert np.array_equal(model._locator.colour_model._histograms, colours)
 
 
-def test_a_target_that_walks_behind_a_pillar_is_not_exchanged_for_it():
+@pytest.mark.parametrize("seed", range(4))
+def test_a_target_that_walks_behind_a_pillar_is_not_exchanged_for_it(seed):
     shots = [paste(GROUND, TARGET, 100 + 2 * n, 160) for n in range(130)]
     for frame, _ in shots:
         frame[:, 190:270] = WALL[:, :80]
-    estimates, truth = filmed(shots)
+    estimates, truth = filmed(shots, seed=seed)
     assert "tracking" not in states_of(estimates[58:72])
     assert states_of(estimates[100:]) == {"tracking"}
     assert overlaps(boxes_of(estimates), truth)[100:].min() > 0.7

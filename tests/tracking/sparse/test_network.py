@@ -77,7 +77,8 @@ def test_a_block_mixes_cells_then_channels():
     windows = sliding_window_view(np.pad(cells, [(2, 2)] * 2 + [(0, 0)]), (5, 5), (0, 1))
     mixed = np.einsum("ijck,kc->ijc", windows.reshape(12, 12, 64, 25), taps[:25]) + taps[25]
     expected = cells + affine(np.maximum(affine(mixed, widen), 0), narrow)
-    np.testing.assert_allclose(layers.block(cells, taps, widen, narrow), expected, atol=1e-3)
+    weights = {"blocks.0.spread": taps, "blocks.0.widen": widen, "blocks.0.narrow": narrow}
+    np.testing.assert_allclose(layers.block(cells, weights, 0), expected, atol=1e-3)
 
 
 def test_attention_reads_a_softmax_of_the_values():

@@ -7,7 +7,7 @@ from functools import cached_property, reduce
 import numpy as np
 
 from tracker.project.measures.axes import Axes
-from tracker.project.measures.travel import outline_of, steps_travelled, tolerance_px
+from tracker.project.measures.travel import steps_travelled, tolerance_px, turning_points
 from tracker.project.measures.zones import Zone
 from tracker.project.motion import Array, Clock, Frames, Motion, Samples, derivatives
 
@@ -68,7 +68,7 @@ class Body(Timed):
     def path(self) -> tuple[Frames, Array]:
         """Frames and their pixels, enough to draw it by. A row of NaN stands for each gap."""
         samples = Samples.of(self.pixels, Clock(self.clock.times, self.clock.stride))
-        kept = outline_of(samples)
+        kept = turning_points(samples)
         frames, gaps = samples.frames[kept], np.flatnonzero(~samples.joined[kept])[1:]
         points = np.insert(self.pixels[frames], gaps, np.nan, axis=0)
         return np.insert(frames, gaps, frames[gaps]), points

@@ -30,7 +30,7 @@ def tolerance_px(pixels: Samples) -> float:
     return max(float(_NOISE_WIDTHS * sigma), _LEAST_TOLERANCE_PX)
 
 
-def outline_of(pixels: Samples) -> Frames:
+def turning_points(pixels: Samples) -> Frames:
     """The few frames that draw the same path, with the first and last of each stretch."""
     corner = ~pixels.joined | np.roll(~pixels.joined, -1)
     if not corner.all():

@@ -92,10 +92,8 @@ class Member:
         if self.is_held:
             estimate = self._hold(frame, chosen, bias)
         else:
-            if chosen and chosen.opinion and cover > CLEAR:
-                # The network's edges would take in the neighbour.
-                near = chosen.opinion.near._replace(box=chosen.box)
-                chosen.opinion = chosen.opinion._replace(near=near)
+            if chosen and cover > CLEAR:
+                chosen.keep_shape()  # the networks' edges would take in the neighbour
             nothing = chosen or replace(self.candidates[0], evidence=-math.inf)
             estimate = self.model.commit(frame, nothing)
             self._follow(frame, estimate, chosen, bias)

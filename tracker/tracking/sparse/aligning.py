@@ -17,7 +17,7 @@ class Aligner:
     def __init__(self, first: Keyframe, parameters: Parameters) -> None:
         self._first, self._parameters = first, parameters
         self._latest: Keyframe | None = None
-        self._failures = self._pause = 0
+        self._failures = self._pause = self._unsettled = 0
         self.rigidity = 0.0  # from 0 to 1: how much the target has lately looked as it first did
 
     def align(
@@ -47,15 +47,21 @@ class Aligner:
         self._pause, self._latest = min(self._failures // 2, LONGEST_PAUSE), None
         return None
 
-    def wake(self) -> None:
-        """The target is standing still, so do not let a long pause run on."""
-        self._pause = min(self._pause, 1)
+    def watch(self, change: float, is_disputed: bool) -> None:
+        """Call before `align`, with the change in the target's picture since the last frame."""
+        if change < self._parameters.still_below:  # a long pause should not run on
+            self._pause = min(self._pause, 1)
+            self._unsettled -= self._parameters.settle_for // 2
+        elif is_disputed:  # alignment would keep a mistake for good
+            self._latest = None
+            self.unsettle()
 
-    def drop_latest(self) -> None:
-        """Its box is in doubt, and alignment would keep the mistake for good."""
-        self._latest = None
+    def unsettle(self) -> None:
+        """The box is in doubt, so the next few are not worth a keyframe."""
+        self._unsettled = self._parameters.settle_for
 
-    def renew(self, frame: Image, pose: Poses, outline: Outline) -> None:
-        """No keyframe fitted this frame. Make it one, if the next will be tried."""
-        if self._pause <= 0:
+    def saw(self, frame: Image, pose: Poses, outline: Outline, is_rigid: bool) -> None:
+        """If no keyframe fitted this frame and the next will be tried, make it one."""
+        self._unsettled -= 1
+        if not is_rigid and self._unsettled < 0 and self._pause <= 0:
             self._latest = Keyframe(frame, pose, outline)

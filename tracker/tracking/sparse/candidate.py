@@ -12,25 +12,26 @@ from tracker.tracking.particles import Poses
 from tracker.tracking.sparse.appearance import Account
 from tracker.tracking.sparse.judge import Looks, squashed
 from tracker.tracking.sparse.locator import View
-from tracker.tracking.sparse.network import Glance, Sighting
+from tracker.tracking.sparse.network import Glance, Match
 from tracker.tracking.sparse.outline import Outline
 from tracker.tracking.sparse.spectra import Reals
+from tracker.tracking.sparse.tracer import Tracing
 
 
 class Opinion(NamedTuple):
     """What the network made of the neighbourhood of a box."""
 
     glance: Glance
-    near: Sighting
-    other: Sighting
+    near: Match
+    other: Match
 
-    def cues(self, box: Box) -> tuple[float, ...]:
-        """The last five of `Looks`, for a candidate with this box."""
+    def cues(self, box: Box) -> tuple[float, float, float, float, float]:
+        """The matcher's five of `Looks`, for a candidate with this box."""
         near = self.near
         return (
             squashed(near.score),
             squashed(near.first_score),
-            -math.log(sum(near.errors) / 4),
+            _sharpness(near.errors),
             overlap(near.box, box),
             squashed(near.score - self.other.score),
         )
@@ -44,16 +45,33 @@ class Candidate:
     view: View
     located: tuple[float, float, float]  # the filter's answer and the two colour matches
     account: Account
+    unbroken: float  # as in `Circumstances`
     opinion: Opinion | None = None
+    tracing: Tracing | None = None
     cues: Reals = field(default_factory=lambda: np.empty(0))
     evidence: float = 0.0  # the log-odds that it is on the target
 
-    def looks(self, last_opinion: Opinion | None) -> Looks:
-        """With the network's cues from `last_opinion`, if it has not been asked about this one."""
-        account, opinion = self.account, self.opinion or last_opinion
-        assert opinion
+    def keep_shape(self) -> None:
+        """As if both networks had seen just this box."""
+        if self.opinion:
+            self.opinion = self.opinion._replace(near=self.opinion.near._replace(box=self.box))
+        if self.tracing:
+            self.tracing = self.tracing._replace(box=self.box)
+
+    def looks(self, last_asked: "Candidate") -> Looks:
+        """With a network's cues from `last_asked`, if it has not been asked about this one."""
+        matched, traced = self if self.opinion else last_asked, self if self.tracing else last_asked
+        assert matched.opinion and traced.tracing
+        account, tracing = self.account, traced.tracing
         by_all, by_lasting = account.by_all, account.by_lasting
         coded = by_all.fit, by_lasting.fit, account.first_fit, -by_all.hidden, -account.rival_share
-        return Looks(
-            *self.located, *coded, *opinion.cues(self.box if self.opinion else opinion.glance.box)
+        outlined = (
+            _sharpness(tracing.errors),
+            overlap(tracing.box, traced.box),
+            tracing.palette.match,
         )
+        return Looks(*self.located, *coded, *matched.opinion.cues(matched.box), *outlined)
+
+
+def _sharpness(errors: tuple[float, ...]) -> float:
+    return -math.log(sum(errors) / 4)

@@ -4,8 +4,11 @@ Histograms ignore shape, so they hold on to a target that bends or turns faster 
 and the templates can learn.
 """
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from tracker.kernels.jit import inline, kernel
 from tracker.tracking.base import Floats, Image
@@ -20,6 +23,13 @@ RING = 4  # cells of background around the box
 SURROUND = 0.8  # background across the area that is learned, in target sizes
 FIRST_VIEW_BONUS = 6  # it counts as this many views more
 UNSEEN = 1e-4  # a colour seen on neither side counts as background
+_BESIDE = np.ones((5, 5), np.uint8)  # in a mask's samples, of which 12 span the box
+Bins = NDArray[np.uint16]
+
+
+class Palette(NamedTuple):
+    histograms: Floats  # of a traced object, and of what lies just beside it
+    match: float  # the first one's Bhattacharyya coefficient with the target's
 
 
 class ColourModel:
@@ -51,6 +61,20 @@ class ColourModel:
     def likelihoods(self, picture: Image) -> Floats:
         """How target-like each pixel of a BGR picture is."""
         return _pixel_likelihoods(picture, self._histograms)
+
+    def paint(self, planes: Floats, maps: Floats) -> Bins:
+        """Write how target-like each pixel of `planes` is, from −1 to 1, as the last channel."""
+        return _paint(planes, maps, self._histograms)
+
+    def palette(self, bins: Bins, mask: Floats) -> Palette:
+        """`mask` says how much of each part of the painted picture is the object."""
+        near = np.asarray(cv2.dilate(mask, _BESIDE), np.float32)
+        return Palette(*_palette(bins, mask, near, self._histograms))
+
+    def learn_palette(self, palette: Palette, rate: float) -> None:
+        """An outline parts the target from the background inside its box, which a box cannot."""
+        for row, share in enumerate((rate, rate * self._parameters.beside_rate)):
+            cv2.accumulateWeighted(palette.histograms[row], self._histograms[row], share)
 
     def learn(self, colours: Colours, columns: float, rows: float, trust: float) -> None:
         self._samples += 1
@@ -94,6 +118,40 @@ def _pixel_likelihoods(picture: Image, histograms: Floats) -> Floats:
             index = picture[i, j, 0] >> 4 << 8 | picture[i, j, 1] >> 4 << 4 | picture[i, j, 2] >> 4
             pixels[i, j] = _likelihood(histograms, index)
     return pixels
+
+
+@kernel
+def _paint(planes: Floats, maps: Floats, histograms: Floats) -> Bins:
+    """`maps` has a rim."""
+    table, bins = np.empty(BINS, np.float32), np.empty(planes.shape[1:], np.uint16)
+    for index in range(BINS):
+        table[index] = np.float32(2) * _likelihood(histograms, index) - np.float32(1)
+    for i in range(planes.shape[1]):
+        for j in range(planes.shape[2]):
+            blue, green = np.int32(planes[0, i, j]) >> 4, np.int32(planes[1, i, j]) >> 4
+            bins[i, j] = blue << 8 | green << 4 | np.int32(planes[2, i, j]) >> 4
+        for j in range(planes.shape[2]):
+            maps[i + 1, j + 1, 3] = table[bins[i, j]]
+    return bins
+
+
+@kernel
+def _palette(bins: Bins, mask: Floats, near: Floats, histograms: Floats) -> tuple[Floats, float]:
+    counts, step = np.zeros((2, BINS), np.float32), len(bins) // len(mask)
+    inside = beside = shared = np.float32(1e-6)
+    for i in range(len(mask)):
+        for j in range(len(mask)):
+            own, other = mask[i, j] * mask[i, j], near[i, j] * (np.float32(1) - mask[i, j]) ** 2
+            for k in range(step if near[i, j] > 0.03 else 0):
+                index = bins[step * i + k, step * j + k]
+                counts[0, index] += own
+                counts[1, index] += other
+                inside, beside = inside + own, beside + other
+    for index in range(BINS):
+        counts[0, index] *= np.float32(1) / inside
+        counts[1, index] *= np.float32(1) / beside
+        shared += np.sqrt(counts[0, index] * histograms[0, index])
+    return counts, float(shared)
 
 
 @kernel

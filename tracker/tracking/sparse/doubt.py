@@ -15,6 +15,7 @@ STILL_CHANGE = 0.35
 COVER_FRAMES = 2
 UNCOVERED_FRAMES = 30
 SCENE_ROWS, SCENE_COLUMNS = 12, 16
+STEPS_REMEMBERED = 20
 
 
 class Doubt:
@@ -61,7 +62,8 @@ class SceneWatch:
 
     def __init__(self, frame: Image) -> None:
         self._latest = self._with_target = _thumbnail(frame)
-        self._largest_step = 0.0
+        self._largest_step, self._steps = 0.0, 1
+        self.usual_step = 0.1  # from one frame to the next
         self.cut = 0.0  # from 0 to about 1
 
     def watch(self, frame: Image) -> None:
@@ -73,6 +75,8 @@ class SceneWatch:
 
     def remember(self) -> None:
         """The latest frame holds the target."""
+        self._steps = min(self._steps + 1, STEPS_REMEMBERED)
+        self.usual_step += (self._largest_step - self.usual_step) / self._steps
         self._with_target, self._largest_step = self._latest, 0.0
 
 

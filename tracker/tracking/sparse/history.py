@@ -24,10 +24,10 @@ class History:
         self.search = Search(frame, pose, parameters.scan_context)
         self.doubt: Doubt | None = None
         self.predicted = self._last_choice = pose
-        self.in_sight_for = math.inf  # frames since the last doubt or dispute
         self._parameters = parameters
         self._scene = SceneWatch(frame)
         self._carried = self._record = self._onset = 1.0
+        self._unbroken = 0.0
         self._first_record = TYPICAL.first_score
 
     @property
@@ -43,21 +43,27 @@ class History:
         if self.doubt:
             self.doubt.watch(frame)
 
-    def circumstances(self, frame: Image, pose: Poses, inside: float, asked: bool) -> Circumstances:
+    def circumstances(
+        self, frame: Image, pose: Poses, inside: float, asked: bool, unbroken: float
+    ) -> Circumstances:
         doubt, last, waited = self.doubt, self.motion.pose, self.waited
         apart = sizes_apart(pose, self.predicted)
         continues = (sizes_apart(pose, self._last_choice) if doubt else apart) < SAME_PLACE
         reach = min(apart, sizes_apart(pose, last)) / (1 + SPREAD * waited)
         has_jumped = doubt or apart > 1
+        newness = math.tanh(1.5 * doubt.change_at(frame, pose)) if doubt else 0.7
+        uncovered = doubt.just_uncovered - doubt.covered if doubt else 0
+        p, scene = self._parameters, self._scene
+        cut_above = min(p.cut_above + p.cut_steps * scene.usual_step, p.always_cut_above)
         return Circumstances(
             nearness=-math.log1p(min(apart, 20)),
             reach=-math.log1p(min(reach, 10)),
             same_size=-abs(pose[LOG_SIZE] - last[LOG_SIZE]),
             inside=inside,
-            newness=math.tanh(1.5 * doubt.change_at(frame, pose)) if doubt else 0.7,
+            newness=newness,
             not_a_bystander=math.tanh(3 * self.search.change_at(frame, pose)) if has_jumped else 1,
-            uncovered=doubt.just_uncovered - doubt.covered if doubt else 0,
-            same_scene=-self._scene.cut,
+            uncovered=uncovered,
+            same_scene=-scene.cut,
             carried=self._carried if continues else -1,
             record=self._record,
             first_record=self._first_record,
@@ -65,18 +71,15 @@ class History:
             waited=waited / (waited + 10),
             youth=1 / (1 + self.motion.sightings / 3),
             unasked=not asked,
+            uncut=-(scene.cut > cut_above),
+            unwalled=-(uncovered < 0 and self._onset < p.covered_below),
+            revealed=max(2 * newness - 1, 0) * (uncovered > 0),
+            unbroken=unbroken,
+            unbroken_record=self._unbroken,
         )
 
-    def cost(self, circumstances: Circumstances) -> float:
-        """What the judge meets too seldom to learn in full: a cut, and a still cover."""
-        p, cost = self._parameters, 0.0
-        if circumstances.uncovered < 0:
-            cost = p.covered_cost * (self._onset < p.covered_below)
-        elif circumstances.uncovered > 0:
-            cost = p.uncovered_gain * min(1 - 2 * circumstances.newness, 0)
-        return cost + p.cut_cost * (self._scene.cut > p.cut_above)
-
-    def chose(self, pose: Poses, evidence: float) -> None:
+    def chose(self, pose: Poses, evidence: float, unbroken: float) -> None:
+        self._unbroken = min(unbroken if evidence > 0 else 0, self._unbroken + FORGIVING)
         self._carried, self._last_choice = squashed(evidence), pose
         self._record = min(self._carried, self._record + FORGIVING)
 
@@ -85,7 +88,7 @@ class History:
         self.motion.observe(pose)
         self.search.remember(frame, pose)
         self._scene.remember()
-        self.doubt, self.in_sight_for = None, self.in_sight_for + 1
+        self.doubt = None
         if first_score is not None:
             self._first_record += FIRST_RECORD_RATE * (squashed(first_score) - self._first_record)
 
@@ -95,6 +98,5 @@ class History:
         self.doubt = None
 
     def missed(self, frame: Image) -> None:
-        self.in_sight_for = 0
         if not self.doubt:
             self.doubt, self._onset = Doubt(frame, self.motion.pose), self._carried

@@ -35,6 +35,9 @@ class Looks(NamedTuple):
     sharpness: float  # minus the logarithm of the expected miss of the network's edges
     agreement: float  # the overlap with the network's box
     lead: float  # the network's score here, less its best elsewhere
+    traced_sharpness: float  # as `sharpness` and `agreement`, for the tracer
+    traced_agreement: float
+    traced_colour: float  # the match of the colours within its outline
 
 
 class Circumstances(NamedTuple):
@@ -54,12 +57,19 @@ class Circumstances(NamedTuple):
     in_doubt: float
     waited: float  # grows with the frames in doubt
     youth: float
-    unasked: float  # 1 if the network's cues are those of an earlier frame
+    unasked: float  # 1 if the matcher's cues are those of an earlier frame
+    uncut: float  # −1 if the scene is clearly another
+    unwalled: float  # −1 while that cover is there, if the target went all at once
+    revealed: float  # `newness`, if that cover has just gone
+    unbroken: float  # below 0 if it looks far less like the last frame than is usual
+    unbroken_record: float  # the worst of that among the recent choices
 
 
 EITHER_WAY = ("in_doubt", "waited", "youth", "unasked")
 CUE_NAMES = (*Looks._fields, *(f"{name}_gain" for name in Looks._fields), *Circumstances._fields)
-TYPICAL = Looks(0.42, 0.85, 0.85, 0.75, 0.7, 0.6, -0.1, -0.15, 0.6, 0.4, 3.0, 0.8, 0.8)
+TYPICAL = Looks(
+    0.42, 0.85, 0.85, 0.75, 0.7, 0.6, -0.1, -0.15, 0.6, 0.4, 3.0, 0.8, 0.8, 3.0, 0.8, 0.85
+)
 
 
 class Judge:

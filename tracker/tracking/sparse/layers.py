@@ -1,4 +1,4 @@
-"""The network's layers. Maps are (rows, columns, channels), and a layer's last row is its bias."""
+"""The networks' layers. Maps are (rows, columns, channels), and a layer's last row is its bias."""
 
 from typing import Any
 
@@ -72,8 +72,8 @@ def pointwise(cells: Floats, weights: Floats, floor: float) -> Floats:
 
 
 @kernel
-def standardise(planes: Floats) -> Floats:
-    """A picture less its mean and over its spread, with a rim of zeros."""
+def standardise(planes: Floats, channels: int) -> Floats:
+    """A picture less its mean and over its spread, with zeros as a rim and as further channels."""
     levels = planes.reshape(-1)
     summed = squared = np.float32(0)
     for i in range(len(levels)):
@@ -83,13 +83,13 @@ def standardise(planes: Floats) -> Floats:
     mean = summed / len(levels)
     gain = np.float32(1 / (np.sqrt(abs(squared / len(levels) - mean**2)) + 10))
     middle, (_, rows, columns) = np.float32(mean + 128), planes.shape
-    picture = np.zeros((rows + 2, columns + 2, 3), np.float32)
+    picture = np.zeros((rows + 2, columns + 2, channels), np.float32)
     for i in range(rows):
-        line = picture[i + 1].reshape(-1)[3:]
+        line = picture[i + 1].reshape(-1)[channels:]
         for j in range(columns):
-            line[3 * j] = (planes[0, i, j] - middle) * gain
-            line[3 * j + 1] = (planes[1, i, j] - middle) * gain
-            line[3 * j + 2] = (planes[2, i, j] - middle) * gain
+            line[channels * j] = (planes[0, i, j] - middle) * gain
+            line[channels * j + 1] = (planes[1, i, j] - middle) * gain
+            line[channels * j + 2] = (planes[2, i, j] - middle) * gain
     return picture
 
 
@@ -100,9 +100,16 @@ def _add(change: Floats, cells: Floats) -> Floats:
     return change
 
 
-@kernel
-def block(cells: Floats, taps: Floats, widen: Floats, narrow: Floats) -> Floats:
+def block(cells: Floats, weights: dict[str, Floats], index: int) -> Floats:
     """Mixes each of 64 channels over 5×5 cells, then the channels of each cell."""
+    name = f"blocks.{index}."
+    return _block(
+        cells, weights[name + "spread"], weights[name + "widen"], weights[name + "narrow"]
+    )
+
+
+@kernel
+def _block(cells: Floats, taps: Floats, widen: Floats, narrow: Floats) -> Floats:
     rows, columns, channels = cells.shape
     mixed = np.empty_like(cells)
     for i in range(rows):

@@ -6,7 +6,6 @@ A view is 96×96 pixels with the expected box as its middle third, and becomes 1
 and edges are in box sides from its centre. training/ makes the weights.
 """
 
-import functools
 import math
 from pathlib import Path
 from typing import NamedTuple
@@ -15,19 +14,17 @@ import numpy as np
 
 from tracker.estimate import Box
 from tracker.kernels.jit import kernel
-from tracker.kernels.simd import aligned
 from tracker.tracking.base import Floats, Image
 from tracker.tracking.sparse import layers
 from tracker.tracking.sparse.layers import NO_FLOOR
+from tracker.tracking.sparse.outline import Edges, box_within, edges_of
 from tracker.tracking.sparse.pixels import sample
 from tracker.tracking.sparse.stored import arrays
 
 VIEW, CELLS = 96, 12
 KEY, LABELS = 32, 8
-OUTPUTS = 32  # 9 are used: the kernels work on whole blocks
 NEAR = 0.42  # box sides, along each axis: a peak that is further off is something else
 
-Edges = tuple[float, float, float, float]  # left, top, right, bottom
 Memory = tuple[Floats, Floats]  # keys and values
 
 
@@ -39,11 +36,11 @@ class Glance(NamedTuple):
     cells: Floats
 
 
-class Sighting(NamedTuple):
+class Match(NamedTuple):
     """A place where the network sees the target. Scores are log-odds."""
 
     box: Box
-    errors: Edges  # the expected miss of each edge, in box sides
+    errors: tuple[float, ...]  # the expected miss of each edge, in box sides
     score: float
     first_score: float  # by the first view alone, so it cannot adapt to a mistake
 
@@ -57,61 +54,46 @@ class Matcher:
 
     def glance(self, frame: Image, box: Box, angle: float = 0.0) -> Glance:
         """A target that has turned is turned back, by whole quarters so that boxes stay upright."""
-        (x, y, w, h), weights, quarters = box, _load(self._file), round(2 * angle / math.pi) % 4
+        (x, y, w, h), weights, quarters = box, arrays(self._file), round(2 * angle / math.pi) % 4
         cos, sin = (1, 0, -1, 0)[quarters], (0, 1, 0, -1)[quarters]
         across, down = 3 * w / VIEW, 3 * h / VIEW
         axes = cos * across, -sin * down, sin * across, cos * down
-        maps = layers.standardise(sample(frame, x + w / 2, y + h / 2, axes, VIEW, VIEW))
+        maps = layers.standardise(sample(frame, x + w / 2, y + h / 2, axes, VIEW, VIEW), 3)
         maps = layers.convolve(maps, weights["stem.0"], 6, 4, 0.0, 1)
         maps = layers.convolve(maps, weights["stem.1"], 3, 1, 0.0, 1)
         maps = layers.convolve(maps, weights["stem.2"], 4, 2, NO_FLOOR, 0)
-        return Glance(box, quarters, self._block(0, maps))
+        return Glance(box, quarters, layers.block(maps, weights, 0))
 
-    def match(self, glance: Glance) -> tuple[Sighting, Sighting]:
+    def match(self, glance: Glance) -> tuple[Match, Match]:
         """The best place near the middle of the view, and the best other one."""
-        weights = _load(self._file)
-        cells = self._block(2, self._block(1, self._attend(0, glance.cells, self._first[0])))
+        weights = arrays(self._file)
+        cells = self._attend(0, glance.cells, self._first[0], blocks=(1, 2))
         by_first = layers.pointwise(cells, weights["first_head"], NO_FLOOR)
-        cells = self._block(3, self._attend(1, cells, self._recent))
-        cells = self._block(5, self._block(4, self._attend(2, cells, self._first[1])))
+        cells = self._attend(1, cells, self._recent, blocks=(3,))
+        cells = self._attend(2, cells, self._first[1], blocks=(4, 5))
         outputs = layers.pointwise(cells, weights["head"], NO_FLOOR)
-        near, other = (_sighting(glance, *peak) for peak in _peaks(outputs, by_first).tolist())
+        near, other = (_match_at(glance, *peak) for peak in _peaks(outputs, by_first).tolist())
         return near, other
 
     def remember(self, glance: Glance, box: Box) -> None:
         """Make this the recent view, with the target in `box`."""
         self._recent = self._memory(1, glance, box)
 
-    def _block(self, index: int, cells: Floats) -> Floats:
-        weights, name = _load(self._file), f"blocks.{index}."
-        taps, widen = weights[name + "spread"], weights[name + "widen"]
-        return layers.block(cells, taps, widen, weights[name + "narrow"])
-
-    def _attend(self, index: int, cells: Floats, memory: Memory) -> Floats:
-        weights, name = _load(self._file), f"attentions.{index}."
-        return layers.attend(cells, weights[name + "query"], *memory, weights[name + "merge"])
+    def _attend(self, index: int, cells: Floats, memory: Memory, blocks: tuple[int, ...]) -> Floats:
+        weights, name = arrays(self._file), f"attentions.{index}."
+        cells = layers.attend(cells, weights[name + "query"], *memory, weights[name + "merge"])
+        for number in blocks:
+            cells = layers.block(cells, weights, number)
+        return cells
 
     def _memory(self, index: int, glance: Glance, box: Box) -> Memory:
-        weights, name = _load(self._file), f"attentions.{index}."
+        weights, name = arrays(self._file), f"attentions.{index}."
         keys = layers.pointwise(glance.cells, weights[name + "key"], NO_FLOOR)
         values = layers.pointwise(glance.cells, weights[name + "value"], NO_FLOOR)
-        (x, y, w, h), (left, top, width, height) = glance.box, box
-        left, top = (left - x) / w - 0.5, (top - y) / h - 0.5
-        edges = left, top, left + width / w, top + height / h
-        left, top, right, bottom = _turned(edges, -glance.quarters)
+        left, top, right, bottom = _turned(edges_of(box, glance.box), -glance.quarters)
         place = (left + right) / 2, (top + bottom) / 2, right - left, bottom - top
         labelling = weights[name + "label"], weights[name + "sinks"]
         return _memorise(keys, values, *labelling, *place)
-
-
-@functools.cache
-def _load(file: Path) -> dict[str, Floats]:
-    weights = dict(arrays(file))
-    for name in ("head", "first_head"):
-        weights[name] = aligned(
-            np.pad(weights[name], ((0, 0), (0, OUTPUTS - weights[name].shape[1])))
-        )
-    return weights
 
 
 def _turned(edges: Edges, quarters: int) -> Edges:
@@ -120,15 +102,10 @@ def _turned(edges: Edges, quarters: int) -> Edges:
     return edges
 
 
-def _sighting(glance: Glance, score: float, first_score: float, *numbers: float) -> Sighting:
-    x, y, w, h = glance.box
-    left, top, right, bottom = _turned(
-        (numbers[0], numbers[1], numbers[2], numbers[3]), glance.quarters
-    )
-    errors = (numbers[4:] * 2)[glance.quarters :]
-    width, height = max(right - left, 0.2), max(bottom - top, 0.2)
-    box = x + (left + 0.5) * w, y + (top + 0.5) * h, width * w, height * h
-    return Sighting(box, (errors[0], errors[1], errors[2], errors[3]), score, first_score)
+def _match_at(glance: Glance, score: float, first_score: float, *numbers: float) -> Match:
+    edges = _turned((numbers[0], numbers[1], numbers[2], numbers[3]), glance.quarters)
+    errors = (numbers[4:] * 2)[glance.quarters :][:4]
+    return Match(box_within(glance.box, edges), errors, score, first_score)
 
 
 @kernel

@@ -1,27 +1,22 @@
 """The reported box, which follows the target's outline while the pose follows its pattern.
 
 A running dog's box changes faster than the filter and the templates can learn. So the box is
-kept as an offset from the pose's, the network corrects that, and only a share goes on to the pose.
-How far the network is believed is fitted in training/: hardly at all while the first template fits.
+kept as an offset from the pose's, the networks correct that, and only a share goes on to the pose.
 """
 
 import math
-from pathlib import Path
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from tracker.estimate import Box
-from tracker.tracking.particles import ANGLE, LOG_SIZE, Poses, box_of
-from tracker.tracking.sparse.appearance import Account
-from tracker.tracking.sparse.judge import squashed
-from tracker.tracking.sparse.network import Sighting
-from tracker.tracking.sparse.spectra import Reals
-from tracker.tracking.sparse.stored import arrays
+from tracker.tracking.particles import ANGLE, Poses, box_of
 
-SMOOTHING = 0.3  # the newest offset's share in their running mean
-SLOW_SMOOTHING = 0.05
-SHARED_CUES = 12
+Edges = tuple[
+    float, float, float, float
+]  # left, top, right, bottom; in a box's sides from its centre
+BOX_EDGES = -0.5, -0.5, 0.5, 0.5
 
 
 class Outline(NamedTuple):
@@ -56,46 +51,13 @@ def outline_of(box: Box, pose: Poses) -> Outline:
     return Outline(across, down, math.log(width / w), math.log(height / h))
 
 
-class Outliner:
-    """Mixes the network's latest offset and its running mean, each by a logistic function."""
+def edges_of(box: Box, within: Box) -> Edges:
+    (x, y, w, h), (left, top, width, height) = within, box
+    left, top = (left - x) / w - 0.5, (top - y) / h - 0.5
+    return left, top, left + width / w, top + height / h
 
-    def __init__(self, weights: Path, looseness: float) -> None:
-        self._file, self._looseness = weights, looseness
-        self._mean, self._restlessness = np.zeros(4), np.zeros(4)
-        self._first_fit = 1.0
 
-    def cues(
-        self, pose: Poses, sighting: Sighting, account: Account, located: tuple[float, ...]
-    ) -> tuple[Reals, Reals]:
-        """For each part of an `Outline`: two offsets, and what tells how far to believe them."""
-        latest = np.array(outline_of(sighting.box, pose))
-        self._restlessness += SLOW_SMOOTHING * (abs(latest - self._mean) - self._restlessness)
-        self._mean += SMOOTHING * (latest - self._mean)
-        self._first_fit += SMOOTHING * (account.first_fit - self._first_fit)
-        left, top, right, bottom = sighting.errors
-        cues = np.empty((4, SHARED_CUES + 4))
-        cues[:, :SHARED_CUES] = (
-            1.0,
-            squashed(sighting.score),
-            squashed(sighting.first_score),
-            self._first_fit,
-            account.by_lasting.fit,
-            account.by_all.fit,
-            account.by_lasting.hidden,
-            math.tanh(pose[LOG_SIZE] - 3.5),
-            self._looseness,
-            2 * account.rival_share,
-            4 * located[0] - 1,
-            3 * located[1] - 2,
-        )
-        cues[:, SHARED_CUES] = (math.log(left + right) + 2, math.log(top + bottom) + 2) * 2
-        cues[:, SHARED_CUES + 1 :] = np.sqrt(np.abs((latest, self._mean, self._restlessness))).T
-        return np.array((latest, self._mean)).T, cues
-
-    def outline(self, offsets: Reals, cues: Reals) -> Outline:
-        odds = np.einsum("pkc,pc->pk", arrays(self._file)["outline"], cues)
-        return Outline(*(offsets / (1 + np.exp(-odds))).sum(axis=1).tolist())
-
-    def shift(self, outline: Outline) -> None:
-        """The pose has moved by this much, so the offsets from it are that much less."""
-        self._mean -= outline
+def box_within(box: Box, edges: Sequence[float]) -> Box:
+    (x, y, w, h), (left, top, right, bottom) = box, edges
+    width, height = max(right - left, 0.2), max(bottom - top, 0.2)
+    return x + (left + 0.5) * w, y + (top + 0.5) * h, width * w, height * h

@@ -16,6 +16,7 @@ WEIGHTS = Path(__file__).with_name("weights")
 class Parameters:
     # What has been trained.
     network: Path = WEIGHTS / "network.npz"
+    tracer: Path = WEIGHTS / "tracer.npz"
     judge: Path = WEIGHTS / "judge.npz"
 
     # The window of features, and the correlation filter on it.
@@ -33,7 +34,7 @@ class Parameters:
 
     # Colour histograms. Their weights are beside a filter whose usual peak is 1.
     colour_rate: float = 0.035
-    colour_weight: float = 2.1
+    colour_weight: float = 2.0
     scan_colour_weight: float = 1.0  # less, as a wide area has colours never met before
     ring_weight: float = 0.4  # how much the target's colours round a place count against it
     shift_cost: float = 0.25  # for a shift of one size, and growing with its square
@@ -43,10 +44,11 @@ class Parameters:
     span: float = 1.28  # of the box's sides, covered by a patch: the outline says most about size
     centre_bias: float = 0.6
     trivial_threshold: float = 2.8  # usual residuals
-    anchor: float = 1.4  # the first template's own say; only it is free of drift
+    anchor: float = 1.8  # the first template's own say; only it is free of drift
     replace_every: int = 24  # frames
     most_hidden: float = 0.3  # of a patch that becomes a template
     rival_every: int = 10  # frames
+    rival_below: float = 0.15  # its overlap with the target
 
     # Particles.
     place_sigma: float = 0.015  # sizes
@@ -55,11 +57,11 @@ class Parameters:
     angle_sigma: float = 0.06
     trend_sigma: float = 1.5  # more for size and angle, by how fast they are changing
     place_gain: float = 0.7  # the share of the particles' correction taken each frame
-    size_gain: float = 0.75
+    size_gain: float = 0.85
     aspect_gain: float = 0.35
     tempering: float = 0.3  # of the objectives' spread: a sharp fit must not leave one particle
     hidden_damping: float = 0.7  # of size and aspect, when much of the patch is hidden
-    growth: float = 0.0028  # offsets a bias: a smaller box is smoother, so poor templates prefer it
+    growth: float = 0.004  # offsets a bias: a smaller box is smoother, so poor templates prefer it
     upright_pull: float = 0.1
 
     # Loose boxes. Reach is how far the first box's edges lie from their middle, in its sides.
@@ -68,33 +70,48 @@ class Parameters:
     loose_damping: float = 0.8  # of size and aspect
     least_detail: float = 3.0  # pixels of reach; a smaller speck cannot be seen to shrink
 
-    calm_fit: float = 0.8  # above it, every other frame needs no particles and teaches nothing
+    calm_fit: float = 0.84  # above it, every other frame needs no particles and teaches nothing
 
     # Motion.
     velocity_trust: float = 1.0
     trend_trust: float = 0.7  # in spin and growth
 
     # The network. It is asked when the coder's squared residuals since last time add up to:
-    ask_after_change: float = 1.7
-    ask_weak_peak: float = 0.5  # of the usual one
+    ask_after_change: float = 2.8
+    ask_weak_peak: float = 0.42  # of the usual one
     disagree_below: float = 0.5  # the overlap at which its box becomes a candidate of its own
     resize_below: float = 0.75  # the same for a place that a scan has found
     plausible_when_spent: float = -1.0  # `plausible_above`, when the effort has run out
     least_score: float = -1.0  # its own, for its box to become a candidate
     other_margin: float = 1.0  # another place's score may be so much lower, or twice that if unsure
     agreed_above: float = 0.6  # the overlap with its box, for a view to be remembered
-    ask_below: float = 0.8  # evidence
+    ask_below: float = 0.6  # evidence
     plausible_above: float = -3.0  # in doubt, the evidence that it takes
-    outline_trust: float = 0.92  # in its edges, beside what has been fitted
-    place_feedback: float = 0.2  # the share of the outline's offset that goes back into the pose
+    outline_trust: float = 0.95  # in its edges, beside what has been fitted
+    place_feedback: float = 0.15  # the share of the outline's offset that goes back into the pose
     shape_feedback: float = 0.15
     slip: float = 0.25  # box sides: an offset so large goes back whole, as the pose has slipped
     contest_change: float = 1.5  # what the rivals' share of the code adds to that
     remember_every: int = 25  # frames; a view from just now would agree with a mistake
     remember_above: float = 2.0  # evidence
 
+    # The tracer. It is asked with the network, and when the same sum reaches:
+    trace_after_change: float = 0.22
+    traced_gain: float = 0.9  # the share of the way to its edges. Each of the next five halves it:
+    traced_miss: float = 0.085  # box sides, from the first box
+    traced_error: float = 0.1  # box sides, as it expects
+    traced_looseness: float = 0.5
+    traced_fit: float = 0.85  # with the first template
+    traced_hidden: float = 0.38
+    retrace_below: float = 0.7  # in doubt, the overlap at which its box becomes a candidate
+    palette_rate: float = 0.065  # at which the colours within its outline are learned
+    first_palette_rate: float = 0.7
+    beside_rate: float = 0.35  # times those, for the colours just beside it
+    unbiasing: float = 0.6  # the share of its miss of the first box that is taken off
+    matched_odds: float = 0.7  # of the matcher's outline against one that has been traced
+
     # Alignment of a rigid target.
-    rigid_fit: float = 0.55  # with the first template; below it, the first frame is not tried
+    rigid_fit: float = 0.65  # with the first template; below it, the first frame is not tried
     rigid_below: float = 0.01  # the share of the variance that a keyframe may leave unexplained
     first_rigid_below: float = 0.1  # the same for the first frame, which is free of drift
     rigidity_gain: float = 0.04  # a frame; when a rigid thing's outline changes, it is covered
@@ -110,19 +127,20 @@ class Parameters:
     scan_effort: float = 1.2
     searches: bool = True  # whether any candidate but the nearest is tried
     search_below: float = 0.3  # evidence
+    search_every: int = 3  # frames in doubt, when the effort has run out
     switch_cost: float = 0.9
     follow_above: float = -3.0  # below it, the box is the predicted one
     trust_at: float = 4.0  # evidence for learning at the full rate
     least_trust: float = 0.5
     worth_a_look: float = 0.3  # of the usual peak, for a place that a scan has found
     least_contrast: float = 4.5  # levels in the first box; with less, it is blank
-    cut_above: float = 0.6  # one less the correlation of two frames
-    cut_cost: float = 3.0  # evidence; in another scene, even a good match is mostly a look-alike
+    cut_above: float = 0.25  # one less the correlation of two frames
+    cut_steps: float = 3.0  # times the usual value of that, on top
+    always_cut_above: float = 0.6
     confidence_slope: float = 1.5  # of evidence above 0; the judge learns on harder clips than most
     bystander_change: float = 0.2  # with less, it stood there while the target was seen elsewhere
-    covered_cost: float = 1.5  # while something stands still over the last known place
     covered_below: float = -0.12  # squashed evidence as doubt began; above it, the target may rest
-    uncovered_gain: float = 2.0  # for a place that has changed, when that has just gone
-    shock_below: float = 0.45  # of the usual fit
-    shock_cost: float = 1.0  # evidence
+    broken_below: float = 0.75  # of the usual fit
+    shape_return: float = 0.3  # a frame in doubt, towards the last shape seen
+    ask_in_doubt_every: int = 3  # frames, however implausible the place
     lost_after: int = 30  # frames in doubt

@@ -14,6 +14,7 @@ from tracker.tracking.particles import ANGLE, Poses
 from tracker.tracking.sparse.appearance import Appearance
 from tracker.tracking.sparse.bounds import Bounds
 from tracker.tracking.sparse.candidate import Candidate, Opinion
+from tracker.tracking.sparse.colour import Palette
 from tracker.tracking.sparse.doubt import sizes_apart
 from tracker.tracking.sparse.grid import contrast_of
 from tracker.tracking.sparse.history import History
@@ -22,9 +23,9 @@ from tracker.tracking.sparse.locator import Locator
 from tracker.tracking.sparse.network import Matcher
 from tracker.tracking.sparse.outline import Outline, outline_of
 from tracker.tracking.sparse.parameters import Parameters
+from tracker.tracking.sparse.tracer import Tracer
 
 BLANK_EVIDENCE = -2.5
-SHOCK_RANGE = 0.2
 
 
 class Scout:
@@ -38,10 +39,16 @@ class Scout:
         self._locator, self._appearance, self._history, self._bounds = parts
         self._parameters = parameters
         self._matcher = Matcher(parameters.network, frame, box)
+        self._tracer = Tracer(parameters.tracer, self._locator.colour_model)
+        self.audition = self._tracer.audition(
+            frame, self._history.predicted, parameters.traced_miss
+        )
+        self._learn_palette(self.audition.palette, parameters.first_palette_rate)
         self._judge = Judge(parameters.judge)
         self._pose, self._outline = self._history.predicted, Outline()  # the last frame's
-        self._opinion: Opinion | None = None  # the last one believed
+        self._last_asked: Candidate | None = None  # of those that were believed
         self._change = math.inf  # in the target's look, since then
+        self._untraced = 0.0  # the same since it was traced
         self._effort = parameters.most_effort
         self._searches = self._remembered = 0
         # In a blank box there is nothing to be sure of.
@@ -58,10 +65,16 @@ class Scout:
         self._effort = min(max(self._effort, -p.most_effort / 4) + p.effort_rate, p.most_effort)
         is_weak = self._effort > 0 and local.located[0] < p.ask_weak_peak * self._judge.usual_peak
         is_due = is_weak or self._change >= p.ask_after_change
+        self._untraced += account.by_all.residual**2 * self.audition.worth
+        if self._untraced > p.trace_after_change and not history.doubt:
+            local.tracing = self._tracer.trace(frame, local.box)
         if history.doubt:
-            self._ask_if_plausible(frame, local, history.waited % 3 == 1 and self._effort > 1)
+            is_turn = history.waited % p.ask_in_doubt_every == 1
+            self._ask_if_plausible(frame, local, is_turn and self._effort > 1)
         elif is_due or self._weigh(frame, local) < p.ask_below * (self._effort > 0):
             self.ask(frame, local)
+        if local.tracing:
+            self._untraced = 0.0
         found = [local]
         for other in self._alternatives(frame, local) if p.searches else ():
             found.append(other)
@@ -74,7 +87,10 @@ class Scout:
         view, pose, located = self._locator.look(frame, around, self._judge.usual_peak, pinned)
         outline = Outline() if pinned else self._outline
         account = self._appearance.explain(view, pose)
-        return Candidate(outline.around(pose), pose, outline, view, located, account)
+        unbroken = min(
+            account.by_all.fit / self._judge.usual_fit - self._parameters.broken_below, 0
+        )
+        return Candidate(outline.around(pose), pose, outline, view, located, account, unbroken)
 
     def pin(self, frame: Image, box: Box) -> Candidate:
         pose = self._pose + outline_of(box, self._pose).as_change(self._pose)
@@ -85,23 +101,31 @@ class Scout:
         self._effort -= 1
         glance = self._matcher.glance(frame, candidate.box, candidate.pose.item(ANGLE))
         candidate.opinion = Opinion(glance, *self._matcher.match(glance))
+        candidate.tracing = candidate.tracing or self._tracer.trace(frame, candidate.box)
         self._weigh(frame, candidate)
         return candidate
 
     def excuse(self, chosen: Candidate) -> None:
         """The target was rigid in this frame, so most of what looked like change was not."""
-        self._change -= (1 - self._parameters.rigid_change) * chosen.account.by_all.residual**2
+        excused = (1 - self._parameters.rigid_change) * chosen.account.by_all.residual**2
+        self._change -= excused
+        self._untraced -= excused * self.audition.worth
 
     def learn(self, chosen: Candidate, box: Box, trust: float, is_sure: bool) -> None:
         self._judge.learn(chosen.cues, trust)
+        if chosen.tracing:
+            self._learn_palette(chosen.tracing.palette, self._parameters.palette_rate * trust)
         if not (opinion := chosen.opinion):
             return
-        self._change, self._opinion = 0.0, opinion
+        self._change, self._last_asked = 0.0, chosen
         p, sightings = self._parameters, self._history.motion.sightings
         is_agreed = opinion.near.first_score > 0 and overlap(opinion.near.box, box) > p.agreed_above
         if is_sure and is_agreed and sightings >= self._remembered + p.remember_every:
             self._matcher.remember(opinion.glance, box)
             self._remembered = sightings
+
+    def _learn_palette(self, palette: Palette, rate: float) -> None:
+        self._locator.colour_model.learn_palette(palette, rate * math.sqrt(self.audition.worth))
 
     def _ask_if_plausible(
         self, frame: Image, candidate: Candidate, anyway: bool = False
@@ -109,23 +133,19 @@ class Scout:
         """The network is spared where even its usual answer would not be enough."""
         p = self._parameters
         bar = p.plausible_above if self._effort > -2 else p.plausible_when_spent
-        if anyway or not self._opinion or self._weigh(frame, candidate) > bar:
+        if anyway or not self._last_asked or self._weigh(frame, candidate) > bar:
             return self.ask(frame, candidate)
         return candidate
 
     def _weigh(self, frame: Image, candidate: Candidate) -> float:
         inside, asked = self._bounds.share_inside(candidate.pose), bool(candidate.opinion)
-        circumstances = self._history.circumstances(frame, candidate.pose, inside, asked)
-        candidate.cues, evidence = self._judge.weigh(candidate.looks(self._opinion), circumstances)
-        evidence -= self._history.cost(circumstances) + self._shock(candidate)
+        circumstances = self._history.circumstances(
+            frame, candidate.pose, inside, asked, candidate.unbroken
+        )
+        looks = candidate.looks(self._last_asked or candidate)
+        candidate.cues, evidence = self._judge.weigh(looks, circumstances)
         candidate.evidence = min(evidence, self._most_evidence)
         return candidate.evidence
-
-    def _shock(self, candidate: Candidate) -> float:
-        """The cost of looking, all at once, far less like the last frame than is usual."""
-        p = self._parameters
-        kept = candidate.account.by_all.fit / self._judge.usual_fit
-        return p.shock_cost * min(max(p.shock_below - kept, 0) / SHOCK_RANGE, 1)
 
     def _alternatives(self, frame: Image, local: Candidate) -> Iterator[Candidate]:
         p, doubt = self._parameters, self._history.doubt
@@ -134,12 +154,17 @@ class Scout:
             _, near, other = local.opinion
             if near.score > p.least_score and overlap(near.box, local.box) < p.disagree_below:
                 moved = self.pin(frame, _half_reshaped(near.box, local.box))
-                moved.opinion = local.opinion
+                moved.opinion, moved.tracing = local.opinion, self._tracer.trace(frame, moved.box)
                 self._weigh(frame, moved)
                 yield moved
             if other.score > max(near.score, p.least_score / 2) - p.other_margin * (1 + is_unsure):
                 yield self.ask(frame, self.pin(frame, _half_reshaped(other.box, local.box)))
-        if is_unsure and (self._effort > 0 or (doubt and doubt.fresh)):
+        traced = local.tracing and local.tracing.box
+        if traced and is_unsure and overlap(traced, local.box) < p.retrace_below:
+            yield self._ask_if_plausible(frame, self.pin(frame, traced))
+        # Asking about one hopeless place must not use up the effort for all the others.
+        is_overdue = doubt and (doubt.fresh or doubt.frames % p.search_every == 0)
+        if is_unsure and (self._effort > 0 or is_overdue):
             yield from self._search(frame, local)
 
     def _search(self, frame: Image, local: Candidate) -> Iterator[Candidate]:

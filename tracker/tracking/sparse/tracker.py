@@ -21,13 +21,13 @@ from tracker.tracking.sparse.history import History
 from tracker.tracking.sparse.judge import confidence_of
 from tracker.tracking.sparse.keyframe import Keyframe
 from tracker.tracking.sparse.locator import Locator
-from tracker.tracking.sparse.outline import Outline, Outliner, outline_of
+from tracker.tracking.sparse.outline import Outline, outline_of
+from tracker.tracking.sparse.outliner import Outliner
 from tracker.tracking.sparse.parameters import Parameters
 from tracker.tracking.sparse.pixels import difference
 from tracker.tracking.sparse.refining import Refiner
 from tracker.tracking.sparse.scouting import Scout
 
-APART = 0.15  # an overlap
 SHAPE = slice(LOG_SIZE, None)  # size, aspect and angle
 
 
@@ -56,9 +56,9 @@ class SparseTracker(Tracker[SparseSettings]):
         self._bounds = Bounds(pose, frame, parameters.least_detail / reach)
         particles = ParticleFilter(pose, self.settings.particles, self._rng)
         self._refiner = Refiner(particles, not keyframe.is_round(), looseness, parameters)
-        self._outliner = Outliner(parameters.judge, looseness)
         parts = self._locator, self._appearance, self._history, self._bounds
         self._scout = self.scout_class(frame, box, parts, parameters)
+        self._outliner = Outliner(parameters, looseness, self._scout.audition)
         self._rival_due, self._evidence = 0, 0.0
         pixels = self._appearance.pixels
         self._shown = self._appearance.explain(view, pose), pixels[0], pixels
@@ -108,14 +108,13 @@ class SparseTracker(Tracker[SparseSettings]):
         self._pose = self._bounds.clamp(pose)
         box, pixels = outline.around(self._pose), self._appearance.sampler.pixels(frame, self._pose)
         self._shown = chosen.account, pixels, self._appearance.pixels
-        history.chose(chosen.pose, evidence)
+        history.chose(chosen.pose, evidence, chosen.unbroken)
         if evidence > 0 and not self._bounds.has_left(self._pose):
             self._outline, state = outline, State.TRACKING
             history.saw(frame, self._pose, chosen.opinion and chosen.opinion.near.first_score)
             if is_rigid:
                 self._scout.excuse(chosen)
-            elif history.in_sight_for > p.settle_for:
-                self._aligner.renew(frame, self._pose, outline)
+            self._aligner.saw(frame, self._pose, outline, is_rigid)
             if not is_calm:
                 self._learn(frame, chosen, box, pixels)
         else:
@@ -144,12 +143,7 @@ class SparseTracker(Tracker[SparseSettings]):
             pose = self._refiner.refine(chosen, self._appearance, self._history.motion)
         if chosen.evidence <= 0:
             return pose, chosen.outline, False
-        if change < self.parameters.still_below:
-            self._aligner.wake()
-            self._history.in_sight_for += self.parameters.settle_for // 2
-        elif self._is_disputed(chosen):
-            self._aligner.drop_latest()
-            self._history.in_sight_for = 0
+        self._aligner.watch(change, self._is_disputed(chosen))
         if aligned := self._aligner.align(frame, pose, self._pose, chosen.account.first_fit):
             return *aligned, True
         return *self._reshape(chosen, pose), False
@@ -166,13 +160,11 @@ class SparseTracker(Tracker[SparseSettings]):
         return difference(self._appearance.sampler.pixels(frame, self._pose), self._shown[1])
 
     def _reshape(self, chosen: Candidate, pose: Poses) -> tuple[Poses, Outline]:
-        """Take in the network's edges, if it was asked."""
-        if not chosen.opinion:
+        """Take in the networks' edges, if they were asked."""
+        if not chosen.tracing:
             return pose, chosen.outline
         p, outliner = self.parameters, self._outliner
-        offsets, cues = outliner.cues(pose, chosen.opinion.near, chosen.account, chosen.located)
-        trust = p.outline_trust * (1 - self._aligner.rigidity)
-        outline = outliner.outline(trust * offsets, cues)
+        outline = outliner.outline(pose, chosen, 1 - self._aligner.rigidity)
         slipped = min((outline.x**2 + outline.y**2) / p.slip**2, 1)
         change = outline.as_change(
             pose, p.place_feedback + (1 - p.place_feedback) * slipped, p.shape_feedback
@@ -189,16 +181,22 @@ class SparseTracker(Tracker[SparseSettings]):
         self._appearance.learn(chosen.view, pose, pixels, chosen.account, is_sure)
         self._scout.learn(chosen, box, trust, is_sure)
         self._rival_due -= 1
-        if opinion and is_sure and self._rival_due <= 0 and overlap(opinion.other.box, box) < APART:
+        if (
+            opinion
+            and is_sure
+            and self._rival_due <= 0
+            and overlap(opinion.other.box, box) < p.rival_below
+        ):
             rival = pose + outline_of(opinion.other.box, pose).as_change(pose, 1, 0)
             self._appearance.learn_rival(self._locator.view(frame, rival))
             self._rival_due = p.rival_every
 
     def _wait(self, frame: Image) -> State:
-        history = self._history
+        p, history = self.parameters, self._history
         history.missed(frame)
-        self._pose[SHAPE] += 0.3 * (history.motion.pose[SHAPE] - self._pose[SHAPE])
-        is_gone = history.waited > self.parameters.lost_after
+        self._aligner.unsettle()
+        self._pose[SHAPE] += p.shape_return * (history.motion.pose - self._pose)[SHAPE]
+        is_gone = history.waited > p.lost_after
         return (
             State.LOST if is_gone or self._bounds.is_leaving(history.predicted) else State.OCCLUDED
         )
