@@ -229,6 +229,22 @@ def test_damage_midway_is_passed_and_numbers_agree(tmp_path, suffix):
     assert_any_order_agrees(path)
 
 
+@pytest.mark.parametrize("suffix", [".ogv", ".gif"])
+@pytest.mark.parametrize("place", [0.3, 0.5, 0.7])
+def test_frames_lost_from_other_containers_are_named(tmp_path, suffix, place):
+    path = tmp_path / f"a{suffix}"
+    ffmpeg("-f", "lavfi", "-i", "testsrc2=s=320x240:r=30:d=3", path)
+    with open_source(path) as source:
+        assert (len(list(source.frames())), source.notice) == (90, None)
+    data = bytearray(path.read_bytes())
+    start, lost = int(len(data) * place), len(data) // 20
+    data[start : start + lost] = bytes(lost)
+    path.write_bytes(data)
+    with open_source(path) as source:
+        assert len(list(source.frames())) < 90
+        assert "damaged" in source.notice or "cut off" in source.notice
+
+
 @pytest.mark.parametrize("name", ["мяч 1 (copy).mp4", "12:30.mp4", "100%d.mp4", "caf\udce9.mp4"])
 def test_any_path(long_clip, tmp_path, monkeypatch, name):
     monkeypatch.chdir(tmp_path)

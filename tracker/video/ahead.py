@@ -1,8 +1,8 @@
 """Decoding the next frames while the tracker works on this one."""
 
-import threading
 from collections import deque
 from collections.abc import Generator, Iterable
+from concurrent.futures import ThreadPoolExecutor
 
 from tracker.video.source import Frame
 
@@ -15,44 +15,12 @@ def read_ahead(frames: Iterable[Frame]) -> Generator[Frame, None, None]:
 
     Close the generator before the source. A live source needs none: waiting frames would be stale.
     """
-    waiting: deque[Frame | BaseException | None] = deque()
-    changed = threading.Condition()
-    wanted = True
-
-    def hand_over(item: Frame | BaseException | None, room: int) -> bool:
-        with changed:
-            waiting.append(item)
-            changed.notify()
-            changed.wait_for(lambda: len(waiting) < room or not wanted)
-            return wanted
-
-    def read() -> None:
-        ending = None
-        try:
-            for frame in frames:
-                room = min(max(AHEAD_BYTES // frame.image.nbytes, 2), _AHEAD_FRAMES)
-                if not hand_over(frame, room):
-                    return
-        except BaseException as error:
-            ending = error
-        hand_over(ending, _AHEAD_FRAMES + 1)
-
-    reader = threading.Thread(target=read, name="read-ahead", daemon=True)
+    reader, rest = ThreadPoolExecutor(1, "read-ahead"), iter(frames)
     try:
-        reader.start()
-        while True:
-            with changed:
-                changed.wait_for(lambda: waiting)
-                item = waiting.popleft()
-                changed.notify()
-            if item is None:
-                return
-            if isinstance(item, BaseException):
-                raise item
-            yield item
+        waiting = deque([reader.submit(next, rest, None)])
+        while frame := waiting.popleft().result():
+            room = min(max(AHEAD_BYTES // frame.image.nbytes, 2), _AHEAD_FRAMES)
+            waiting.extend(reader.submit(next, rest, None) for _ in range(room - len(waiting)))
+            yield frame
     finally:
-        with changed:
-            wanted = False
-            changed.notify()
-        if reader.ident is not None:  # Ctrl-C can come before it has started
-            reader.join()
+        reader.shutdown(cancel_futures=True)

@@ -7,6 +7,7 @@ it counts from a key frame that it recognises, or else from the start of the fil
 
 import heapq
 import math
+import re
 from array import array
 from bisect import bisect_right
 from collections import OrderedDict
@@ -27,7 +28,9 @@ REORDERING = 32
 _RECENT_BYTES, _RECENT_PACKETS = 32 * 1024 * 1024, 256
 _SEEK_LEADS_S = (0, 1, 8)
 _TAIL_BYTES = 256
-_HEADER_BYTES = 64  # at most this much lies between one packet and the next
+_GIF_FRAME = re.compile(rb"!\xf9\x04....\0,", re.DOTALL)  # how one begins
+# At most this much lies between one packet and the next.
+_HEADER_BYTES = {"matroska": 64, "avi": 64, "ogg": 1024}
 
 
 def open_container(location: Path | str) -> InputContainer:
@@ -92,7 +95,7 @@ class Packets:
         if self.format == "mpegts":  # its packets have one of these sizes
             return blank or all(size % unit for unit in (188, 192, 204)) or None
         if self.format == "gif":
-            return b"\0;" not in tail[-16:]
+            return b"\0;" not in tail[-16:] or self._ends_broken
         if self._ends_broken:
             return True
         if self.format == "avi":  # FFmpeg shortens the duration by the share that is missing
@@ -145,12 +148,14 @@ class Packets:
         yield True
 
     def _note_extent(self, packet: av.Packet) -> None:
-        self._ends_broken = packet.is_corrupt
+        # After damage in a GIF, FFmpeg gives all the rest as one packet.
+        is_lump = self.format == "gif" and len(_GIF_FRAME.findall(bytes(packet))) > 1
+        self._ends_broken = packet.is_corrupt or is_lump
         if packet.pts is not None:
             end = (packet.pts + (packet.duration or 0)) * float(packet.stream.time_base or 0)
             self._end_s = max(self._end_s, end)
         place = packet.pos or 0
-        if self.format in ("matroska", "avi") and 0 < self._end_byte < place - _HEADER_BYTES:
+        if 0 < self._end_byte < place - _HEADER_BYTES.get(self.format, math.inf):
             self.after_loss.append(len(self._sizes))
         self._end_byte = max(self._end_byte, place) + packet.size
 
