@@ -46,6 +46,12 @@ class Pursuit:
     latest: Estimate | None = None
     error: Exception | None = None  # why it stopped; it must not be stepped again
     member: "Member | None" = None  # if it was started in a group
+    seconds: float = 0.0  # on its latest frame
+
+    def outcome(self, is_readable: bool) -> Estimate:
+        latest = self.latest or Estimate(self.box)
+        is_lost = self.error or not is_readable
+        return replace(latest, confidence=0.0, state=State.LOST) if is_lost else latest
 
 
 class Engine:
@@ -70,27 +76,24 @@ class Engine:
         A pursuit that fails is lost and holds its `error`, as does its group; the others carry on.
         """
         began, groups = time.perf_counter(), groups or {}
-        pool = self._pool if len(pursuits) > 1 and self._choice.threaded else None
-        together: dict[Hashable, list[Pursuit]] = {}
-        alone, swaps = [], []
+        is_readable, swaps = isinstance(frame, Frame), []
+        is_shared = len(pursuits) > 1 and self._choice.threaded
+        spread = self._pool.map if self._pool and is_shared else map
+        parties: dict[Hashable, list[Pursuit]] = {}
         for pursuit in pursuits:
-            if pursuit.member and pursuit in groups and isinstance(frame, Frame):
-                together.setdefault(groups[pursuit], []).append(pursuit)
-            else:
-                alone.append(pursuit)
-        advanced = (pool.map if pool else map)(
-            lambda p: self._advance(frame, p, p in groups), alone
-        )
-        results = dict(zip(alone, advanced, strict=True))
-        for group in together.values():
-            assert isinstance(frame, Frame)
-            seconds, suspects = self._advance_group(frame, group, pool)
-            results |= {pursuit: (_outcome(pursuit), seconds) for pursuit in group}
-            swaps += suspects
+            pursuit.seconds = 0.0
+            parties.setdefault(groups.get(pursuit) if pursuit.member else None, []).append(pursuit)
+            if not (is_readable or pursuit.latest):
+                pursuit.error = InputError(
+                    f"Frame {frame.index}, which has the box, cannot be read."
+                )
+        if isinstance(frame, Frame):
+            list(spread(lambda p: self._advance(frame, p, p in groups), parties.pop(None, ())))
+            for group in parties.values():
+                swaps += self._advance_group(frame, group, spread)
         self._choice.record(time.perf_counter() - began)
-        return Step(
-            frame, [results[p][0] for p in pursuits], [results[p][1] for p in pursuits], swaps
-        )
+        estimates = [pursuit.outcome(is_readable) for pursuit in pursuits]
+        return Step(frame, estimates, [pursuit.seconds for pursuit in pursuits], swaps)
 
     def __enter__(self) -> Self:
         return self
@@ -99,42 +102,32 @@ class Engine:
         if self._pool:
             self._pool.shutdown(cancel_futures=True)
 
-    def _advance(
-        self, frame: Frame | UnreadableFrame, pursuit: Pursuit, joins: bool
-    ) -> tuple[Estimate, float]:
-        if isinstance(frame, Frame):
-            began, model = self._clock(), pursuit.model
-            try:
-                if pursuit.latest is None:
-                    pursuit.latest = model.init(frame.image, pursuit.box, frame.time_s)
-                    pursuit.member = _member(model, frame, pursuit.latest.box) if joins else None
-                else:
-                    pursuit.latest = model.update(frame.image, frame.time_s)
-                return pursuit.latest, self._clock() - began
-            except Exception as error:
-                pursuit.error = error
-        elif pursuit.latest is None:
-            pursuit.error = InputError(f"Frame {frame.index}, which has the box, cannot be read.")
-        return _lost(pursuit), 0
+    def _advance(self, frame: Frame, pursuit: Pursuit, joins: bool) -> None:
+        began, model = self._clock(), pursuit.model
+        try:
+            if pursuit.latest is None:
+                pursuit.latest = model.init(frame.image, pursuit.box, frame.time_s)
+                pursuit.member = _member(model, frame, pursuit.latest.box) if joins else None
+            else:
+                pursuit.latest = model.update(frame.image, frame.time_s)
+            pursuit.seconds = self._clock() - began
+        except Exception as error:
+            pursuit.error = error
 
-    def _advance_group(
-        self, frame: Frame, group: list[Pursuit], pool: ThreadPoolExecutor | None
-    ) -> tuple[float, list[Suspect]]:
-        """The seconds for each of them on this thread, and any swaps."""
+    def _advance_group(self, frame: Frame, group: list[Pursuit], spread: Callable) -> list[Suspect]:
         from tracker.tracking.group.step import step
 
         began, owners = self._clock(), {p.member: p for p in group if p.member}
         try:
-            spread = pool.map if pool else map
             estimates, suspects = step(owners, frame.image, frame.time_s, frame.index, spread)
         except Exception as error:
             for pursuit in group:
                 pursuit.error = error
-            return 0, []
+            return []
+        seconds = (self._clock() - began) / len(group)
         for member, estimate in estimates.items():
-            owners[member].latest = estimate
-        swaps = [(number, owners[first], owners[second]) for number, first, second in suspects]
-        return (self._clock() - began) / len(group), swaps
+            owners[member].latest, owners[member].seconds = estimate, seconds
+        return [(number, owners[first], owners[second]) for number, first, second in suspects]
 
 
 def _member(model: Tracker, frame: Frame, box: Box) -> "Member | None":
@@ -146,14 +139,6 @@ def _member(model: Tracker, frame: Frame, box: Box) -> "Member | None":
     return Member((frame.index, box, ""), model, *model.admit(frame.image, frame.time_s))
 
 
-def _outcome(pursuit: Pursuit) -> Estimate:
-    return pursuit.latest if pursuit.latest and not pursuit.error else _lost(pursuit)
-
-
-def _lost(pursuit: Pursuit) -> Estimate:
-    return replace(pursuit.latest or Estimate(pursuit.box), confidence=0.0, state=State.LOST)
-
-
 def follow(
     frames: Iterable[Frame], starts: Sequence[Start], workers: int = 1
 ) -> Generator[Step, None, None]:
@@ -162,9 +147,8 @@ def follow(
     with Engine(workers) as engine:
         for frame in frames:
             step = engine.step(frame, pursuits)
-            for pursuit in pursuits:
-                if pursuit.error:
-                    raise pursuit.error
+            if error := next((pursuit.error for pursuit in pursuits if pursuit.error), None):
+                raise error
             yield step
 
 

@@ -87,6 +87,10 @@ class Run:
         latest = max(self.releases, default=0)
         self._make_from(latest if self.releases.get(latest) == THIS_RELEASE else self.done)
 
+    def due(self) -> list[Self]:
+        """As `Company.due`, for a run that is alone."""
+        return [self]
+
     def rest(self) -> None:
         """Let go of the tracker, which holds far more memory than the rows."""
         self.pursuit: Pursuit | None = None

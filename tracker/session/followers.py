@@ -62,7 +62,7 @@ class Follower(Worker):
         index = min(urgency.values())[1]
         if index - (lowest := min(frame for _, frame in urgency.values())) <= CATCH_UP_FRAMES:
             index = lowest
-        due = {unit: _runs_of(unit) for unit, (_, frame) in urgency.items() if frame == index}
+        due = {unit: unit.due() for unit, (_, frame) in urgency.items() if frame == index}
         fps = next(iter(due.values()))[0].recipe.fps
         try:
             frame = self._reader.read(index, fps)
@@ -181,7 +181,7 @@ class Replayer(Worker):
                 self._shared.inspections.collect(run, index)
                 self._shared.progressed()
 
-        advance(Engine(), frame, _runs_of(unit), watch)
+        advance(Engine(), frame, unit.due(), watch)
         if run.company:
             run.company.stepped(index)
         else:
@@ -201,7 +201,3 @@ class Replayer(Worker):
 
     def _finish(self) -> None:
         self._reader.close()
-
-
-def _runs_of(unit: Run | Company) -> list[Run]:
-    return unit.due() if isinstance(unit, Company) else [unit]
