@@ -2,8 +2,8 @@
 
     python benchmarks/ablation.py DATA
 
-Each variant changes the parameters alone. The judge is not fitted again, so a part that it takes
-cues from is switched off only as far as it moves the box.
+Each variant changes the parameters alone. Only the last has a judge of its own, so a part that the
+judge takes cues from is switched off only as far as it moves the box.
 """
 
 import functools
@@ -12,30 +12,12 @@ import math
 import numpy as np
 from accuracy import argument_parser, of_part
 
-from tracker.tracking.base import Floats
 from tracker.tracking.settings import SparseSettings
-from tracker.tracking.sparse.coder import Coder, Explanation
 from tracker.tracking.sparse.parameters import Parameters
-from tracker.tracking.sparse.spectra import Reals
 from tracker.tracking.sparse.tracker import SparseTracker
 from training.clips import SETS, Clip, find_clips
+from training.no_coder import NO_CODER
 from training.trials import trials
-
-
-class NearestTemplate(Coder):
-    """No coding: a patch is as good as its correlation with the closest template."""
-
-    def explain(self, patch: Floats) -> Explanation:
-        correlations = np.einsum("tk,k->t", self._templates, patch)
-        fit = min(max(float(correlations.max()), 0.0), 1.0)
-        # Soft, so that the rivals' share is graded as the coder's is.
-        code = np.exp(10 * (correlations - correlations.max()))
-        hidden = (1 - fit**2) / 4  # about what the coder's trivial templates take
-        return Explanation(code * (fit / code.sum()), patch * 0, fit, hidden, math.sqrt(1 - fit**2))
-
-    def objectives(self, patches: Floats, _nearby: Explanation, anchor: float) -> Reals:
-        errors = 1 - np.maximum(np.einsum("nk,tk->nt", patches, self._templates), 0) ** 2
-        return (errors.min(axis=1) + anchor * errors[:, 0]) / 2
 
 
 def make(seed: int, _clip: Clip, gamma: float = 0.9, **changes: object) -> SparseTracker:
@@ -44,13 +26,15 @@ def make(seed: int, _clip: Clip, gamma: float = 0.9, **changes: object) -> Spars
 
 VARIANTS = {
     "**`sparse`**": {},
-    "without the network's edges": {"outline_trust": 0},
+    "without the matcher's edges": {"outline_trust": 0},
+    "without the tracer's edges": {"traced_gain": 0, "matched_odds": math.inf, "retrace_below": 0},
+    "without the traced colours": {"palette_rate": 0, "first_palette_rate": 0},
     "without other candidates": {"searches": False},
     "without colour histograms": {"colour_weight": 0, "scan_colour_weight": 0},
     "without alignment": {"first_rigid_below": 0, "rigid_below": 0},
     "without the care for loose boxes": {"loose_damping": 0, "least_detail": 0.1},
     "with γ = 1": {"gamma": 1.0},
-    "without the coder: the nearest template": {"coder": NearestTemplate},
+    "without the coder: the nearest template, tuned on its own": vars(NO_CODER),
 }
 
 

@@ -22,7 +22,7 @@ from tracker.track import Track
 from tracker.video import open_source
 from tracker.video.writer import VideoWriter
 
-COMMAND = [sys.executable, "-c", "from tracker.cli import main; main()", "track"]
+COMMAND = [Path(sys.executable).with_name("sparsetrack"), "track"]
 CENTRE = "centre=309,235,105"
 RACK = ("110,960,50,75", "110,730,60,60", "5,385,55,50", "60,325,50,50")
 

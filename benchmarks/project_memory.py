@@ -9,12 +9,12 @@ Run it twice if the kernels have not been compiled yet.
 import argparse
 import os
 import subprocess
-import sys
 import tempfile
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from jobs import COMMAND, run
 
 from tracker.demo import DEMO_TRUTH, DEMO_VIDEO
 from tracker.project.document import Correction, Target
@@ -23,7 +23,6 @@ from tracker.project.storage import save_project
 from tracker.video.annotations import read_boxes
 
 FRAMES, TARGETS, LATE = 1000, 200, 99_000
-TRACK = "from tracker.cli import main; main()"
 # The real launcher, in which the project's corrections are made one by one.
 WINDOW = """
 import os
@@ -59,14 +58,6 @@ launch.main()
 """
 
 
-def peak_mb(code: str, *arguments: object) -> float:
-    command = [sys.executable, "-c", code, *map(str, arguments)]
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
-    return usage.ru_maxrss * 1024 / 1e6
-
-
 def looped(path: Path, scale: str, frames: int) -> Path:
     once, ffmpeg = path.with_stem("once"), ["ffmpeg", "-v", "error", "-y"]
     subprocess.run([*ffmpeg, "-i", DEMO_VIDEO, "-vf", scale, "-preset", "ultrafast", once])
@@ -87,7 +78,7 @@ def measure_corrections(folder: Path, counts: list[int]) -> None:
         save_project(project, path)
         print(
             f"{count} corrections on {FRAMES} frames of 1080p: "
-            f"track {peak_mb(TRACK, 'track', path):.0f} MB, window {peak_mb(WINDOW, path):.0f} MB"
+            f"track {run(COMMAND, 'track', path)[1]:.0f} MB, window {run(WINDOW, path)[1]:.0f} MB"
         )
 
 
@@ -96,7 +87,7 @@ def measure_late_start(folder: Path) -> None:
     boxes = [f"--box={10 + n / 2},20,20,20" for n in range(TARGETS)]
     for start in (0, LATE):
         options = ("--start", start, "--end", start + 9, "-o", folder / "out.csv")
-        peak = peak_mb(TRACK, "track", video, *boxes, *options)
+        _, peak = run(COMMAND, "track", video, *boxes, *options)
         print(f"{TARGETS} targets for 10 frames from frame {start}: {peak:.0f} MB")
 
 

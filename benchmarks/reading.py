@@ -1,17 +1,12 @@
-"""Speed and memory of `sparsetrack track` and of scrubbing, on clips that ffmpeg makes here.
+"""Processor time for reading and scrubbing, on clips that ffmpeg makes here.
 
-Times are processor time, but for the rates of `targets`.
-
-python benchmarks/reading.py [PART …] [--tracker NAME] [--clips FOLDER]
+python benchmarks/reading.py [PART …] [--clips FOLDER]
 """
 
 import argparse
-import os
 import random
-import re
 import statistics
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -20,9 +15,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from tracker import DEFAULT_TRACKER
 from tracker.video import open_source
 
+CURVES = {"HLG": 18, "PQ": 16}
 PERIOD = 120  # frames, after which the motion repeats and the clip can be looped without encoding
 
 
@@ -59,21 +54,17 @@ def ffmpeg(*arguments: str | Path) -> None:
     subprocess.run(["ffmpeg", "-v", "error", "-y", *arguments], check=True)
 
 
-def run_track(
-    clip: Path, tracker: str, boxes: list[tuple[int, ...]], *more: str
-) -> tuple[float, float]:
-    """Frames a second after start-up, as the command reports them, and peak memory in MB."""
-    command = [Path(sys.executable).with_name("sparsetrack"), "track", clip, "-t", tracker, *more]
-    command += [f"--box={x},{y},{w},{h}" for x, y, w, h in boxes]
-    command += ["-o", clip.with_suffix(".csv")]
-    process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
-    assert process.stderr
-    said = process.stderr.read()
-    usage = os.wait4(process.pid, 0)[2]
-    rate = re.search(r"Tracked .*?, ([\d,]+) a second", said)
-    if not rate:
-        sys.exit(said)
-    return float(rate[1].replace(",", "")), usage.ru_maxrss / 1024
+def make_hdr(folder: Path, height: int, curve: str) -> Path:
+    """10-bit HEVC, whose pictures are the same for each of CURVES."""
+    path, untagged = folder / f"{height}p-{curve}.mp4", folder / f"{height}p-untagged.mp4"
+    if not untagged.exists():
+        options = "-c:v libx265 -preset ultrafast -x265-params log-level=0 -pix_fmt yuv420p10le"
+        source = make_clip(folder, height, PERIOD)
+        ffmpeg("-i", source, *options.split(), "-b:v", str(7 * height**2), untagged)
+    if not path.exists():
+        tags = f"transfer_characteristics={CURVES[curve]}:colour_primaries=9:matrix_coefficients=9"
+        ffmpeg("-i", untagged, "-c", "copy", "-bsf:v", f"hevc_metadata={tags}", path)
+    return path
 
 
 def opencv_cost(clip: Path) -> float:
@@ -83,31 +74,15 @@ def opencv_cost(clip: Path) -> float:
     return (time.process_time() - began) / frames
 
 
-def rate(folder: Path, _tracker: str) -> None:
+def rate(folder: Path) -> None:
     clip = make_clip(folder, 1080, 600)
     theirs, ours = np.min([(opencv_cost(clip), reading_cost(clip)) for _ in range(3)], axis=0)
     print(f"1080p H.264: {1000 * ours:.1f} ms a frame, {ours / theirs:.2f} times OpenCV's reader")
 
 
-def hdr(folder: Path, _tracker: str) -> None:
+def hdr(folder: Path) -> None:
     """Processor time to open and read the same 10-bit HEVC pictures, with and without HDR tags."""
-    clips = {name: folder / f"{name}.mp4" for name in ("untagged", "HLG", "PQ")}
-    if not clips["PQ"].exists():
-        options = "-c:v libx265 -preset ultrafast -x265-params log-level=0 -pix_fmt yuv420p10le"
-        ffmpeg(
-            "-i", make_clip(folder, 1080, PERIOD), *options.split(), "-b:v", "8M", clips["untagged"]
-        )
-        for name, curve in (("HLG", 18), ("PQ", 16)):
-            tags = f"transfer_characteristics={curve}:colour_primaries=9:matrix_coefficients=9"
-            ffmpeg(
-                "-i",
-                clips["untagged"],
-                "-c",
-                "copy",
-                "-bsf:v",
-                f"hevc_metadata={tags}",
-                clips[name],
-            )
+    clips = {name: make_hdr(folder, 1080, name) for name in ("untagged", *CURVES)}
     costs = {name: min(reading_cost(clip) for _ in range(3)) for name, clip in clips.items()}
     for name, cost in costs.items():
         print(f"1080p {name}: {1000 * cost:.1f} ms a frame, {cost / costs['untagged']:.2f} times")
@@ -120,19 +95,13 @@ def reading_cost(clip: Path) -> float:
     return (time.process_time() - began) / frames
 
 
-def targets(folder: Path, tracker: str) -> None:
-    clip = make_clip(folder, 360, 1200)
-    one, eight = (run_track(clip, tracker, [box_at(0, 360)] * count)[0] for count in (1, 8))
-    print(f"360p: one target {one:.0f} frames/s, eight targets {eight:.0f} frames/s")
-
-
 def seconds(action: Callable[..., object], *arguments: object) -> float:
     began = time.process_time()
     action(*arguments)
     return time.process_time() - began
 
 
-def scrub(folder: Path, _tracker: str) -> None:
+def scrub(folder: Path) -> None:
     clip = make_clip(folder, 1080, 18_000)
     open_source(clip).close()  # loads PyAV
     print(f"Ten minutes of 1080p: opening {seconds(lambda: open_source(clip).close()):.2f} s")
@@ -144,28 +113,15 @@ def scrub(folder: Path, _tracker: str) -> None:
         print(f"  backwards {300 / backwards:.0f} frames/s")
 
 
-def memory(folder: Path, tracker: str) -> None:
-    clip = make_clip(folder, 144, 100_000)
-    for frames in (1_000, 100_000):
-        peak = run_track(clip, tracker, [box_at(0, 144)], f"--end={frames - 1}")[1]
-        print(f"{frames:,} frames: {peak:.0f} MB")
-    clip = make_clip(folder, 2160, 240)
-    peak = run_track(clip, tracker, [box_at(0, 2160)], f"--video={folder / 'boxes.mp4'}")[1]
-    print(f"4K, with the video exported: {peak:.0f} MB")
-    peak = run_track(clip, tracker, [box_at(119, 2160)], "--start=119", "--end=60")[1]
-    print(f"4K, backwards: {peak:.0f} MB")
-
-
 def main() -> None:
-    parts = {part.__name__: part for part in (rate, hdr, targets, scrub, memory)}
+    parts = {part.__name__: part for part in (rate, hdr, scrub)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; by default all")
-    parser.add_argument("--tracker", default=DEFAULT_TRACKER)
     parser.add_argument("--clips", type=Path, help="a folder that keeps the clips between runs")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         for name in arguments.parts or parts:
-            parts[name](arguments.clips or Path(scratch), arguments.tracker)
+            parts[name](arguments.clips or Path(scratch))
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ of a 5 ms timer on the window's thread. Run it twice if the kernels have not bee
 
 import argparse
 import os
+import resource
 import statistics
 import subprocess
 import sys
@@ -26,6 +27,7 @@ import numpy as np  # noqa: E402
 from PySide6.QtCore import QEvent, QEventLoop, QObject, QPoint, Qt, QTimer  # noqa: E402
 from PySide6.QtTest import QTest  # noqa: E402
 from PySide6.QtWidgets import QApplication  # noqa: E402
+from reading import PERIOD, box_at, ffmpeg, make_hdr  # noqa: E402
 
 from gui.jobs import run_job  # noqa: E402
 from gui.panels.results import SUMMARY, TABLE  # noqa: E402
@@ -127,13 +129,25 @@ def measure_start() -> None:
 
 def measure_playing(watch: Watch, folder: Path) -> None:
     video = folder / "full-hd.mp4"
-    _ffmpeg("-i", DEMO_VIDEO, "-vf", "scale=1920:1200,crop=1920:1080:0:0,noise=alls=6:allf=t",
+    ffmpeg("-i", DEMO_VIDEO, "-vf", "scale=1920:1200,crop=1920:1080:0:0,noise=alls=6:allf=t",
             "-preset", "veryfast", "-b:v", "12M", video)  # fmt: skip
     np.savetxt(video.with_suffix(".txt"), 3 * read_boxes(DEMO_TRUTH), delimiter=",")
+    _play(watch, video, "1080p H.264")
+
+
+def measure_hdr(watch: Watch, folder: Path, height: int) -> None:
+    video = make_hdr(folder, height, "HLG")
+    boxes = [box_at(index, height) for index in range(PERIOD)]
+    np.savetxt(video.with_suffix(".txt"), boxes, delimiter=",")
+    _play(watch, video, f"{height}p HDR")
+    print(f"  peak so far {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6:.0f} MB")
+
+
+def _play(watch: Watch, video: Path, label: str) -> None:
     watch.window.files.open(video)
     session = watch.window.current.session
     watch.until(lambda: not session.loading and not session.project.backlog())
-    print(f"1080p H.264 at 30 frames a second, with {', '.join(session.document.trackers)}:")
+    print(f"{label} at 30 frames a second, with {', '.join(session.document.trackers)}:")
     watch.painted.clear()
     began = time.perf_counter()
     with watch.timing("play"):
@@ -254,8 +268,8 @@ def _crowded_project(folder: Path) -> Path:
 def _long_video(folder: Path, name: str) -> Path:
     """The demo over and over."""
     once, video = folder / f"{name}-once.mp4", folder / f"{name}.mp4"
-    _ffmpeg("-i", DEMO_VIDEO, "-preset", "veryfast", "-crf", "36", "-g", "60", "-bf", "0", once)
-    _ffmpeg("-stream_loop", "-1", "-i", once, "-c", "copy", "-frames:v", LONG_FRAMES, video)
+    ffmpeg("-i", DEMO_VIDEO, "-preset", "veryfast", "-crf", "36", "-g", "60", "-bf", "0", once)
+    ffmpeg("-stream_loop", "-1", "-i", once, "-c", "copy", "-frames:v", str(LONG_FRAMES), video)
     return video
 
 
@@ -283,14 +297,12 @@ def _saved(project: Project, path: Path) -> Path:
     return path
 
 
-def _ffmpeg(*arguments: object) -> None:
-    subprocess.run(["ffmpeg", "-v", "error", *map(str, arguments)], check=True)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("parts", nargs="*", help="start, play, long or many; all by default")
-    parts = parser.parse_args().parts or ["start", "play", "long", "many"]
+    parser.add_argument(
+        "parts", nargs="*", help="start, play, hdr, 4k, long or many; all by default"
+    )
+    parts = parser.parse_args().parts or ["start", "play", "hdr", "4k", "long", "many"]
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["SPARSETRACK_HOME"] = scratch
         if "start" in parts:
@@ -301,7 +313,13 @@ def main() -> None:
         window.show()
         keep_libraries_from_collector()
         watch = Watch(window)
-        measures = {"play": measure_playing, "long": measure_long, "many": measure_many}
+        measures = {
+            "play": measure_playing,
+            "hdr": partial(measure_hdr, height=1080),
+            "4k": partial(measure_hdr, height=2160),
+            "long": measure_long,
+            "many": measure_many,
+        }
         for name, measure in measures.items():
             if name in parts:
                 measure(watch, Path(scratch))

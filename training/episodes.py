@@ -147,6 +147,9 @@ def _rendered(ground: Image, donor: Image, rng: np.random.Generator) -> Episode:
 def episodes(clip: Episode, other: Episode, rng: np.random.Generator) -> Iterator[Episode]:
     """A varied draw from `clip`. Walls and other scenes come from `other`."""
 
+    if clip.pictures[0].ndim == 3 and rng.random() < 0.2:
+        clip = Episode([cv2.cvtColor(p, cv2.COLOR_BGR2GRAY) for p in clip.pictures], clip.truth)
+
     def stretch(length: int, step: int = 1) -> Episode:
         start = rng.integers(max(len(clip.truth) - length * step, 0) + 1)
         part = clip.part(slice(start, start + length * step, step))
@@ -155,7 +158,10 @@ def episodes(clip: Episode, other: Episode, rng: np.random.Generator) -> Iterato
     def wall() -> Image:
         return other.pictures[rng.integers(len(other.pictures))]
 
-    drawn = [clip if rng.random() < 0.6 else stretch(300), stretch(100, rng.integers(2, 5))]
+    drawn = [
+        clip.part(slice(400)) if rng.random() < 0.6 else stretch(300),
+        stretch(100, rng.integers(2, 5)),
+    ]
     for _ in range(2):
         part = stretch(rng.integers(70, 130))
         stop = max(len(part.truth) - 26, len(part.truth) * 2 // 3)

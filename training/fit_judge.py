@@ -21,6 +21,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import expit
+from threadpoolctl import threadpool_limits
 
 from tracker.boxes import overlap
 from tracker.estimate import Estimate, State
@@ -36,12 +37,16 @@ from tracker.tracking.sparse.scouting import Scout
 from tracker.tracking.sparse.tracker import SparseTracker
 from training.clips import FOLDS, Clip, tuning_clips
 from training.episodes import Episode, episodes
+from training.no_coder import NO_CODER
 
-UNITS = 6
+UNITS = 8
 RAMP = 0.05, 0.35  # overlaps, over which the label rises from 0 to 1
 KEPT_ROUNDS = 4
 MOST_ROWS = 120_000
-DECAY, OUTLINE_DECAY = 5e-4, 2e-5
+# A wrong belief teaches the tracker, so it costs more than a wrong doubt: in sight, and in doubt.
+MISTAKE_COSTS = np.array((3.0, 1.5))
+ASTRAY_FRAMES = 30  # after so many on something else, there is little left to tell by
+DECAY, OUTLINE_DECAY = 1.2e-3, 2e-5
 OUTLINE_CUES = SHARED_CUES + 4
 HISTORY = ("carried", "record")  # with the truth as judge, these would give it away
 Rows = NDArray[np.float32]  # each ends with the right answer, a weight and the fold
@@ -57,7 +62,7 @@ class RecordingScout(Scout):
 
 
 class Recorder(SparseTracker):
-    """Keeps every candidate's cues with its overlap, and the outliner's with the true outline."""
+    """Keeps each candidate's cues, overlap and frames astray; the outliner's cues and the truth."""
 
     scout_class = RecordingScout
 
@@ -98,21 +103,29 @@ def unseen_by(fold: int, weights: Path, parameters: Parameters) -> Parameters:
     return dataclasses.replace(parameters, **files)
 
 
-def rows_of(clip: Clip, other: Clip, seed: int, weights: Path, by_truth: bool) -> tuple[Rows, Rows]:
+def rows_of(
+    clip: Clip, other: Clip, seed: int, weights: Path, start: Parameters, by_truth: bool
+) -> tuple[Rows, Rows]:
     cv2.setNumThreads(1)
-    model = Recorder(SparseSettings(), seed, unseen_by(clip.fold, weights, Parameters()))
+    model = Recorder(SparseSettings(), seed, unseen_by(clip.fold, weights, start))
     judged, outlined = [], []
     for episode in episodes(clip.episode(), other.episode(80), np.random.default_rng(seed)):
         candidates, outlines = model.record(episode, by_truth)
-        # One long mistake says little more than a short one.
-        in_doubt = candidates[:, judge.CUE_NAMES.index("in_doubt")].astype(int)
-        case = 2 * in_doubt + (candidates[:, -1] < 0.2)
-        weight = (1 + np.bincount(case)[case] / 100) ** -0.5
-        judged.append(np.column_stack([candidates, weight, np.full(len(weight), clip.fold)]))
+        folds = np.full(len(candidates), clip.fold)
+        judged.append(np.column_stack([candidates[:, :-1], _weights(candidates), folds]))
         if episode.is_real:
             tail = np.tile(((1 + len(outlines) / 240) ** -0.5, clip.fold), (len(outlines), 1))
             outlined.append(np.column_stack([outlines, tail]))
     return np.concatenate(judged, dtype=np.float32), np.concatenate(outlined, dtype=np.float32)
+
+
+def _weights(candidates: NDArray) -> NDArray:
+    """One long mistake says little more than a short one, and its first frame matters most."""
+    in_doubt = candidates[:, judge.CUE_NAMES.index("in_doubt")].astype(int)
+    is_wrong, astray_for = candidates[:, -2] < 0.2, candidates[:, -1]
+    case = 2 * in_doubt + is_wrong
+    repeats = (1 + np.bincount(case)[case] / 100) * (1 + astray_for / ASTRAY_FRAMES)
+    return np.where(is_wrong & (astray_for == 0), MISTAKE_COSTS[in_doubt], 1) / np.sqrt(repeats)
 
 
 def fit_outliner(rows: Rows) -> NDArray:
@@ -179,21 +192,22 @@ def fit(rows: Rows, without: tuple[str, ...] = ()) -> dict[str, NDArray]:
     return {"hidden": np.column_stack([weights, hidden[:, -1] - weights @ mean]), "output": output}
 
 
-def save_judges(judged: Rows, outlined: Rows, weights: Path, without: tuple[str, ...]) -> None:
-    """One for each fold, which has not seen it, and one from all the rows."""
-    judged = thinned(judged)
-    for fold, name in (*((fold, f"judge-{fold}") for fold in range(FOLDS)), (FOLDS, "judge")):
-        outline = fit_outliner(outlined[outlined[:, -1] != fold])
-        fitted = fit(judged[judged[:, -1] != fold], without)
-        np.savez(weights / f"{name}.npz", **fitted, outline=outline)
+def save_judge(fold: int, judged: Rows, outlined: Rows, weights: Path, without: tuple) -> None:
+    """One that has not seen this fold; past the last fold, one from all the rows."""
+    outline = fit_outliner(outlined[outlined[:, -1] != fold])
+    fitted = fit(judged[judged[:, -1] != fold], without)
+    name = f"judge-{fold}" if fold < FOLDS else "judge"
+    np.savez(weights / f"{name}.npz", **fitted, outline=outline)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("weights", type=Path, help="the folder that train_network wrote")
-    parser.add_argument("--rounds", type=int, default=6)
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--no-coder", action="store_true", help="for the ablation's variant")
     arguments = parser.parse_args()
+    start = NO_CODER if arguments.no_coder else Parameters()
     clips, weights, rounds = tuning_clips(arguments.data), arguments.weights, []
     for fold in range(FOLDS):
         blank = {"hidden": np.zeros((1, len(judge.CUE_NAMES) + 1)), "output": np.zeros(0)}
@@ -203,12 +217,15 @@ def main() -> None:
     for number in range(arguments.rounds):
         others = np.roll(np.array(clips), np.random.default_rng(number).integers(4, len(clips) - 4))
         seeds = number * len(clips) + np.arange(len(clips))
-        job = functools.partial(rows_of, weights=weights, by_truth=number == 0)
-        with ProcessPoolExecutor() as pool:  # anew, as a process keeps the weights that it loads
+        job = functools.partial(rows_of, weights=weights, start=start, by_truth=number == 0)
+        # Anew, as a process keeps the weights that it has loaded.
+        with ProcessPoolExecutor(initializer=threadpool_limits, initargs=(1,)) as pool:
             rows = list(pool.map(job, clips, others, seeds.tolist()))
-        rounds = [*rounds[1 - KEPT_ROUNDS :], rows] if number > 1 else [rows]
-        judged, outlined = map(np.concatenate, zip(*itertools.chain(*rounds), strict=True))
-        save_judges(judged, outlined, weights, () if number else HISTORY)
+            rounds = [*rounds[1 - KEPT_ROUNDS :], rows] if number > 1 else [rows]
+            judged, outlined = map(np.concatenate, zip(*itertools.chain(*rounds), strict=True))
+            data = thinned(judged), outlined, weights, () if number else HISTORY
+            folds = range(FOLDS + (number + 1 == arguments.rounds))
+            list(pool.map(save_judge, folds, *map(itertools.repeat, data)))
         print(f"Round {number + 1}: {len(judged):,} candidates", flush=True)
 
 

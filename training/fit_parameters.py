@@ -2,13 +2,14 @@
 
 python -m training.fit_parameters DATA WEIGHTS
 
-Every run of a tuning clip, forwards or backwards, moves all the parameters at once, each up or down
+Every run of a tuning clip, either way from any frame, moves all the parameters at once, up or down
 at random, and its twin makes the opposite moves. Regression on the differences gives each one's
 effect from all the runs together. A clip is tracked with the weights that have not seen its fold.
 Take a step only where the effect stands out from its error.
 """
 
 import argparse
+import dataclasses
 import functools
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -22,6 +23,7 @@ from tracker.tracking.sparse.parameters import Parameters
 from tracker.tracking.sparse.tracker import SparseTracker
 from training.clips import SETS, Clip, tuning_clips
 from training.fit_judge import unseen_by
+from training.no_coder import NO_CODER
 from training.trials import OFF, play
 
 # A step multiplies or divides by these.
@@ -42,6 +44,14 @@ STEPS = {
     "growth": 1.8,
     "ask_after_change": 1.4,
     "outline_trust": 1.25,
+    "trace_after_change": 1.7,
+    "traced_gain": 1.4,
+    "traced_miss": 1.2,
+    "traced_fit": 1.2,
+    "unbiasing": 1.4,
+    "palette_rate": 1.6,
+    "beside_rate": 1.7,
+    "tempering": 1.6,
     "place_feedback": 1.8,
     "shape_feedback": 1.8,
     "slip": 1.5,
@@ -52,21 +62,27 @@ STEPS = {
     "least_trust": 1.5,
     "trust_at": 1.5,
 }
-MOST_FRAMES = 450
+LEAST_FRAMES, MOST_FRAMES = 45, 260
 
 
-def differences(clip: Clip, seed: int, weights: Path, pairs: int) -> NDArray[np.float64]:
+def differences(
+    clip: Clip, seed: int, weights: Path, usual: Parameters, pairs: int
+) -> NDArray[np.float64]:
     """For each pair: the moves, and half the difference in AUC and in the share wrongly claimed."""
     cv2.setNumThreads(1)
-    rng, whole, usual, rows = np.random.default_rng(seed), clip.episode(), Parameters(), []
+    rng, whole, rows = np.random.default_rng(seed), clip.episode(), []
     for pair in range(pairs):
-        episode = whole.part(slice(None, None, -1 if pair % 3 == 2 else 1)).part(slice(MOST_FRAMES))
+        start = rng.integers(max(len(whole.truth) - LEAST_FRAMES, 1)) if pair > 1 else 0
+        episode = whole.part(slice(None, None, -1 if pair % 2 else 1))
+        episode = episode.part(slice(start, start + MOST_FRAMES))
+        if np.isnan(episode.truth[0, 0]):
+            continue
         moves, outcomes = rng.choice((-1, 1), len(STEPS)), []
         for signs in (moves.tolist(), (-moves).tolist()):
             changes = {
                 n: getattr(usual, n) * STEPS[n] ** s for n, s in zip(STEPS, signs, strict=True)
             }
-            parameters = unseen_by(clip.fold, weights, Parameters(**changes))
+            parameters = unseen_by(clip.fold, weights, dataclasses.replace(usual, **changes))
             trial = play(SparseTracker(SparseSettings(), pair, parameters), episode)
             outcomes.append((trial.auc, np.mean(trial.tracking & (trial.overlaps < OFF))))
         rows.append([*moves, *np.subtract(*outcomes) / 2])
@@ -88,9 +104,13 @@ def main() -> None:
     parser.add_argument("weights", type=Path, help="the folder that fit_judge wrote to")
     parser.add_argument("--pairs", type=int, default=18, help="of runs, for each clip")
     parser.add_argument("--sets", nargs="+", choices=SETS, default=list(SETS))
+    parser.add_argument("--no-coder", action="store_true", help="for the ablation's variant")
     arguments = parser.parse_args()
+    usual = NO_CODER if arguments.no_coder else Parameters()
     clips = [clip for clip in tuning_clips(arguments.data) if clip.kind in arguments.sets]
-    job = functools.partial(differences, weights=arguments.weights, pairs=arguments.pairs)
+    job = functools.partial(
+        differences, weights=arguments.weights, usual=usual, pairs=arguments.pairs
+    )
     with ProcessPoolExecutor() as pool:
         print_effects(np.concatenate(list(pool.map(job, clips, range(len(clips))))))
 

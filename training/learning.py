@@ -17,7 +17,6 @@ from training.layers import arrays_of, load
 
 MATRIX_RATE, OTHER_RATE, DECAY = 0.01, 0.003, 0.02
 LAST_PACE = 0.15
-FOLDS = 2
 
 Lesson = Callable[[], dict[str, Tensor]]  # one batch's "loss", and other figures to report
 
@@ -100,7 +99,7 @@ def teach(
     trained = train(arguments.seconds, arguments.pace, LAST_PACE)
     np.savez_compressed(arguments.out / f"{name}-photographs.npz", **trained)
     copies = []
-    for fold in range(FOLDS):
+    for fold in range(2):
         load(network, trained)
         use_fold(1 - fold)
         copies.append(train(arguments.last_seconds, LAST_PACE, 0))

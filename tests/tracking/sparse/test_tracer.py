@@ -46,7 +46,7 @@ def test_it_finds_the_edges_of_a_changed_shape(shape):
 
 def test_its_palette_is_the_colour_inside_the_outline():
     frame, box = oval(25, 25)
-    inside, beside = tracer_for(frame, box).trace(frame, box).palette.histograms
+    inside, beside = tracer_for(frame, box).trace(frame, box).palette
     own = (30 // 16 * 16 + 60 // 16) * 16 + 230 // 16
     assert inside[own] > 0.85 and beside[own] < 0.1
     assert inside.sum() == pytest.approx(1, abs=1e-3) == beside.sum()

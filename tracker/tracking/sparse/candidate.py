@@ -65,11 +65,7 @@ class Candidate:
         account, tracing = self.account, traced.tracing
         by_all, by_lasting = account.by_all, account.by_lasting
         coded = by_all.fit, by_lasting.fit, account.first_fit, -by_all.hidden, -account.rival_share
-        outlined = (
-            _sharpness(tracing.errors),
-            overlap(tracing.box, traced.box),
-            tracing.palette.match,
-        )
+        outlined = _sharpness(tracing.errors), overlap(tracing.box, traced.box)
         return Looks(*self.located, *coded, *matched.opinion.cues(matched.box), *outlined)
 
 

@@ -4,8 +4,6 @@ Histograms ignore shape, so they hold on to a target that bends or turns faster 
 and the templates can learn.
 """
 
-from typing import NamedTuple
-
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -25,11 +23,7 @@ FIRST_VIEW_BONUS = 6  # it counts as this many views more
 UNSEEN = 1e-4  # a colour seen on neither side counts as background
 _BESIDE = np.ones((5, 5), np.uint8)  # in a mask's samples, of which 12 span the box
 Bins = NDArray[np.uint16]
-
-
-class Palette(NamedTuple):
-    histograms: Floats  # of a traced object, and of what lies just beside it
-    match: float  # the first one's Bhattacharyya coefficient with the target's
+Palette = Floats  # the histograms of a traced object, and of what lies just beside it
 
 
 class ColourModel:
@@ -66,15 +60,10 @@ class ColourModel:
         """Write how target-like each pixel of `planes` is, from −1 to 1, as the last channel."""
         return _paint(planes, maps, self._histograms)
 
-    def palette(self, bins: Bins, mask: Floats) -> Palette:
-        """`mask` says how much of each part of the painted picture is the object."""
-        near = np.asarray(cv2.dilate(mask, _BESIDE), np.float32)
-        return Palette(*_palette(bins, mask, near, self._histograms))
-
     def learn_palette(self, palette: Palette, rate: float) -> None:
         """An outline parts the target from the background inside its box, which a box cannot."""
         for row, share in enumerate((rate, rate * self._parameters.beside_rate)):
-            cv2.accumulateWeighted(palette.histograms[row], self._histograms[row], share)
+            cv2.accumulateWeighted(palette[row], self._histograms[row], share)
 
     def learn(self, colours: Colours, columns: float, rows: float, trust: float) -> None:
         self._samples += 1
@@ -84,6 +73,11 @@ class ColourModel:
             else trust * max(self._parameters.colour_rate, 1 / (self._samples + FIRST_VIEW_BONUS))
         )
         _learn(colours, columns, rows, self._boxes, self._histograms, rate)
+
+
+def palette_of(bins: Bins, mask: Floats) -> Palette:
+    """`mask` says how much of each part of a painted picture is the object."""
+    return _palette(bins, mask, np.asarray(cv2.dilate(mask, _BESIDE), np.float32))
 
 
 @inline
@@ -136,9 +130,9 @@ def _paint(planes: Floats, maps: Floats, histograms: Floats) -> Bins:
 
 
 @kernel
-def _palette(bins: Bins, mask: Floats, near: Floats, histograms: Floats) -> tuple[Floats, float]:
+def _palette(bins: Bins, mask: Floats, near: Floats) -> Palette:
     counts, step = np.zeros((2, BINS), np.float32), len(bins) // len(mask)
-    inside = beside = shared = np.float32(1e-6)
+    inside = beside = np.float32(1e-6)
     for i in range(len(mask)):
         for j in range(len(mask)):
             own, other = mask[i, j] * mask[i, j], near[i, j] * (np.float32(1) - mask[i, j]) ** 2
@@ -150,8 +144,7 @@ def _palette(bins: Bins, mask: Floats, near: Floats, histograms: Floats) -> tupl
     for index in range(BINS):
         counts[0, index] *= np.float32(1) / inside
         counts[1, index] *= np.float32(1) / beside
-        shared += np.sqrt(counts[0, index] * histograms[0, index])
-    return counts, float(shared)
+    return counts
 
 
 @kernel

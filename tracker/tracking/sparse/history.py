@@ -27,7 +27,6 @@ class History:
         self._parameters = parameters
         self._scene = SceneWatch(frame)
         self._carried = self._record = self._onset = 1.0
-        self._unbroken = 0.0
         self._first_record = TYPICAL.first_score
 
     @property
@@ -75,11 +74,9 @@ class History:
             unwalled=-(uncovered < 0 and self._onset < p.covered_below),
             revealed=max(2 * newness - 1, 0) * (uncovered > 0),
             unbroken=unbroken,
-            unbroken_record=self._unbroken,
         )
 
-    def chose(self, pose: Poses, evidence: float, unbroken: float) -> None:
-        self._unbroken = min(unbroken if evidence > 0 else 0, self._unbroken + FORGIVING)
+    def chose(self, pose: Poses, evidence: float) -> None:
         self._carried, self._last_choice = squashed(evidence), pose
         self._record = min(self._carried, self._record + FORGIVING)
 

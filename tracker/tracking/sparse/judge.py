@@ -30,14 +30,13 @@ class Looks(NamedTuple):
     first_fit: float  # its correlation with the first template
     unhidden: float  # minus the share of it that the trivial templates take up
     uncontested: float  # minus the rivals' share of its code
-    score: float  # the network's
+    score: float  # the matcher's
     first_score: float
-    sharpness: float  # minus the logarithm of the expected miss of the network's edges
-    agreement: float  # the overlap with the network's box
-    lead: float  # the network's score here, less its best elsewhere
+    sharpness: float  # minus the logarithm of the expected miss of its edges
+    agreement: float  # the overlap with its box
+    lead: float  # its score here, less its best elsewhere
     traced_sharpness: float  # as `sharpness` and `agreement`, for the tracer
     traced_agreement: float
-    traced_colour: float  # the match of the colours within its outline
 
 
 class Circumstances(NamedTuple):
@@ -53,23 +52,20 @@ class Circumstances(NamedTuple):
     same_scene: float
     carried: float  # the last frame's evidence, if this candidate continues its choice
     record: float  # the worst of the recent evidence
-    first_record: float  # the network's recent scores by the first view alone
+    first_record: float  # the matcher's recent scores by the first view alone
     in_doubt: float
     waited: float  # grows with the frames in doubt
     youth: float
     unasked: float  # 1 if the matcher's cues are those of an earlier frame
-    uncut: float  # −1 if the scene is clearly another
+    uncut: float  # −1 if it changed far more than it usually does
     unwalled: float  # −1 while that cover is there, if the target went all at once
     revealed: float  # `newness`, if that cover has just gone
     unbroken: float  # below 0 if it looks far less like the last frame than is usual
-    unbroken_record: float  # the worst of that among the recent choices
 
 
 EITHER_WAY = ("in_doubt", "waited", "youth", "unasked")
 CUE_NAMES = (*Looks._fields, *(f"{name}_gain" for name in Looks._fields), *Circumstances._fields)
-TYPICAL = Looks(
-    0.42, 0.85, 0.85, 0.75, 0.7, 0.6, -0.1, -0.15, 0.6, 0.4, 3.0, 0.8, 0.8, 3.0, 0.8, 0.85
-)
+TYPICAL = Looks(0.42, 0.85, 0.85, 0.75, 0.7, 0.6, -0.1, -0.15, 0.6, 0.4, 3.0, 0.8, 0.8, 3.0, 0.8)
 
 
 class Judge:

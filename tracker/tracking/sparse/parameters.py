@@ -25,7 +25,7 @@ class Parameters:
     scan_context: float = 4.0
     label_sigma: float = 0.068  # sizes
     support: float = 1.12  # of the box's sides, covered by the filter's taps
-    young_support: float = 0.66  # until a box has moved, its rim cannot be told from the scenery
+    young_support: float = 0.6  # until a box has moved, its rim cannot be told from the scenery
     centre_penalty: float = 0.004  # on a tap
     edge_penalty: float = 0.007
     roughness_penalty: float = 0.04  # on fine detail, which a target that bends does not keep
@@ -57,11 +57,11 @@ class Parameters:
     angle_sigma: float = 0.06
     trend_sigma: float = 1.5  # more for size and angle, by how fast they are changing
     place_gain: float = 0.7  # the share of the particles' correction taken each frame
-    size_gain: float = 0.85
+    size_gain: float = 0.9
     aspect_gain: float = 0.35
     tempering: float = 0.3  # of the objectives' spread: a sharp fit must not leave one particle
     hidden_damping: float = 0.7  # of size and aspect, when much of the patch is hidden
-    growth: float = 0.004  # offsets a bias: a smaller box is smoother, so poor templates prefer it
+    growth: float = 0.003  # offsets a bias: a smaller box is smoother, so poor templates prefer it
     upright_pull: float = 0.1
 
     # Loose boxes. Reach is how far the first box's edges lie from their middle, in its sides.
@@ -77,7 +77,7 @@ class Parameters:
     trend_trust: float = 0.7  # in spin and growth
 
     # The network. It is asked when the coder's squared residuals since last time add up to:
-    ask_after_change: float = 2.8
+    ask_after_change: float = 2.4
     ask_weak_peak: float = 0.42  # of the usual one
     disagree_below: float = 0.5  # the overlap at which its box becomes a candidate of its own
     resize_below: float = 0.75  # the same for a place that a scan has found
@@ -85,29 +85,29 @@ class Parameters:
     least_score: float = -1.0  # its own, for its box to become a candidate
     other_margin: float = 1.0  # another place's score may be so much lower, or twice that if unsure
     agreed_above: float = 0.6  # the overlap with its box, for a view to be remembered
-    ask_below: float = 0.6  # evidence
+    ask_below: float = 1.0  # evidence
     plausible_above: float = -3.0  # in doubt, the evidence that it takes
     outline_trust: float = 0.95  # in its edges, beside what has been fitted
-    place_feedback: float = 0.15  # the share of the outline's offset that goes back into the pose
-    shape_feedback: float = 0.15
-    slip: float = 0.25  # box sides: an offset so large goes back whole, as the pose has slipped
+    place_feedback: float = 0.17  # the share of the outline's offset that goes back into the pose
+    shape_feedback: float = 0.2
+    slip: float = 0.2  # box sides: an offset so large goes back whole, as the pose has slipped
     contest_change: float = 1.5  # what the rivals' share of the code adds to that
     remember_every: int = 25  # frames; a view from just now would agree with a mistake
     remember_above: float = 2.0  # evidence
 
     # The tracer. It is asked with the network, and when the same sum reaches:
-    trace_after_change: float = 0.22
+    trace_after_change: float = 0.28
     traced_gain: float = 0.9  # the share of the way to its edges. Each of the next five halves it:
-    traced_miss: float = 0.085  # box sides, from the first box
+    traced_miss: float = 0.095  # box sides, from the first box
     traced_error: float = 0.1  # box sides, as it expects
     traced_looseness: float = 0.5
-    traced_fit: float = 0.85  # with the first template
+    traced_fit: float = 0.95  # with the first template
     traced_hidden: float = 0.38
     retrace_below: float = 0.7  # in doubt, the overlap at which its box becomes a candidate
-    palette_rate: float = 0.065  # at which the colours within its outline are learned
-    first_palette_rate: float = 0.7
-    beside_rate: float = 0.35  # times those, for the colours just beside it
-    unbiasing: float = 0.6  # the share of its miss of the first box that is taken off
+    palette_rate: float = 0.055  # at which the colours within its outline are learned
+    first_palette_rate: float = 0.5
+    beside_rate: float = 0.55  # times those, for the colours just beside it
+    unbiasing: float = 0.45  # the share of its miss of the first box that is taken off
     matched_odds: float = 0.7  # of the matcher's outline against one that has been traced
 
     # Alignment of a rigid target.
@@ -129,7 +129,7 @@ class Parameters:
     search_below: float = 0.3  # evidence
     search_every: int = 3  # frames in doubt, when the effort has run out
     switch_cost: float = 0.9
-    follow_above: float = -3.0  # below it, the box is the predicted one
+    follow_above: float = -4.5  # below it, the box is the predicted one
     trust_at: float = 4.0  # evidence for learning at the full rate
     least_trust: float = 0.5
     worth_a_look: float = 0.3  # of the usual peak, for a place that a scan has found

@@ -17,7 +17,7 @@ from tracker.kernels.simd import WIDE, load_wide, store
 from tracker.tracking.base import Floats, Image
 from tracker.tracking.particles import Poses, box_of
 from tracker.tracking.sparse import layers
-from tracker.tracking.sparse.colour import ColourModel, Palette
+from tracker.tracking.sparse.colour import ColourModel, Palette, palette_of
 from tracker.tracking.sparse.layers import NO_FLOOR
 from tracker.tracking.sparse.outline import BOX_EDGES, Outline, box_within, edges_of
 from tracker.tracking.sparse.pixels import sample
@@ -64,7 +64,7 @@ class Tracer:
         maps = layers.convolve(fine, weights["mix"], 3, 1, 0.0, 0)
         outputs = layers.pointwise(maps, weights["head"], NO_FLOOR)
         edges, errors = _elect(outputs).tolist()
-        palette = self._colours.palette(bins, _mask(outputs))
+        palette = palette_of(bins, _mask(outputs))
         return Tracing(box_within(box, edges), tuple(errors), palette)
 
     def audition(self, frame: Image, first: Poses, half_worth_at: float) -> Audition:

@@ -108,7 +108,7 @@ class SparseTracker(Tracker[SparseSettings]):
         self._pose = self._bounds.clamp(pose)
         box, pixels = outline.around(self._pose), self._appearance.sampler.pixels(frame, self._pose)
         self._shown = chosen.account, pixels, self._appearance.pixels
-        history.chose(chosen.pose, evidence, chosen.unbroken)
+        history.chose(chosen.pose, evidence)
         if evidence > 0 and not self._bounds.has_left(self._pose):
             self._outline, state = outline, State.TRACKING
             history.saw(frame, self._pose, chosen.opinion and chosen.opinion.near.first_score)
