@@ -1,27 +1,52 @@
-"""Fit `confidence_slope` on the tuning clips, each tracked with weights that have not seen it.
+"""Fit `confidence_weights` on the tuning clips, each tracked with weights that have not seen it.
 
 python -m training.calibrate DATA WEIGHTS
 """
 
 import argparse
 import functools
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
+import cv2
 import numpy as np
-from scipy.optimize import minimize_scalar
-from scipy.special import logit
+from numpy.typing import NDArray
+from scipy.optimize import minimize
 
+from tracker.estimate import Box, Estimate, State
 from tracker.tracking.settings import SparseSettings
+from tracker.tracking.sparse.candidate import Candidate
+from tracker.tracking.sparse.judge import LASTING
 from tracker.tracking.sparse.parameters import Parameters
 from tracker.tracking.sparse.tracker import SparseTracker
 from training.clips import Clip, tuning_clips
 from training.fit_judge import unseen_by
-from training.trials import ON, trials
+from training.trials import ON, play
+
+STARTS = 3  # each way
+DECAY = 2e-5
 
 
-def make(seed: int, clip: Clip, weights: Path) -> SparseTracker:
-    parameters = unseen_by(clip.fold, weights, Parameters(confidence_slope=1.0))
-    return SparseTracker(SparseSettings(), seed, parameters)
+class Recorder(SparseTracker):
+    rows: list[tuple[float, ...]]
+
+    def _estimate(self, box: Box, evidence: float, seen: Candidate, state: State) -> Estimate:
+        self.rows.append((1, evidence, *seen.cues[LASTING]))
+        return super()._estimate(box, evidence, seen, state)
+
+
+def believed(clip: Clip, weights: Path) -> NDArray:
+    """A row for each `tracking` frame, which ends with whether it is on the target."""
+    cv2.setNumThreads(1)
+    whole, rows = clip.episode(), []
+    for run in range(2 * STARTS):
+        episode = whole.part(slice(None, None, -1 if run % 2 else 1))
+        episode = episode.part(slice(run // 2 * len(whole.truth) // (STARTS + 1), None))
+        model = Recorder(SparseSettings(), run, unseen_by(clip.fold, weights, Parameters()))
+        model.rows = []
+        trial = play(model, episode)
+        rows.append(np.column_stack([model.rows, trial.overlaps[1:] > ON])[trial.tracking[1:]])
+    return np.concatenate(rows)
 
 
 def main() -> None:
@@ -29,13 +54,16 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("weights", type=Path, help="the folder that fit_judge wrote to")
     arguments = parser.parse_args()
-    maker = functools.partial(make, weights=arguments.weights)
-    played = [t for by_seed in trials(tuning_clips(arguments.data), [maker], 3)[0] for t in by_seed]
-    confidences = np.concatenate([trial.confidences[trial.tracking] for trial in played])
-    is_on = np.concatenate([trial.overlaps[trial.tracking] for trial in played]) > ON
-    signed = logit(np.minimum(confidences, 1 - 1e-6)) * np.where(is_on, 1, -1)
-    found = minimize_scalar(lambda slope: np.logaddexp(0, -slope * signed).mean(), bounds=(0.3, 4))
-    print(f"confidence_slope = {found.x:.1f}")
+    with ProcessPoolExecutor() as pool:
+        job = functools.partial(believed, weights=arguments.weights)
+        rows = np.concatenate(list(pool.map(job, tuning_clips(arguments.data))))
+    signed = rows[:, :-1] * (2 * rows[:, -1:] - 1)
+    found = minimize(
+        lambda weights: np.logaddexp(0, -signed @ weights).mean() + DECAY * weights @ weights,
+        np.ones(signed.shape[1]),
+        bounds=[(None, None)] + [(0, None)] * (signed.shape[1] - 1),
+    )
+    print(f"confidence_weights = {tuple(found.x.round(2).tolist())}")
 
 
 if __name__ == "__main__":

@@ -45,7 +45,7 @@ KEPT_ROUNDS = 4
 MOST_ROWS = 120_000
 # A wrong belief teaches the tracker, so it costs more than a wrong doubt: in sight, and in doubt.
 MISTAKE_COSTS = np.array((3.0, 1.5))
-ASTRAY_FRAMES = 30  # after so many on something else, there is little left to tell by
+ASTRAY_FRAMES = 60  # after so many on something else, there is little left to tell by
 DECAY, OUTLINE_DECAY = 1.2e-3, 2e-5
 OUTLINE_CUES = SHARED_CUES + 4
 HISTORY = ("carried", "record")  # with the truth as judge, these would give it away

@@ -11,7 +11,7 @@ from tracker.estimate import Box
 from tracker.tracking.particles import Poses
 from tracker.tracking.sparse.appearance import Account
 from tracker.tracking.sparse.judge import Looks, squashed
-from tracker.tracking.sparse.locator import View
+from tracker.tracking.sparse.locator import Located, View
 from tracker.tracking.sparse.network import Glance, Match
 from tracker.tracking.sparse.outline import Outline
 from tracker.tracking.sparse.spectra import Reals
@@ -43,7 +43,7 @@ class Candidate:
     pose: Poses
     outline: Outline
     view: View
-    located: tuple[float, float, float]  # the filter's answer and the two colour matches
+    located: Located
     account: Account
     unbroken: float  # as in `Circumstances`
     opinion: Opinion | None = None

@@ -42,6 +42,10 @@ class Doubt:
         """Whether the target has only just gone, or its cover has."""
         return self.frames < 2 or (self.just_uncovered and self._uncovered_for < 4)
 
+    def needs_search(self, every: int) -> bool:
+        """Whatever the effort left: asking about one hopeless place can use all of it up."""
+        return self.fresh or self.just_uncovered or self.frames % every == 0
+
     def watch(self, frame: Image) -> None:
         """Call first on each new frame."""
         self.frames += 1

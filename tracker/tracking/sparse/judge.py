@@ -6,6 +6,7 @@ monotonic: no better match can make a candidate less likely, however odd the cli
 """
 
 import math
+import operator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,6 +26,8 @@ class Looks(NamedTuple):
     peak: float  # the filter's answer
     colour: float  # the match with the target's colour histogram
     recent_colour: float  # the same with the last one believed
+    first_core: float  # the correlation of its middle with the first view's
+    detachment: float  # less that of the scenery, which is high where the box has stuck to it
     fit: float  # the correlation of the patch with the templates' account of it
     lasting_fit: float  # the same without the newest template
     first_fit: float  # its correlation with the first template
@@ -65,7 +68,12 @@ class Circumstances(NamedTuple):
 
 EITHER_WAY = ("in_doubt", "waited", "youth", "unasked")
 CUE_NAMES = (*Looks._fields, *(f"{name}_gain" for name in Looks._fields), *Circumstances._fields)
-TYPICAL = Looks(0.42, 0.85, 0.85, 0.75, 0.7, 0.6, -0.1, -0.15, 0.6, 0.4, 3.0, 0.8, 0.8, 3.0, 0.8)
+TYPICAL = Looks(
+    0.42, 0.85, 0.85, 0.55, 0.3, 0.75, 0.7, 0.6, -0.1, -0.15, 0.6, 0.4, 3.0, 0.8, 0.8, 3.0, 0.8
+)
+_FIT = CUE_NAMES.index("fit")
+# These do not adapt to a mistake, so they tell whether a long belief is right.
+LASTING = [CUE_NAMES.index(name) for name in ("first_score", "first_record", "detachment")]
 
 
 class Judge:
@@ -80,7 +88,7 @@ class Judge:
 
     @property
     def usual_fit(self) -> float:
-        return max(float(self._usual[3]), 0.1)
+        return max(float(self._usual[_FIT]), 0.1)
 
     def weigh(self, looks: Looks, circumstances: Circumstances) -> tuple[Reals, float]:
         """The cues, in the order of CUE_NAMES, and the log-odds that they give."""
@@ -99,8 +107,12 @@ def squashed(log_odds: float) -> float:
     return math.tanh(log_odds / 6)
 
 
-def confidence_of(evidence: float, slope: float) -> float:
-    return 0.5 + 0.5 * math.tanh(evidence * (slope if evidence > 0 else 1) / 2)
+def confidence_of(evidence: float, cues: Reals, weights: tuple[float, ...]) -> float:
+    """Over a half just when the evidence is positive. `weights` are of 1, of that and of LASTING."""
+    if evidence > 0:
+        values = 1, evidence, *map(cues.item, LASTING)
+        evidence = max(sum(map(operator.mul, weights, values)), min(evidence, 0.1))
+    return 0.5 + 0.5 * math.tanh(evidence / 2)
 
 
 @kernel

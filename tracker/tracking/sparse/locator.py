@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from tracker.kernels.jit import inline, kernel
+from tracker.kernels.simd import WIDE, load_wide, spread_wide, total
 from tracker.tracking.base import Floats, Image
 from tracker.tracking.particles import Poses
 from tracker.tracking.sparse.colour import ColourModel
@@ -17,6 +18,8 @@ from tracker.tracking.sparse.proposal import Proposal
 RECENTRE_BEYOND = 4.5  # cells; further out, the taper has dimmed and shifted the peak
 PINNED_COST = 40  # for a shift of one target size, where the place has been decided already
 PEAK_RADIUS = 3  # cells
+CORE, RING = 0.7, 1.2  # of the box's sides: within one is the target, and beyond the other scenery
+Located = tuple[float, float, float, float, float]  # the first five of `Looks`
 
 
 @dataclass(slots=True)
@@ -37,6 +40,8 @@ class Locator:
         self.colour_model = ColourModel(self.grid, parameters)
         descriptors, _ = describe(self.grid.crop(frame, pose, self.grid.window))
         self._basis = principal_basis(descriptors, self.proposal.window)
+        self._first = self.view(frame, pose).features
+        self._half_sides = self.grid.target_columns / 2, self.grid.target_rows / 2
 
     def view(self, frame: Image, pose: Poses) -> View:
         descriptors, colours = describe(self.grid.crop(frame, pose, self.grid.window))
@@ -45,8 +50,8 @@ class Locator:
 
     def look(
         self, frame: Image, pose: Poses, usual_peak: float, pinned: bool
-    ) -> tuple[View, Poses, tuple[float, float, float]]:
-        """The best place near `pose`, from close by, with its filter answer and colour matches."""
+    ) -> tuple[View, Poses, Located]:
+        """The best place near `pose`, from close by, with what was measured there."""
         cost = (PINNED_COST if pinned else self._parameters.shift_cost) / self.grid.side**2
         weights = self._parameters.colour_weight * usual_peak, cost * usual_peak
         for _ in range(2):
@@ -57,7 +62,9 @@ class Locator:
             pose = self.grid.moved(pose, columns, rows)
             if abs(complex(columns, rows)) <= RECENTRE_BEYOND:
                 break
-        return view, pose, (peak, *self.colour_model.match(view.colours, columns, rows))
+        core, ring = _likeness(view.features, self._first, columns, rows, self._half_sides)
+        colours = self.colour_model.match(view.colours, columns, rows)
+        return view, pose, (peak, *colours, core, core - ring)
 
     def scan(
         self, frame: Image, pose: Poses, usual_peak: float, known: Poses
@@ -107,3 +114,28 @@ def _best_place(
     x = _vertex(merged[row, column - 1], merged[row, column], merged[row, column + 1])
     y = _vertex(merged[row - 1, column], merged[row, column], merged[row + 1, column])
     return column - columns // 2 + x, row - rows // 2 + y, response[row, column]
+
+
+@kernel
+def _likeness(
+    features: Floats, first: Floats, columns: float, rows: float, half_sides: tuple[float, float]
+) -> tuple[float, float]:
+    """The correlations with the first view of a place's core, and of the scenery round it."""
+    height, width, _ = first.shape
+    right, down = int(np.floor(columns + 0.5)), int(np.floor(rows + 0.5))
+    sums = np.full((2, 3), 1e-3)
+    for i in range(max(-down, 0), min(height - down, height)):
+        for part in range(2):
+            both = old = new = spread_wide(0)
+            for j in range(max(-right, 0), min(width - right, width)):
+                across, along = abs(j - (width - 1) / 2), abs(i - (height - 1) / 2)
+                is_core = across < CORE * half_sides[0] and along < CORE * half_sides[1]
+                is_ring = across > RING * half_sides[0] or along > RING * half_sides[1]
+                if is_ring if part else is_core:
+                    then = load_wide(first, (i * width + j) * WIDE)
+                    now = load_wide(features, ((i + down) * width + j + right) * WIDE)
+                    both, old, new = both + then * now, old + then * then, new + now * now
+            for k, summed in enumerate((both, old, new)):
+                sums[part, k] += total(summed)
+    core, ring = sums[0], sums[1]
+    return core[0] / np.sqrt(core[1] * core[2]), ring[0] / np.sqrt(ring[1] * ring[2])

@@ -77,15 +77,15 @@ class Parameters:
     trend_trust: float = 0.7  # in spin and growth
 
     # The network. It is asked when the coder's squared residuals since last time add up to:
-    ask_after_change: float = 2.4
+    ask_after_change: float = 2.8
     ask_weak_peak: float = 0.42  # of the usual one
     disagree_below: float = 0.5  # the overlap at which its box becomes a candidate of its own
     resize_below: float = 0.75  # the same for a place that a scan has found
-    plausible_when_spent: float = -1.0  # `plausible_above`, when the effort has run out
+    plausible_when_spent: float = -2.0  # `plausible_above`, when the effort has run out
     least_score: float = -1.0  # its own, for its box to become a candidate
     other_margin: float = 1.0  # another place's score may be so much lower, or twice that if unsure
     agreed_above: float = 0.6  # the overlap with its box, for a view to be remembered
-    ask_below: float = 1.0  # evidence
+    ask_below: float = 0.7  # evidence
     plausible_above: float = -3.0  # in doubt, the evidence that it takes
     outline_trust: float = 0.95  # in its edges, beside what has been fitted
     place_feedback: float = 0.17  # the share of the outline's offset that goes back into the pose
@@ -96,7 +96,7 @@ class Parameters:
     remember_above: float = 2.0  # evidence
 
     # The tracer. It is asked with the network, and when the same sum reaches:
-    trace_after_change: float = 0.28
+    trace_after_change: float = 0.3
     traced_gain: float = 0.9  # the share of the way to its edges. Each of the next five halves it:
     traced_miss: float = 0.095  # box sides, from the first box
     traced_error: float = 0.1  # box sides, as it expects
@@ -137,7 +137,9 @@ class Parameters:
     cut_above: float = 0.25  # one less the correlation of two frames
     cut_steps: float = 3.0  # times the usual value of that, on top
     always_cut_above: float = 0.6
-    confidence_slope: float = 1.5  # of evidence above 0; the judge learns on harder clips than most
+    cut_cost: float = 1.5  # evidence, on top of the judge's, which meets too few cuts
+    revealed_gain: float = 1.5  # the same for a new thing where a cover has just gone
+    confidence_weights: tuple[float, ...] = (-0.22, 0.3, 4.6, 5.28, 2.74)
     bystander_change: float = 0.2  # with less, it stood there while the target was seen elsewhere
     covered_below: float = -0.12  # squashed evidence as doubt began; above it, the target may rest
     broken_below: float = 0.75  # of the usual fit

@@ -144,6 +144,8 @@ class Scout:
         )
         looks = candidate.looks(self._last_asked or candidate)
         candidate.cues, evidence = self._judge.weigh(looks, circumstances)
+        p = self._parameters
+        evidence += p.cut_cost * circumstances.uncut + p.revealed_gain * circumstances.revealed
         candidate.evidence = min(evidence, self._most_evidence)
         return candidate.evidence
 
@@ -162,9 +164,7 @@ class Scout:
         traced = local.tracing and local.tracing.box
         if traced and is_unsure and overlap(traced, local.box) < p.retrace_below:
             yield self._ask_if_plausible(frame, self.pin(frame, traced))
-        # Asking about one hopeless place must not use up the effort for all the others.
-        is_overdue = doubt and (doubt.fresh or doubt.frames % p.search_every == 0)
-        if is_unsure and (self._effort > 0 or is_overdue):
+        if is_unsure and (self._effort > 0 or (doubt and doubt.needs_search(p.search_every))):
             yield from self._search(frame, local)
 
     def _search(self, frame: Image, local: Candidate) -> Iterator[Candidate]:

@@ -91,7 +91,7 @@ class SparseTracker(Tracker[SparseSettings]):
         pixels = self._appearance.sampler.pixels(frame, self._pose)
         self._shown = seen.account if seen else self._shown[0], pixels, self._appearance.pixels
         evidence, state = (seen.evidence, State.TRACKING) if seen else (-1.0, State.OCCLUDED)
-        return self._estimate(self._outline.around(self._pose), evidence, state)
+        return self._estimate(self._outline.around(self._pose), evidence, seen, state)
 
     def commit(self, frame: Image, chosen: Candidate) -> Estimate:
         """End the frame with this candidate, whose evidence decides the state."""
@@ -119,10 +119,13 @@ class SparseTracker(Tracker[SparseSettings]):
                 self._learn(frame, chosen, box, pixels)
         else:
             evidence, state = min(evidence, 0.0), self._wait(frame)
-        return self._estimate(box, evidence, state)
+        return self._estimate(box, evidence, chosen, state)
 
-    def _estimate(self, box: Box, evidence: float, state: State) -> Estimate:
-        confidence = confidence_of(evidence, self.parameters.confidence_slope)
+    def _estimate(
+        self, box: Box, evidence: float, seen: Candidate | None, state: State
+    ) -> Estimate:
+        cues = seen.cues if seen else np.empty(0)
+        confidence = confidence_of(evidence, cues, self.parameters.confidence_weights)
         return Estimate(box, math.degrees(self._pose[ANGLE]), confidence, state)
 
     def _centred_in(self, box: Box) -> Poses:
