@@ -76,6 +76,7 @@ class Outliner:
         assert chosen.tracing
         p, account, box = self._parameters, chosen.account, outline.around(pose)
         gain = p.traced_gain * trust * self._audition.worth
+        gain /= 1 + (p.traced_size / math.exp(pose[LOG_SIZE])) ** 2
         gain /= 1 + (self._looseness / p.traced_looseness) ** 2
         gain /= 1 + (account.first_fit / p.traced_fit) ** 4
         gain /= 1 + (account.by_lasting.hidden / p.traced_hidden) ** 2

@@ -34,7 +34,7 @@ class Parameters:
 
     # Colour histograms. Their weights are beside a filter whose usual peak is 1.
     colour_rate: float = 0.035
-    colour_weight: float = 2.0
+    colour_weight: float = 1.8
     scan_colour_weight: float = 1.0  # less, as a wide area has colours never met before
     ring_weight: float = 0.4  # how much the target's colours round a place count against it
     shift_cost: float = 0.25  # for a shift of one size, and growing with its square
@@ -76,8 +76,8 @@ class Parameters:
     velocity_trust: float = 1.0
     trend_trust: float = 0.7  # in spin and growth
 
-    # The network. It is asked when the coder's squared residuals since last time add up to:
-    ask_after_change: float = 2.8
+    # The matcher. It is asked when the coder's squared residuals since last time add up to:
+    ask_after_change: float = 3.0
     ask_weak_peak: float = 0.42  # of the usual one
     disagree_below: float = 0.5  # the overlap at which its box becomes a candidate of its own
     resize_below: float = 0.75  # the same for a place that a scan has found
@@ -91,15 +91,17 @@ class Parameters:
     place_feedback: float = 0.17  # the share of the outline's offset that goes back into the pose
     shape_feedback: float = 0.2
     slip: float = 0.2  # box sides: an offset so large goes back whole, as the pose has slipped
+    shape_slip: float = 0.7  # the same for the logarithms of its sides
     contest_change: float = 1.5  # what the rivals' share of the code adds to that
     remember_every: int = 25  # frames; a view from just now would agree with a mistake
     remember_above: float = 2.0  # evidence
 
-    # The tracer. It is asked with the network, and when the same sum reaches:
+    # The tracer. It is asked with the matcher, and when the same sum reaches:
     trace_after_change: float = 0.3
-    traced_gain: float = 0.9  # the share of the way to its edges. Each of the next five halves it:
+    traced_gain: float = 0.9  # the share of the way to its edges. Each of the next six halves it:
     traced_miss: float = 0.095  # box sides, from the first box
     traced_error: float = 0.1  # box sides, as it expects
+    traced_size: float = 8.0  # pixels, from above
     traced_looseness: float = 0.5
     traced_fit: float = 0.95  # with the first template
     traced_hidden: float = 0.38
@@ -116,17 +118,17 @@ class Parameters:
     first_rigid_below: float = 0.1  # the same for the first frame, which is free of drift
     rigidity_gain: float = 0.04  # a frame; when a rigid thing's outline changes, it is covered
     rigidity_kept: float = 0.985
-    disputed_below: float = 0.85  # the overlap with the network's box that ends a later keyframe
+    disputed_below: float = 0.85  # the overlap with the matcher's box that ends a later keyframe
     still_below: float = 0.04  # the change in its picture from one frame to the next
     settle_for: int = 10  # frames after a doubt, before a pose is worth a keyframe
-    rigid_change: float = 0.25  # how much a rigid frame counts towards asking the network
+    rigid_change: float = 0.25  # how much a rigid frame counts towards asking the networks
 
-    # Doubt and search. Effort is counted in calls of the network, and bounds the mean time.
+    # Doubt and search. Effort is counted in calls of the matcher, and bounds the mean time.
     effort_rate: float = 0.45  # earned on each frame
     most_effort: float = 30.0  # saved up
     scan_effort: float = 1.2
     searches: bool = True  # whether any candidate but the nearest is tried
-    search_below: float = 0.3  # evidence
+    search_below: float = 0.6  # evidence
     search_every: int = 3  # frames in doubt, when the effort has run out
     switch_cost: float = 0.9
     follow_above: float = -4.5  # below it, the box is the predicted one

@@ -168,9 +168,10 @@ class SparseTracker(Tracker[SparseSettings]):
             return pose, chosen.outline
         p, outliner = self.parameters, self._outliner
         outline = outliner.outline(pose, chosen, 1 - self._aligner.rigidity)
-        slipped = min((outline.x**2 + outline.y**2) / p.slip**2, 1)
         change = outline.as_change(
-            pose, p.place_feedback + (1 - p.place_feedback) * slipped, p.shape_feedback
+            pose,
+            _fed_back(p.place_feedback, math.hypot(outline.x, outline.y) / p.slip),
+            _fed_back(p.shape_feedback, math.hypot(outline.wider, outline.taller) / p.shape_slip),
         )
         self._history.motion.shift(change)
         outliner.shift(outline_of(box_of(pose + change), pose))
@@ -219,3 +220,8 @@ class SparseTracker(Tracker[SparseSettings]):
             reconstruction=np.einsum("t,tij->ij", account.by_all.code, templates),
             occlusion=sampler.magnitudes(account.by_all.trivial),
         )
+
+
+def _fed_back(usual: float, slip: float) -> float:
+    """The share of an offset that goes into the pose: all of it, once the pose has slipped."""
+    return usual + (1 - usual) * min(slip**2, 1)
