@@ -27,4 +27,13 @@ class NearestTemplate(Coder):
         return (errors.min(axis=1) + anchor * errors[:, 0]) / 2
 
 
-NO_CODER = Parameters(coder=NearestTemplate, judge=Path(__file__).with_name("no_coder_judge.npz"))
+NO_CODER = Parameters(
+    coder=NearestTemplate,
+    judge=Path(__file__).with_name("no_coder_judge.npz"),
+    filter_rate=0.0095,
+    colour_weight=1.4,
+    anchor=1.0,
+    size_gain=0.7,
+    aspect_gain=0.22,
+    traced_miss=0.08,
+)

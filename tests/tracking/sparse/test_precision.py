@@ -43,7 +43,7 @@ def test_a_frozen_picture_does_not_move_the_box(noise):
     looks = (cv2.addWeighted(TARGET, 1 - n / 50, badge(5), n / 50, 0) for n in range(40))
     shots = [paste(GROUND, look, 150 + 2 * n, 160, 40 + n / 2) for n, look in enumerate(looks)]
     boxes = boxes_of(filmed(shots + shots[-1:] * 200, noise=noise)[0])[39:]
-    assert np.abs(boxes - boxes[0]).max() < (0.04 if noise else 0.001) * boxes[0, 2]
+    assert np.abs(boxes - boxes[0]).max() < (0.02 if noise else 0.001) * boxes[0, 2]
 
 
 def test_a_loose_box_stays_loose_as_its_target_grows():

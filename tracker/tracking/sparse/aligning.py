@@ -47,14 +47,19 @@ class Aligner:
         self._pause, self._latest = min(self._failures // 2, LONGEST_PAUSE), None
         return None
 
-    def watch(self, change: float, is_disputed: bool) -> None:
-        """Call before `align`, with the change in the target's picture since the last frame."""
+    def watch(self, change: float, is_disputed: bool) -> bool:
+        """Call before `align`, with the change in the target's picture since the last frame.
+
+        Returns whether it has come to rest with no keyframe to hold it yet.
+        """
         if change < self._parameters.still_below:  # a long pause should not run on
             self._pause = min(self._pause, 1)
             self._unsettled -= self._parameters.settle_for // 2
-        elif is_disputed:  # alignment would keep a mistake for good
+            return self._latest is None
+        if is_disputed:  # alignment would keep a mistake for good
             self._latest = None
             self.unsettle()
+        return False
 
     def unsettle(self) -> None:
         """The box is in doubt, so the next few are not worth a keyframe."""

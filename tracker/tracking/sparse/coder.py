@@ -99,8 +99,9 @@ def _explain(
     patch: Floats, templates: Floats, gram: Floats, penalties: Floats, code: Floats
 ) -> tuple[Floats, float, float, float]:
     trivial, residual, beta = np.zeros_like(patch), np.empty_like(patch), np.empty_like(code)
+    rounds: Any = np.int64(2)  # as a literal, it would compile `code_patch` again
     error, _ = code_patch(
-        patch, templates, gram, penalties, 2, STEPS, TOLERANCE, code, trivial, residual, beta
+        patch, templates, gram, penalties, rounds, STEPS, TOLERANCE, code, trivial, residual, beta
     )
     fit = math.sqrt(max(_dot(patch, patch) - error, 0.0))
     return trivial, fit, _dot(trivial, trivial), math.sqrt(error)
@@ -118,10 +119,11 @@ def _objectives(
 ) -> Reals:
     residual, beta = np.empty_like(start_trivial), np.empty_like(start_code)
     objectives = np.empty(len(patches))
+    once: Any = np.int64(1)
     for index in range(len(patches)):
         patch, code, trivial = patches[index], start_code.copy(), start_trivial.copy()
         _, objective = code_patch(
-            patch, templates, gram, penalties, 1, STEPS, TOLERANCE, code, trivial, residual, beta
+            patch, templates, gram, penalties, once, STEPS, TOLERANCE, code, trivial, residual, beta
         )
         objectives[index] = objective + anchor * (1 - max(_dot(patch, templates[0]), 0) ** 2) / 2
     return objectives

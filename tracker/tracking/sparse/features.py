@@ -55,7 +55,7 @@ def principal_basis(descriptors: Floats, window: Floats) -> Floats:
 
 def project(descriptors: Floats, basis: Floats) -> Floats:
     features = np.empty((*descriptors.shape[:2], CHANNELS), np.float32)
-    multiply(descriptors.reshape(-1, DESCRIPTORS), basis, features)
+    multiply(descriptors.reshape(-1, DESCRIPTORS), basis.reshape(-1), features.reshape(-1))
     return features
 
 

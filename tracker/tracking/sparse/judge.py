@@ -108,7 +108,7 @@ def squashed(log_odds: float) -> float:
 
 
 def confidence_of(evidence: float, cues: Reals, weights: tuple[float, ...]) -> float:
-    """Over a half just when the evidence is positive. `weights` are of 1, of that and of LASTING."""
+    """Over a half just when the evidence is positive. `weights` are of 1, it and LASTING."""
     if evidence > 0:
         values = 1, evidence, *map(cues.item, LASTING)
         evidence = max(sum(map(operator.mul, weights, values)), min(evidence, 0.1))

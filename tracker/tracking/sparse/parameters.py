@@ -102,7 +102,7 @@ class Parameters:
     traced_miss: float = 0.095  # box sides, from the first box
     traced_error: float = 0.1  # box sides, as it expects
     traced_size: float = 8.0  # pixels, from above
-    traced_looseness: float = 0.5
+    traced_looseness: float = 0.3
     traced_fit: float = 0.95  # with the first template
     traced_hidden: float = 0.38
     retrace_below: float = 0.7  # in doubt, the overlap at which its box becomes a candidate

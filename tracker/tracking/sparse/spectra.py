@@ -49,7 +49,7 @@ def transform_at(
 def multiply(left: Floats, right: Floats, out: Floats) -> None:
     """out = left @ right, for 4 or more rows and a multiple of 16 columns.
 
-    `right` and `out` are read as flat matrices, whatever their shape. BLAS would start threads.
+    `right` and `out` come flat, so that it compiles for fewer shapes. BLAS would start threads.
     """
     rows, inner = left.shape
     columns = right.size // inner
@@ -81,10 +81,10 @@ def forward(features: Floats, down: Floats, across: Floats) -> Floats:
     """The spectrum of a (rows, columns, channels) map."""
     count = len(down) // 2
     halfway = np.empty((count, len(across), CHANNELS), np.float32)
-    multiply(down, features, halfway)
+    multiply(down, features.reshape(-1), halfway.reshape(-1))
     spectrum = np.empty((count, CHANNELS, across.shape[1]), np.float32)
     for k in range(count):
-        multiply(halfway[k].T, across, spectrum[k])
+        multiply(halfway[k].T, across.reshape(-1), spectrum[k].reshape(-1))
     return spectrum
 
 
@@ -97,9 +97,9 @@ def backward(spectrum: Floats, down: Floats, across: Floats) -> Floats:
         for j in range(len(turned)):
             for channel in range(CHANNELS):
                 turned[j, channel] = spectrum[k, channel, j]
-        multiply(across, turned, halfway[k])
+        multiply(across, turned.reshape(-1), halfway[k].reshape(-1))
     features = np.empty((down.shape[1], len(across) // 2, CHANNELS), np.float32)
-    multiply(down.T, halfway, features)
+    multiply(down.T, halfway.reshape(-1), features.reshape(-1))
     return features
 
 
@@ -122,7 +122,7 @@ def correlate(first: Floats, second: Floats, down: Floats, across: Floats) -> Fl
             store(product, k * width + j, real)
             store(product, k * width + j + 8, imaginary)
     halfway = np.empty((count, across.shape[1]), np.float32)
-    multiply(product, across, halfway)
+    multiply(product, across.reshape(-1), halfway.reshape(-1))
     response = np.empty((len(down), across.shape[1] // 2), np.float32)
-    multiply(down, halfway, response)
+    multiply(down, halfway.reshape(-1), response.reshape(-1))
     return response

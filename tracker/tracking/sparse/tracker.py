@@ -146,13 +146,15 @@ class SparseTracker(Tracker[SparseSettings]):
             pose = self._refiner.refine(chosen, self._appearance, self._history.motion)
         if chosen.evidence <= 0:
             return pose, chosen.outline, False
-        self._aligner.watch(change, self._is_disputed(chosen))
+        has_stopped = self._aligner.watch(change, self._is_disputed(chosen))
         if aligned := self._aligner.align(frame, pose, self._pose, chosen.account.first_fit):
             return *aligned, True
+        if has_stopped:
+            return np.concatenate([pose[:LOG_SIZE], self._pose[SHAPE]]), self._outline, False
         return *self._reshape(chosen, pose), False
 
     def _is_disputed(self, chosen: Candidate) -> bool:
-        """Whether the network sees another box."""
+        """Whether the matcher sees another box."""
         opinion, least = chosen.opinion, self.parameters.disputed_below
         return opinion is not None and overlap(opinion.near.box, chosen.box) < least
 
