@@ -9,6 +9,7 @@ from pydantic import TypeAdapter
 
 from tests.project.paths import FPS, circle, line, measured, track_of
 from tracker import InputError
+from tracker.boxes import centres
 from tracker.project.calibration import Plane, parse_mass
 from tracker.project.measures import Choices, Fitting, Plot, Zone, summary_rows
 from tracker.project.measures.occupancy import occupancy
@@ -87,6 +88,14 @@ def test_noise_adds_nothing_to_a_journey_there_and_back(seed, speed):
     assert values(measured(a=points, scale=None), "distance")[-1] == pytest.approx(
         expected, rel=0.01
     )
+
+
+def test_a_wagging_tail_counts_for_less_than_a_swaying_body():
+    tail = track_of(line((0, 0), (0, 0.2), 600))
+    tail.rows["box"][:, 2] += np.random.default_rng(0).normal(0, 1, 120).repeat(5)
+    found = measured(a=tail, b=centres(tail.rows["box"]), scale=None)
+    wagging, swaying = (found.series("distance", name).values[-1] for name in "ab")
+    assert 119 < wagging < 0.95 * swaying
 
 
 def test_a_gap_is_reported_and_not_bridged():

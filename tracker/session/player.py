@@ -41,6 +41,7 @@ class Player(Worker):
         super().__init__("player", shared.say)
         self.frame: Frame | None = None
         self.frames_known = 0  # from the header, or else as far as the clip has been read
+        self.has_count: bool | None = None  # in its header; not known before the first frame
         self.speed = 1.0
         self.looping = False
         self._shared, self._offer, self._stopped = shared, offer, stopped
@@ -119,6 +120,7 @@ class Player(Worker):
             if faults := " ".join(source.faults()):
                 self._say(faults)
             return
+        self.has_count = bool(source.count_hint)
         self.frames_known = max(source.count_hint or 0, self.frames_known, index + 1)
         if self.length == index + 1:  # headers may claim too few frames, or none
             self.frames_known += self._reader.read(index + 1, fps) is not None
@@ -200,7 +202,9 @@ class Counter(Worker):
 
     def _work(self) -> float | None:
         project, ahead = self._shared.project, self._found + COUNTING_STRIDE
-        if self._reader.source.count_hint or not self._reader.read(ahead, project.fps):
+        if self._player.has_count is None:  # a decoder of its own takes 150 MB at 4K
+            return LATE_S
+        if self._player.has_count or not self._reader.read(ahead, project.fps):
             self.stop()
         else:
             self._found = ahead

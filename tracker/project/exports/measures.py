@@ -12,6 +12,7 @@ from tracker.project.measures import Measurement, Plot, chart_of, subject_name
 from tracker.project.measures.occupancy import occupancy
 from tracker.project.measures.summary import Row
 
+_HEAT_MAP_PIXELS = 2000
 _HEAT_MAP_INCHES = 5.4
 
 
@@ -70,7 +71,8 @@ def write_heat_map(
     inches = np.multiply((width, height), _HEAT_MAP_INCHES / max(width, height))
     with figure_file(path, (inches[0] + 1, max(inches[1], 2))) as figure:
         axes = figure.subplots()
-        grey = np.atleast_3d(picture).mean(axis=2)
+        step = max(width, height) // _HEAT_MAP_PIXELS + 1  # more would only take memory
+        grey = np.atleast_3d(picture)[::step, ::step].mean(axis=2)
         axes.imshow(grey, "gray", vmin=-120, vmax=255, extent=(0, width, height, 0))
         down, across = np.multiply(found.values.shape, found.cell_px)
         heat = axes.imshow(

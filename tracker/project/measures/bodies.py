@@ -29,6 +29,7 @@ class Body(Timed):
     pixels: Array  # its centre in the scene
     rotation: Array
     mass_kg: float | None
+    wobble_px: float  # of its centre, as its box changes shape
     origin: "Body | None" = None  # the target that the origin rides on
 
     @cached_property
@@ -50,7 +51,7 @@ class Body(Timed):
 
     @cached_property
     def tolerance_px(self) -> float:
-        return tolerance_px(Samples.of(self.pixels, self.clock))
+        return float(np.hypot(tolerance_px(Samples.of(self.pixels, self.clock)), self.wobble_px))
 
     @cached_property
     def tolerance(self) -> float:

@@ -17,6 +17,7 @@ from tracker.project.measures.choices import Choices, Fitting, Plot, Subject, su
 from tracker.project.measures.fits import Fit, fit
 from tracker.project.measures.quantities import Quantities, Quantity
 from tracker.project.measures.series import Series
+from tracker.project.measures.travel import wobble_px
 from tracker.project.motion import Array, Clock, from_frame_zero, seen_centres
 from tracker.track import Track
 from tracker.tracking.camera import CameraPath
@@ -172,6 +173,7 @@ class Measurement:
             _lengthened(pixels, more),
             _lengthened(rotation, more),
             self.choices.masses_kg.get(name),
+            wobble_px(track, self.choices.smoothing),
         )
 
     def _group(self, subject: Subject) -> Group:

@@ -6,7 +6,9 @@ shorter than the noise are dropped. So a still target goes nowhere, however long
 
 import numpy as np
 
+from tracker.estimate import State
 from tracker.project.motion import Array, Frames, Samples
+from tracker.track import STATES, Track
 
 # Two smoothed points of a still target lie this many of the raw noise's standard deviations apart
 # about once in 100,000 times.
@@ -28,6 +30,13 @@ def tolerance_px(pixels: Samples) -> float:
     thirds = thirds[strides <= np.median(strides)]
     sigma = np.median(np.abs(thirds)) / 0.6745 / np.sqrt(20)
     return max(float(_NOISE_WIDTHS * sigma), _LEAST_TOLERANCE_PX)
+
+
+def wobble_px(track: Track, window: int) -> float:
+    """How far a box's centre usually moves within a smoothing window by its changes of shape."""
+    sides = track.held["box"][track.held["state"] == STATES.index(State.TRACKING), 2:]
+    changes = np.abs(sides[window:] - sides[:-window])
+    return float(np.hypot(*np.median(changes, axis=0))) / 2 if len(changes) else 0.0
 
 
 def turning_points(pixels: Samples) -> Frames:
