@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.ndimage import gaussian_filter1d
 from pydantic import TypeAdapter
 
 from tests.project.paths import FPS, circle, line, measured, track_of
@@ -92,7 +93,9 @@ def test_noise_adds_nothing_to_a_journey_there_and_back(seed, speed):
 
 def test_a_wagging_tail_counts_for_less_than_a_swaying_body():
     tail = track_of(line((0, 0), (0, 0.2), 600))
-    tail.rows["box"][:, 2] += np.random.default_rng(0).normal(0, 1, 120).repeat(5)
+    tail.rows["box"][:, 2:] += gaussian_filter1d(
+        np.random.default_rng(0).normal(0, 4, (600, 2)), 2, 0
+    )
     found = measured(a=tail, b=centres(tail.rows["box"]), scale=None)
     wagging, swaying = (found.series("distance", name).values[-1] for name in "ab")
     assert 119 < wagging < 0.95 * swaying
