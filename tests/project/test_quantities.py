@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.ndimage import gaussian_filter1d
 from pydantic import TypeAdapter
+from scipy.ndimage import gaussian_filter1d
 
 from tests.project.paths import FPS, circle, line, measured, track_of
 from tracker import InputError

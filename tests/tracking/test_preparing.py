@@ -41,6 +41,17 @@ def test_the_demo_makes_no_call_that_was_not_prepared(grey):
     assert lines <= set(listed_calls()["sparse"]), f"{RENEW}, or make the rehearsal reach these"
 
 
+def test_a_group_makes_no_call_that_was_not_prepared():
+    video, group = cv2.VideoCapture(str(DEMO_VIDEO)), tracker.create_group()
+    first = video.read()[1]
+    with recorded_calls() as lines:
+        for name, x in (("balloon", 98), ("beside it", 150), ("ahead", 200)):
+            group.add(name, first, (x, 96, 74, 88))
+        for _ in range(100):
+            group.update(video.read()[1])
+    assert lines <= set(listed_calls()["sparse"])
+
+
 def test_a_tracker_unpickled_in_a_new_process_loads_all_at_its_first_update():
     frames, truth = drifting(2)
     model = tracker.create()

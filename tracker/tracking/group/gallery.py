@@ -41,7 +41,9 @@ def likenesses(
     frame: Image, box: Box, galleries: Sequence[Gallery], settings: SparseSettings
 ) -> list[float]:
     """Log-odds for each claimant beside the best one: about 0 where looks cannot tell."""
-    patch, atoms = _patch(frame, box), np.vstack([each.templates for each in galleries])
+    # In another memory order, the coder would be compiled again.
+    atoms = np.ascontiguousarray(np.vstack([each.templates for each in galleries]))
+    patch = _patch(frame, box)
     account = Coder(atoms, slice(0, len(atoms)), settings, TRIVIAL_THRESHOLD).explain(patch)
     visible, misfits = _unit(patch - account.trivial), []
     codes = np.split(account.code, np.cumsum([len(each.templates) for each in galleries[:-1]]))

@@ -76,6 +76,16 @@ class History:
             unbroken=unbroken,
         )
 
+    def cost(self, circumstances: Circumstances) -> float:
+        """What comes off the judge's evidence. It weighs one frame, but a wrong belief lasts."""
+        p = self._parameters
+        cost = -p.cut_cost * circumstances.uncut - p.revealed_gain * circumstances.revealed
+        if self.doubt and not self.doubt.just_uncovered:
+            # What turns up far away, so soon, is mostly a look-alike.
+            far = min(max(math.expm1(-circumstances.reach) - 1, 0), 1)
+            cost += p.haste_cost * far * math.exp(-self.waited / p.haste_frames)
+        return cost
+
     def chose(self, pose: Poses, evidence: float) -> None:
         self._carried, self._last_choice = squashed(evidence), pose
         self._record = min(self._carried, self._record + FORGIVING)

@@ -78,6 +78,7 @@ class Parameters:
 
     # The matcher. It is asked when the coder's squared residuals since last time add up to:
     ask_after_change: float = 3.0
+    contest_change: float = 1.5  # what the rivals' share of the code adds to that
     ask_weak_peak: float = 0.42  # of the usual one
     disagree_below: float = 0.5  # the overlap at which its box becomes a candidate of its own
     resize_below: float = 0.75  # the same for a place that a scan has found
@@ -92,7 +93,6 @@ class Parameters:
     shape_feedback: float = 0.2
     slip: float = 0.2  # box sides: an offset so large goes back whole, as the pose has slipped
     shape_slip: float = 0.7  # the same for the logarithms of its sides
-    contest_change: float = 1.5  # what the rivals' share of the code adds to that
     remember_every: int = 25  # frames; a view from just now would agree with a mistake
     remember_above: float = 2.0  # evidence
 
@@ -139,8 +139,10 @@ class Parameters:
     cut_above: float = 0.25  # one less the correlation of two frames
     cut_steps: float = 3.0  # times the usual value of that, on top
     always_cut_above: float = 0.6
-    cut_cost: float = 1.5  # evidence, on top of the judge's, which meets too few cuts
-    revealed_gain: float = 1.5  # the same for a new thing where a cover has just gone
+    cut_cost: float = 1.5  # evidence, like the next two
+    revealed_gain: float = 1.5  # for a new thing where a cover has just gone
+    haste_cost: float = 2.5  # for a far place, early in a doubt
+    haste_frames: float = 20.0
     confidence_weights: tuple[float, ...] = (-0.22, 0.3, 4.6, 5.28, 2.74)
     bystander_change: float = 0.2  # with less, it stood there while the target was seen elsewhere
     covered_below: float = -0.12  # squashed evidence as doubt began; above it, the target may rest

@@ -1,7 +1,7 @@
 """Finding a frame's candidates, and weighing each, within an allowance of effort.
 
 The first is the place that the filter finds near the expected one. If the judge is unsure of that,
-the network and wider scans suggest others.
+the networks and wider scans suggest others.
 """
 
 import math
@@ -97,7 +97,7 @@ class Scout:
         return self.locate(frame, self._bounds.clamp(pose), pinned=True)
 
     def ask(self, frame: Image, candidate: Candidate) -> Candidate:
-        """Give `candidate` the network's opinion, and weigh it."""
+        """Give `candidate` the networks' opinions, and weigh it."""
         self._effort -= 1
         glance = self._matcher.glance(frame, candidate.box, candidate.pose.item(ANGLE))
         candidate.opinion = Opinion(glance, *self._matcher.match(glance))
@@ -130,7 +130,7 @@ class Scout:
     def _ask_if_plausible(
         self, frame: Image, candidate: Candidate, anyway: bool = False
     ) -> Candidate:
-        """The network is spared where even its usual answer would not be enough."""
+        """The networks are spared where even their usual answer would not be enough."""
         p = self._parameters
         bar = p.plausible_above if self._effort > -2 else p.plausible_when_spent
         if anyway or not self._last_asked or self._weigh(frame, candidate) > bar:
@@ -144,8 +144,7 @@ class Scout:
         )
         looks = candidate.looks(self._last_asked or candidate)
         candidate.cues, evidence = self._judge.weigh(looks, circumstances)
-        p = self._parameters
-        evidence += p.cut_cost * circumstances.uncut + p.revealed_gain * circumstances.revealed
+        evidence -= self._history.cost(circumstances)
         candidate.evidence = min(evidence, self._most_evidence)
         return candidate.evidence
 
