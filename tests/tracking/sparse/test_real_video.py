@@ -1,5 +1,7 @@
 """Guards on real video, with a margin for the noise of seeds and processors."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -39,10 +41,16 @@ def test_accuracy_holds(real_data, name, least_overlap):
     assert np.nanmean(overlaps(boxes_of(estimates), sequence.truth)) > least_overlap
 
 
-def test_a_bob_in_plain_view_is_not_doubted_as_its_background_changes(real_data):
+@pytest.mark.parametrize("blind", [(), (47, 48, 49)], ids=["throughout", "after a loss at speed"])
+def test_a_bob_in_plain_view_is_not_doubted_as_its_background_changes(real_data, blind):
     with open_source(real_data / "lab" / "pendulum.mp4") as source:
-        estimates = estimates_on(source.frames(), (441, 564, 37, 40))
-    assert np.mean([estimate.state == "tracking" for estimate in estimates]) >= 0.95
+        scenery = source.frame(0).image.copy()  # with the bob far from where it vanishes
+        scenery[550:620, 425:495] = scenery[550:620, 355:425]
+        frames = (replace(f, image=scenery) if f.index in blind else f for f in source.frames())
+        estimates = estimates_on(frames, (441, 564, 37, 40))
+    assert np.mean([estimate.state == "tracking" for estimate in estimates]) >= (
+        0.85 if blind else 0.95
+    )
 
 
 @pytest.mark.parametrize("direction", [1, -1])

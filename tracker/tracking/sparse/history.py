@@ -27,6 +27,7 @@ class History:
         self._parameters = parameters
         self._scene = SceneWatch(frame)
         self._carried = self._record = self._onset = 1.0
+        self._is_walled = False
         self._first_record = TYPICAL.first_score
 
     @property
@@ -41,6 +42,13 @@ class History:
         self._scene.watch(frame)
         if self.doubt:
             self.doubt.watch(frame)
+            # A place that a quick target has merely left is still too, but shows the old scenery.
+            p = self._parameters
+            self._is_walled = (
+                self.doubt.covered
+                and self._onset < p.covered_below
+                and self.search.change_at(frame, self.motion.pose) > p.bystander_change
+            )
 
     def circumstances(
         self, frame: Image, pose: Poses, inside: float, asked: bool, unbroken: float
@@ -71,7 +79,7 @@ class History:
             youth=1 / (1 + self.motion.sightings / 3),
             unasked=not asked,
             uncut=-(scene.cut > cut_above),
-            unwalled=-(uncovered < 0 and self._onset < p.covered_below),
+            unwalled=-bool(doubt and self._is_walled),
             revealed=max(2 * newness - 1, 0) * (uncovered > 0),
             unbroken=unbroken,
         )
@@ -83,7 +91,7 @@ class History:
         if self.doubt and not self.doubt.just_uncovered:
             # What turns up far away, so soon, is mostly a look-alike.
             far = min(max(math.expm1(-circumstances.reach) - 1, 0), 1)
-            cost += p.haste_cost * far * math.exp(-self.waited / p.haste_frames)
+            cost += p.return_cost + p.haste_cost * far * math.exp(-self.waited / p.haste_frames)
         return cost
 
     def chose(self, pose: Poses, evidence: float) -> None:

@@ -139,8 +139,9 @@ class Parameters:
     cut_above: float = 0.25  # one less the correlation of two frames
     cut_steps: float = 3.0  # times the usual value of that, on top
     always_cut_above: float = 0.6
-    cut_cost: float = 1.5  # evidence, like the next two
+    cut_cost: float = 1.5  # evidence, like the next three
     revealed_gain: float = 1.5  # for a new thing where a cover has just gone
+    return_cost: float = 0.4  # for any place in doubt
     haste_cost: float = 2.5  # for a far place, early in a doubt
     haste_frames: float = 20.0
     confidence_weights: tuple[float, ...] = (-0.22, 0.3, 4.6, 5.28, 2.74)
