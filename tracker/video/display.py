@@ -49,8 +49,9 @@ class Display:
             image = self.scale.apply(self.deep_values(frame))
         elif self._curve in (_PQ, _HLG):
             image = self._converted(frame, "yuv420p", "bgr24")  # quicker than in one step
+            cv2.LUT(image, _tone_curve(self._curve), image)  # fresh memory costs more than this
             # The matrix is for linear light. On coded values it is exact for pale colours.
-            image = cv2.transform(cv2.LUT(image, _tone_curve(self._curve)), _BT2020_TO_BT709)
+            cv2.transform(image, _BT2020_TO_BT709, image)
         else:
             image = self._converted(frame, "bgr24")
         if self._transposed:
