@@ -19,6 +19,7 @@ FASTEST = math.inf
 # Trackers get each frame this long before it is shown, so a quick baseline is there in time.
 FRAMES_AHEAD = 4
 COUNTING_STRIDE = 40
+COUNTING_WAIT_S = 0.1
 LATE_S = 0.1  # when further behind the clock than this, carry on from here rather than rush
 
 
@@ -203,7 +204,7 @@ class Counter(Worker):
     def _work(self) -> float | None:
         project, ahead = self._shared.project, self._found + COUNTING_STRIDE
         if self._player.has_count is None:  # a decoder of its own takes 150 MB at 4K
-            return LATE_S
+            return COUNTING_WAIT_S
         if self._player.has_count or not self._reader.read(ahead, project.fps):
             self.stop()
         else:

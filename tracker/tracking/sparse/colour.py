@@ -86,7 +86,12 @@ def _bin(colour: int) -> int:
 
 
 @inline
-def _likelihood(histograms: Floats, index: int) -> np.float32:
+def _pixel_bin(blue: float, green: float, red: float) -> np.int32:
+    return np.int32(blue) >> 4 << 8 | np.int32(green) >> 4 << 4 | np.int32(red) >> 4
+
+
+@inline
+def _likelihood(histograms: Floats, index: int | np.int32) -> np.float32:
     return histograms[0, index] / (histograms[0, index] + histograms[1, index] + np.float32(UNSEEN))
 
 
@@ -109,7 +114,7 @@ def _pixel_likelihoods(picture: Image, histograms: Floats) -> Floats:
     pixels = np.empty((height, width), np.float32)
     for i in range(height):
         for j in range(width):
-            index = picture[i, j, 0] >> 4 << 8 | picture[i, j, 1] >> 4 << 4 | picture[i, j, 2] >> 4
+            index = _pixel_bin(picture[i, j, 0], picture[i, j, 1], picture[i, j, 2])
             pixels[i, j] = _likelihood(histograms, index)
     return pixels
 
@@ -122,8 +127,7 @@ def _paint(planes: Floats, maps: Floats, histograms: Floats) -> Bins:
         table[index] = np.float32(2) * _likelihood(histograms, index) - np.float32(1)
     for i in range(planes.shape[1]):
         for j in range(planes.shape[2]):
-            blue, green = np.int32(planes[0, i, j]) >> 4, np.int32(planes[1, i, j]) >> 4
-            bins[i, j] = blue << 8 | green << 4 | np.int32(planes[2, i, j]) >> 4
+            bins[i, j] = _pixel_bin(planes[0, i, j], planes[1, i, j], planes[2, i, j])
         for j in range(planes.shape[2]):
             maps[i + 1, j + 1, 3] = table[bins[i, j]]
     return bins

@@ -9,7 +9,7 @@ from tracker.kernels.jit import inline, kernel
 from tracker.kernels.simd import WIDE, load_wide, spread_wide, total
 from tracker.tracking.base import Floats, Image
 from tracker.tracking.particles import Poses
-from tracker.tracking.sparse.colour import ColourModel
+from tracker.tracking.sparse.colour import CORE, ColourModel
 from tracker.tracking.sparse.features import Colours, describe, principal_basis, project
 from tracker.tracking.sparse.grid import Grid
 from tracker.tracking.sparse.parameters import Parameters
@@ -18,7 +18,7 @@ from tracker.tracking.sparse.proposal import Proposal
 RECENTRE_BEYOND = 4.5  # cells; further out, the taper has dimmed and shifted the peak
 PINNED_COST = 40  # for a shift of one target size, where the place has been decided already
 PEAK_RADIUS = 3  # cells
-CORE, RING = 0.7, 1.2  # of the box's sides: within one is the target, and beyond the other scenery
+SCENERY = 1.2  # of the box's sides; beyond it there is nothing of the target
 Located = tuple[float, float, float, float, float]  # the first five of `Looks`
 
 
@@ -130,7 +130,7 @@ def _likeness(
             for j in range(max(-right, 0), min(width - right, width)):
                 across, along = abs(j - (width - 1) / 2), abs(i - (height - 1) / 2)
                 is_core = across < CORE * half_sides[0] and along < CORE * half_sides[1]
-                is_ring = across > RING * half_sides[0] or along > RING * half_sides[1]
+                is_ring = across > SCENERY * half_sides[0] or along > SCENERY * half_sides[1]
                 if is_ring if part else is_core:
                     then = load_wide(first, (i * width + j) * WIDE)
                     now = load_wide(features, ((i + down) * width + j + right) * WIDE)

@@ -13,9 +13,8 @@ import numpy as np
 from tracker.estimate import Box
 from tracker.tracking.particles import ANGLE, Poses, box_of
 
-Edges = tuple[
-    float, float, float, float
-]  # left, top, right, bottom; in a box's sides from its centre
+# Left, top, right and bottom, in a box's sides from its centre.
+Edges = tuple[float, float, float, float]
 BOX_EDGES = -0.5, -0.5, 0.5, 0.5
 
 
