@@ -15,7 +15,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from reading import box_at, make_clip, make_hdr
+from reading import box_at, crowd, make_clip, make_hdr
 
 HOUR, TARGETS, CLIPS = 108_000, 200, 100
 COMMAND = "from tracker.cli import main; main()"
@@ -52,12 +52,12 @@ def jobs(clips: Path) -> Iterator[tuple[str, str, str]]:
     """A name, the program, and its arguments."""
     small, hd = make_clip(clips, 360, 120), make_clip(clips, 1080, 120)
     uhd, hour = make_hdr(clips, 2160, "HLG"), make_clip(clips, 144, HOUR)
-    crowd = [f"--box={40 + 92 * (n % 20)},{40 + 100 * (n // 20)},48,48" for n in range(TARGETS)]
+    many = ["--box={},{},{},{}".format(*each) for each in crowd(TARGETS)]
     for name, clip, boxes in (
         ("360p", small, box(360)),
         ("4K HDR", uhd, box(2160)),
-        ("20 targets", hd, " ".join(crowd[:20])),
-        (f"{TARGETS} targets", hd, " ".join(crowd)),
+        ("20 targets", hd, " ".join(many[:20])),
+        (f"{TARGETS} targets", hd, " ".join(many)),
     ):
         yield f"Python, {name}", GROUP, f"{clip} {boxes}"
         yield f"track, {name}", COMMAND, f"track {clip} {boxes}"

@@ -27,6 +27,11 @@ def box_at(index: int, height: int) -> tuple[int, int, int, int]:
     return round(height * x), round(height * y), side, side
 
 
+def crowd(count: int) -> list[tuple[int, int, int, int]]:
+    """Up to 200 boxes that lie apart on 1080p."""
+    return [(40 + 92 * (n % 20), 40 + 100 * (n // 20), 48, 48) for n in range(count)]
+
+
 def make_clip(folder: Path, height: int, frames: int) -> Path:
     """H.264 at 30 frames a second and about 8 Mbit/s for 1080p: a patch circles over texture."""
     path, loop = folder / f"{height}p-{frames}.mp4", folder / f"{height}p.mp4"

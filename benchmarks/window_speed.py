@@ -27,7 +27,7 @@ import numpy as np  # noqa: E402
 from PySide6.QtCore import QEvent, QEventLoop, QObject, QPoint, Qt, QTimer  # noqa: E402
 from PySide6.QtTest import QTest  # noqa: E402
 from PySide6.QtWidgets import QApplication  # noqa: E402
-from reading import PERIOD, box_at, ffmpeg, make_hdr  # noqa: E402
+from reading import PERIOD, box_at, crowd, ffmpeg, make_clip, make_hdr  # noqa: E402
 
 from gui.jobs import run_job  # noqa: E402
 from gui.panels.results import SUMMARY, TABLE  # noqa: E402
@@ -44,7 +44,7 @@ from tracker.session.exporting import export  # noqa: E402
 from tracker.track import ROW, Track  # noqa: E402
 from tracker.video.annotations import read_boxes  # noqa: E402
 
-LONG_FRAMES, MANY, STARTS = 100_000, 10, 5
+LONG_FRAMES, MANY, CROWD, STARTS = 100_000, 10, 200, 5
 # Runs the real launcher, and prints when the window is first painted and the demo first moves.
 PROBE = """
 import os, time
@@ -99,6 +99,19 @@ class Watch(QObject):
         loop = QEventLoop()
         QTimer.singleShot(round(1000 * seconds), loop.quit)
         loop.exec()
+
+    def until_shown(self) -> None:
+        current = self.window.current
+        project = current.session.project
+        self.until(lambda: not project.backlog())
+        self.until(lambda: current.findings.state == (current.wanted, project.state()))
+        self.rest(0.5)
+
+    def use(self, label: str, *steps: Callable[[], object]) -> None:
+        with self.timing(label):
+            for step in steps:
+                step()
+                self.until_shown()
 
     @contextmanager
     def timing(self, label: str) -> Iterator[None]:
@@ -196,25 +209,14 @@ def measure_long(watch: Watch, folder: Path) -> None:
 
 
 def measure_many(watch: Watch, folder: Path) -> None:
-    window, path = watch.window, _crowded_project(folder)
+    window, path, use = watch.window, _many_project(folder), watch.use
     current, results = window.current, window.views.results
     print(f"{LONG_FRAMES:,} frames of results for each of {MANY} targets:")
-
-    def shown() -> None:
-        watch.until(lambda: current.findings.state == (current.wanted, session.project.state()))
-        watch.rest(0.5)
-
-    def use(label: str, *steps: Callable[[], object]) -> None:
-        with watch.timing(label):
-            for step in steps:
-                step()
-                shown()
-
     with watch.timing("open"):
         window.files.open(path)
         session, chooser = current.session, current.chooser
         watch.until(lambda: not session.loading)
-        shown()
+        watch.until_shown()
     names = tuple(target.name for target in session.document.targets)
     play = session.play, partial(watch.rest, 2), session.pause
     use("play", *play)
@@ -253,7 +255,35 @@ def measure_many(watch: Watch, folder: Path) -> None:
         use(f"export {name}", partial(run_job, window, "", work))
 
 
-def _crowded_project(folder: Path) -> Path:
+def measure_crowd(watch: Watch, folder: Path) -> None:
+    window, use = watch.window, watch.use
+    window.files.open(make_clip(folder, 1080, PERIOD))
+    session, editor, results = window.current.session, window.current.editor, window.views.results
+    watch.until(lambda: session.player.frame and not session.loading)
+    print(f"{CROWD} targets on {PERIOD} frames of 1080p:")
+    use("add them", partial(editor.add_target, session.player.frame, *crowd(CROWD)))
+    with watch.timing("play"):
+        session.play()
+        watch.until(lambda: not session.playing)
+    with watch.timing("play again"):
+        session.play()
+        watch.until(lambda: not session.playing)
+    use(
+        "paths, arrows",
+        *(partial(window.current.chooser.show, o, True) for o in ("paths", "velocity")),
+    )
+    use("scrub", *(partial(session.seek, frame) for frame in (30, 60, PERIOD - 10)))
+    use("correct", editor.keep_box)
+    use("table, summary", *(partial(results.setCurrentIndex, tab) for tab in (TABLE, SUMMARY)))
+    use("remove, undo", editor.remove_target, session.undo)
+    path = folder / "crowd.sparsetrack"
+    use("save", partial(run_job, window, "", lambda _: save_project(session.project, path)))
+    for kind, name in ((Plot("speed"), "b.png"), (Export.CSV, "b.csv")):
+        work = partial(export, session, kind, folder / name, False)
+        use(f"export {name}", partial(run_job, window, "", work))
+
+
+def _many_project(folder: Path) -> Path:
     """With made-up results: each target swings about the picture, with noise."""
     project, rng = open_project(_long_video(folder, "many")), np.random.default_rng(0)
     targets = (Target(f"Target {n}", (Correction(0, (9 * n, 9, 40, 40), 0),)) for n in range(MANY))
@@ -300,9 +330,9 @@ def _saved(project: Project, path: Path) -> Path:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument(
-        "parts", nargs="*", help="start, play, hdr, 4k, long or many; all by default"
+        "parts", nargs="*", help="start, play, hdr, 4k, long, many or crowd; all by default"
     )
-    parts = parser.parse_args().parts or ["start", "play", "hdr", "4k", "long", "many"]
+    parts = parser.parse_args().parts or ["start", "play", "hdr", "4k", "long", "many", "crowd"]
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["SPARSETRACK_HOME"] = scratch
         if "start" in parts:
@@ -319,6 +349,7 @@ def main() -> None:
             "4k": partial(measure_hdr, height=2160),
             "long": measure_long,
             "many": measure_many,
+            "crowd": measure_crowd,
         }
         for name, measure in measures.items():
             if name in parts:

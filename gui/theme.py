@@ -1,5 +1,7 @@
 """The light and dark looks, the logo, and swatches."""
 
+from functools import cache
+
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QIcon, QPainter, QPalette, QPen, QPixmap
 from PySide6.QtWidgets import QApplication
@@ -46,6 +48,7 @@ def apply_appearance(appearance: str) -> None:
     QApplication.setPalette(palette)
 
 
+@cache
 def swatch(colour: str) -> QIcon:
     pixmap, painter = blank_icon(QColor(colour))
     with painter:

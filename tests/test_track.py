@@ -6,13 +6,12 @@ from tracker import Estimate
 from tracker.track import Track
 
 
-@given(st.lists(st.integers(0, 200), min_size=1), st.integers(0, 200))
-def test_row_n_is_frame_n_in_any_order_of_putting(frames, erased_from):
+@given(st.lists(st.integers(0, 200), min_size=1))
+def test_row_n_is_frame_n_in_any_order_of_putting(frames):
     track = Track()
     for frame in frames:
         track.put(frame, frame / 10, Estimate((frame, 0, 1, 1)))
-    track.erase(erased_from, erased_from + 20)
-    kept = sorted(set(frames) - set(range(erased_from, erased_from + 20)))
+    kept = sorted(set(frames))
     assert track.frames.tolist() == kept
     assert [(track.get(n).box[0], track.time_at(n)) for n in kept] == [(n, n / 10) for n in kept]
     expected = np.full(max(frames) + 1, np.nan)

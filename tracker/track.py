@@ -74,10 +74,6 @@ class Track:
         """The rows held from `start` up to, but not including, `stop`."""
         return self.held[max(start - self.first, 0) : max(stop - self.first, 0)]
 
-    def erase(self, start: int, stop: int | None = None) -> None:
-        """Forget the frames from `start` up to, but not including, `stop`."""
-        self.between(start, self.stop if stop is None else stop)[:] = _BLANK
-
     def _hold_from(self, first: int) -> None:
         if first < self.first:
             self._storage = np.concatenate([blank_rows(self.first - first), self._storage])

@@ -68,8 +68,8 @@ class Finding:
         answer = ask(self._actions.main_window, text, "", answers)
         if answer != "Choose":
             self._picture.use(None)
-            for box in self._offered if answer else ():
-                self._current.editor.add_target(frame, box)
+            if answer:
+                self._current.editor.add_target(frame, *self._offered)
 
     def _take_at(self, frame: Frame, points: list[Point]) -> None:
         if frame.index != self._frame:

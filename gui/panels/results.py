@@ -14,7 +14,7 @@ from gui.plots.measured import MeasuredPlots
 from gui.plots.zoom import Zoom
 from gui.widgets import flat_button, scrolling
 
-PLOTS, TABLE, SUMMARY, SETUP = range(4)
+PLOTS, TABLE, SUMMARY = range(3)
 
 
 class Results(QTabWidget):

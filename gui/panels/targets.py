@@ -55,8 +55,8 @@ class Targets(QListWidget):
 
     def _refresh(self) -> None:
         session = self._current.session
-        names = [target.name for target in session.document.targets]
-        shown = [(name, session.document.choices.colour_of(name, names)) for name in names]
+        colours = session.document.colours
+        shown = list(colours.items())
         with QSignalBlocker(self):
             if shown != self._shown:
                 self._shown = shown
@@ -68,4 +68,4 @@ class Targets(QListWidget):
                     item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
                 self._fit_rows()
             if session.target:
-                self.setCurrentRow(names.index(session.target.name))
+                self.setCurrentRow(list(colours).index(session.target.name))

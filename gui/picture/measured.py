@@ -30,10 +30,10 @@ def draw_measured(
     )
     shapes = Sketch(scene, size).shapes(frame, fixed)
     # The findings come a moment after the boxes, and until then a link is drawn without its value.
-    places = {each.target: centres(each.estimate.box) for each in sightings}
+    boxes = {each.target: each.estimate.box for each in sightings}
     for link in document.choices.links:
-        if places.keys() >= set(link):
-            shapes.append(Shape(np.array([places[n] for n in link]), document.colour_of(link[1])))
+        if boxes.keys() >= set(link):
+            shapes.append(Shape(centres([boxes[n] for n in link]), document.colours[link[1]]))
     if findings.sketch:
         shapes += findings.sketch.shapes(frame, findings.overlays, crosses=False)
     overlay.shapes(shapes)

@@ -167,5 +167,5 @@ class Overlay:
         return area
 
     def _on_screen(self, pixels: NDArray[np.float64]) -> NDArray[np.float64]:
-        corner = self._viewport.to_screen(QPointF())
+        corner = self._viewport.corner
         return pixels * self._viewport.scale + (corner.x(), corner.y())

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -19,6 +20,7 @@ from gui.picture.tools import BoxTool, PointTool, Tool
 from gui.picture.viewport import Viewport
 from gui.theme import STAGE
 from tracker.charts.palette import colour_of
+from tracker.estimate import State
 from tracker.project.scene import TRUTH, Sighting, sightings
 from tracker.session.chooser import Handle
 from tracker.tracking.base import Inspection
@@ -26,6 +28,7 @@ from tracker.video.source import Frame
 
 COMPILING = "Compiling the tracker for this processor. It is done once, and takes a while…"
 FIRST_BOX = "Drag a box around the thing to follow"
+MOST_NAMES = 12  # in view at once
 BLOCKY_SCALE = 5  # from this many screen pixels to one of the picture's, they are shown square
 
 
@@ -69,7 +72,7 @@ class Picture(QWidget):
         self.update()
 
     def zoom_by(self, factor: float) -> None:
-        self.viewport.zoom_by(factor, QRectF(self.rect()).center())
+        self.viewport = self.viewport.zoomed(factor, QRectF(self.rect()).center())
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -87,10 +90,10 @@ class Picture(QWidget):
                 overlay.captions(shapes)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self.viewport.screen = QSizeF(self.size())
+        self.viewport = replace(self.viewport, screen=QSizeF(self.size()))
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        self.viewport.zoom_by(1.0015 ** event.angleDelta().y(), event.position())
+        self.viewport = self.viewport.zoomed(1.0015 ** event.angleDelta().y(), event.position())
         self.update()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
@@ -107,7 +110,7 @@ class Picture(QWidget):
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self._panning_from is not None:
-            self.viewport.pan(event.position() - self._panning_from)
+            self.viewport = self.viewport.panned(event.position() - self._panning_from)
             self._panning_from = event.position()
             self.update()
         elif self._drag:
@@ -164,9 +167,8 @@ class Picture(QWidget):
             return BoxDrag(start, partial(self._hand_over, editor.add_target)), None
         selected = session.target.name
         for each in sorted(self.main_sightings(), key=lambda each: each.target != selected):
-            box = each.estimate.box
-            if edges := edges_at(self.viewport.rectangle(box), point):
-                return BoxDrag(start, place, box, edges), each.target
+            if edges := edges_at(self._area_of(each), point):
+                return BoxDrag(start, place, each.estimate.box, edges), each.target
         return BoxDrag(start, place), None
 
     def _handles(self) -> list[Handle]:
@@ -180,6 +182,18 @@ class Picture(QWidget):
     def main_sightings(self) -> list[Sighting]:
         main = self._current.session.document.main_tracker
         return [each for each in self.sightings if each.tracker == main]
+
+    def named_sightings(self) -> list[Sighting]:
+        """In a crowd, names would hide the picture: only the selected and the doubtful have one."""
+        area, target = QRectF(self.rect()), self._current.session.target
+        named = [s for s in self.main_sightings() if area.intersects(self._area_of(s))]
+        if len(named) <= MOST_NAMES:
+            return named
+        doubtful = [each for each in named if each.estimate.state != State.TRACKING]
+        return doubtful[:MOST_NAMES] + [s for s in named if target and s.target == target.name]
+
+    def _area_of(self, sighting: Sighting) -> QRectF:
+        return self.viewport.rectangle(sighting.estimate.box)
 
     def _paint_frame(self, painter: QPainter, frame: Frame) -> None:
         """Scale only the part in view, with OpenCV, which is much quicker at it than Qt."""
@@ -204,9 +218,7 @@ class Picture(QWidget):
 
     def _paint_overlay(self, overlay: Overlay) -> None:
         session = self._current.session
-        document, target = session.document, session.target
-        names = [each.name for each in document.targets]
-        own = {name: document.choices.colour_of(name, names) for name in names}
+        document, target, own = session.document, session.target, session.document.colours
 
         def colour(of: Sighting) -> str:
             """Boxes are told apart by tracker if there are several, and otherwise by target."""
@@ -219,7 +231,7 @@ class Picture(QWidget):
             overlay.particles(self._inspection)
         for sighting in self.sightings:
             overlay.box(sighting, colour(sighting), sighting.tracker == document.main_tracker)
-        for sighting in self.main_sightings():  # after every box, so that none strikes one out
+        for sighting in self.named_sightings():  # after every box, so that none strikes one out
             overlay.name(sighting, own.get(sighting.target, colour(sighting)))
         if not (session.playing or self.tool):
             overlay.grips(handle.place for handle in self._handles())
@@ -228,7 +240,7 @@ class Picture(QWidget):
         elif target and not session.playing:
             for sighting in self.main_sightings():
                 if sighting.target == target.name:
-                    overlay.handles(self.viewport.rectangle(sighting.estimate.box))
+                    overlay.handles(self._area_of(sighting))
         if target and (target.truth or len(document.trackers) > 1):
             compared = document.trackers if len(document.trackers) > 1 else ()
             overlay.legend([*compared, *([TRUTH] if target.truth else [])])

@@ -166,7 +166,7 @@ def test_the_table_copies_its_range(tracked):
 def test_each_target_has_its_colour_and_its_whole_path(tracked):
     add_targets(tracked, (28, 108))
     document = tracked.session.document
-    first, second = (QColor(document.colour_of(each.name)) for each in document.targets)
+    first, second = map(QColor, document.colours.values())
     assert (colour_at(tracked, 28, 56), colour_at(tracked, 28, 116)) == (first, second)
     assert colour_at(tracked, 228, 208).saturation() < 30
     tracked.press("W")
@@ -214,3 +214,15 @@ def test_a_sampled_path_draws_only_steps_that_were_taken():
     x, y = sampled(np.cos(turns), np.sin(turns), 1000)
     assert np.isfinite(y).sum() == 1000
     assert np.nanmax(np.hypot(np.diff(x), np.diff(y))) < 0.101
+
+
+def test_a_crowd_is_added_in_one_step_and_only_the_selected_one_is_named(tracked):
+    tracked.go_to(0)
+    boxes = [(4 + 9 * place, 4, 8, 8) for place in range(15)]
+    tracked.window.current.editor.add_target(tracked.session.player.frame, *boxes)
+    tracked.settle()
+    named = {each.target for each in tracked.picture.named_sightings()}
+    assert (len(tracked.picture.main_sightings()), named) == (16, {"Target 16"})
+    tracked.press("Ctrl+Z")
+    tracked.settle()
+    assert [each.target for each in tracked.picture.named_sightings()] == ["Target 1"]

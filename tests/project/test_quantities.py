@@ -15,6 +15,7 @@ from tracker.project.calibration import Plane, parse_mass
 from tracker.project.measures import Choices, Fitting, Plot, Zone, summary_rows
 from tracker.project.measures.occupancy import occupancy
 from tracker.project.measures.summary import entries
+from tracker.track import blank_rows
 from tracker.tracking.camera import CameraPath
 
 seeds = st.integers(0, 2**32 - 1)
@@ -132,7 +133,7 @@ def test_every_fifth_frame_is_no_gap():
     track = track_of(line((0, 0), (10, 0), 61))
     for frame in range(61):
         if frame % 5:
-            track.erase(frame, frame + 1)
+            track.between(frame, frame + 1)[:] = blank_rows(1)
     speed = measured(a=track).series("speed", "a").over()
     assert (speed.total, speed.peak, speed.gaps) == (pytest.approx(6), pytest.approx(3), ())
 

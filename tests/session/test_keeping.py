@@ -30,7 +30,7 @@ def test_everything_survives_saving(person, tmp_path):
     person.editor.rename_target('<b> "é" 測')
     person.editor.tick("ivt", True)
     person.editor.set_setting("ivt", "particles", 77)
-    person.editor.set_calibration(Calibration((1, 2), (30, 40), 0.25, (5, 6)))
+    person.editor.choose("Set Scale", scale=Calibration((1, 2), (30, 40), 0.25, (5, 6)))
     person.editor.set_smoothing(11)
     person.editor.set_frame_rate(240)
     person.settle()

@@ -16,7 +16,7 @@ def swaying(start, tmp_path, monkeypatch):
     monkeypatch.undo()  # these need the real tracker
     person = start(film(tmp_path / "clip.mp4", sway=9))
     person.editor.add_target(person.go_to(0), (28, 48, 24, 24))
-    person.editor.set_calibration(Calibration.parse(SCALE))
+    person.editor.choose("Set Scale", scale=Calibration.parse(SCALE))
     return person
 
 
@@ -64,7 +64,7 @@ def test_choices_are_saved_and_follow_their_targets(person, tmp_path):
     person.editor.choose("Measure", **vars(choices))
     save_project(person.project, tmp_path / "a.sparsetrack")
     assert load_project(tmp_path / "a.sparsetrack").document.choices == choices
-    colour = person.project.document.colour_of("Target 2")
+    colour = person.project.document.colours["Target 2"]
     person.editor.rename_target("puck")
     person.session.select("Target 1")
     person.editor.remove_target()
@@ -74,4 +74,4 @@ def test_choices_are_saved_and_follow_their_targets(person, tmp_path):
         (),
         {"puck": 2},
     )
-    assert left.colour_of("puck") == colour
+    assert left.colours["puck"] == colour

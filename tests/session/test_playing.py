@@ -130,6 +130,20 @@ def test_the_inspector_replays_to_a_frame_tracked_while_it_was_hidden(person):
     assert person.session.inspection(17).coefficients[0] == 17
 
 
+def test_every_targets_doubts_are_found_in_turn(person):
+    person.draw(10, right=3)
+    person.draw(40, right=5)
+    person.settle()
+    person.go_to(0)
+    for name in ("Target 1", "Target 2"):
+        person.session.seek_doubtful()
+        assert (person.session.target.name, person.player.position) == (name, rig.HIDDEN[0])
+    with pytest.raises(InputError, match="after this one"):
+        person.session.seek_doubtful()
+    person.session.seek_doubtful(-1)
+    assert person.session.target.name == "Target 1"
+
+
 def test_next_doubtful_frame(person):
     person.go_to(3)
     person.session.seek_doubtful()

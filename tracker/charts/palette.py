@@ -2,7 +2,8 @@
 
 import math
 import zlib
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from itertools import cycle
 from typing import NamedTuple
 
 _COLOURS = {
@@ -46,10 +47,9 @@ def colour_of(name: str) -> str:
     return _COLOURS.get(name) or _SPARE_COLOURS[zlib.crc32(name.encode()) % len(_SPARE_COLOURS)]
 
 
-def target_colour(place: int, taken: Collection[str] = ()) -> str:
-    """For the target at this place among those that have no colour yet."""
-    free = [colour for colour in _TARGET_COLOURS if colour not in taken] or _TARGET_COLOURS
-    return free[place % len(free)]
+def target_colours(taken: Collection[str]) -> Iterator[str]:
+    """For the targets that have no colour yet, in their order."""
+    return cycle([colour for colour in _TARGET_COLOURS if colour not in taken] or _TARGET_COLOURS)
 
 
 def styles_of(names: Sequence[str]) -> list[Style]:

@@ -4,8 +4,9 @@ import bisect
 import itertools
 import re
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -162,23 +163,23 @@ class Document:
     def target(self, name: str | None) -> Target | None:
         return next((target for target in self.targets if target.name == name), None)
 
-    def unused_name(self) -> str:
-        names = (f"Target {number}" for number in itertools.count(1))
-        return next(name for name in names if self.target(name) is None)
+    def unused_names(self) -> Iterator[str]:
+        taken = {target.name for target in self.targets}
+        return (name for n in itertools.count(1) if (name := f"Target {n}") not in taken)
 
     def with_target(self, name: str, new: Target | None) -> Self:
         """With `new` in place of the target called `name`; None removes it."""
         targets = (new if target.name == name else target for target in self.targets)
         choices = self.choices
         if new is None:  # the others keep their colours, which would otherwise follow their places
-            names = [target.name for target in self.targets]
-            choices = replace(choices, colours={n: choices.colour_of(n, names) for n in names})
+            choices = replace(choices, colours=self.colours)
         if new is None or new.name != name:
             choices = choices.renamed({name: new.name if new else None})
         return replace(self, targets=tuple(target for target in targets if target), choices=choices)
 
-    def colour_of(self, target: str) -> str:
-        return self.choices.colour_of(target, (each.name for each in self.targets))
+    @cached_property
+    def colours(self) -> dict[str, str]:
+        return self.choices.colours_of(target.name for target in self.targets)
 
     def with_choices(self, **changes: Any) -> Self:
         return replace(self, choices=replace(self.choices, **changes))

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from tracker.boxes import centres
 from tracker.estimate import Estimate, State, Swap
 from tracker.project.clip import Clip
-from tracker.project.document import Document
+from tracker.project.document import Document, Target
 from tracker.project.marks import Marks, lay_over, within
 from tracker.project.measures import Measurement
 from tracker.project.reading import ClipReader
@@ -151,6 +151,15 @@ class Project:
     def track(self, target: str, tracker: str) -> Track:
         """A copy of the results, joined across corrections."""
         return self._joined(target, tracker, 0, NO_END, whole=True)
+
+    def doubts(self, target: Target) -> list[int]:
+        """The first frame of each stretch that is occluded or lost, and that nobody has marked."""
+        track = self.track(target.name, self.document.main_tracker)
+        for mark in target.marks:
+            track.between(mark.first, mark.last + 1)["state"] = UNTRACKED
+        frames = track.frames
+        doubtful = track.held["state"][frames - track.first] != STATES.index(State.TRACKING)
+        return frames[np.diff(doubtful.astype(np.int8), prepend=0) == 1].tolist()
 
     def swaps(self) -> list[Swap]:
         """Where two targets may have changed places, unless a person has since seen to it."""

@@ -14,12 +14,11 @@ from numpy.typing import NDArray
 from tracker.boxes import centre_errors, overlaps
 from tracker.charts.curves import Chart, Line
 from tracker.charts.palette import colour_of
-from tracker.estimate import State
 from tracker.project.document import Target
 from tracker.project.project import Project
 from tracker.project.stride import Stride
 from tracker.session.worker import IDLE, Worker
-from tracker.track import STATES, UNTRACKED, Track
+from tracker.track import UNTRACKED, Track
 
 Floats = NDArray[np.float64]
 Result = TypeVar("Result")
@@ -76,15 +75,6 @@ def analyse(project: Project, target: Target) -> Analysis:
         before -= (before - stride.remainder) % stride.step
         states = np.where((states == UNTRACKED) & (before >= 0), states[before.clip(0)], states)
     return Analysis(tuple(comparison), scores, states)
-
-
-def next_doubtful(track: Track, frame: int, direction: int = 1) -> int | None:
-    """The first frame of the next, or previous, stretch that is occluded or lost."""
-    frames = track.frames
-    doubtful = track.held["state"][frames - track.first] != STATES.index(State.TRACKING)
-    starts = frames[np.diff(doubtful.astype(np.int8), prepend=0) == 1]
-    beyond = starts[starts > frame] if direction > 0 else starts[starts < frame][::-1]
-    return int(beyond[0]) if len(beyond) else None
 
 
 class Refresher(Worker, Generic[Result]):

@@ -93,9 +93,7 @@ class Chooser:
         self._remove("Change Mass", masses_kg={n: kg for n, kg in masses.items() if kg is not None})
 
     def set_colour(self, target: str, colour: str) -> None:
-        document = self._session.document
-        colours = {each.name: document.colour_of(each.name) for each in document.targets}
-        self._choose("Change Colour", colours=colours | {target: colour})
+        self._choose("Change Colour", colours=self._session.document.colours | {target: colour})
 
     def show(self, overlay: Overlay, shown: bool) -> None:
         others = tuple(each for each in self.choices.overlays if each != overlay)

@@ -7,7 +7,6 @@ from typing import Any
 from tracker.boxes import checked_box
 from tracker.errors import InputError
 from tracker.estimate import Box
-from tracker.project.calibration import Calibration, Point
 from tracker.project.document import Correction, Document, Target, Truth
 from tracker.project.opening import COMPARED_WITH_TRUTH, target_of
 from tracker.project.stride import Stride
@@ -22,12 +21,16 @@ class Editor:
     def __init__(self, session: Session) -> None:
         self._session = session
 
-    def add_target(self, frame: Frame, box: Box) -> None:
+    def add_target(self, frame: Frame, *boxes: Box) -> None:
+        """A target for each box. The last becomes the selected one."""
         document = self._document
-        start = Correction(frame.index, self._checked(frame, box), frame.index)
-        target = Target(document.unused_name(), (start,))
-        self._session.edit("Add Target", replace(document, targets=(*document.targets, target)))
-        self._session.select(target.name)
+        added = [
+            Target(name, (Correction(frame.index, self._checked(frame, box), frame.index),))
+            for name, box in zip(document.unused_names(), boxes, strict=False)
+        ]
+        label = "Add Targets" if added[1:] else "Add Target"
+        self._session.edit(label, replace(document, targets=(*document.targets, *added)))
+        self._session.select(added[-1].name)
 
     def place_box(self, frame: Frame, box: Box) -> None:
         """Put the target's box here, and track on from it."""
@@ -64,7 +67,7 @@ class Editor:
         """Give the target its ground truth; with no target, start one from the truth."""
         document, target = self._document, self._session.target
         if target is None:
-            target = target_of(document.unused_name(), truth, self._session.project.size)
+            target = target_of(next(document.unused_names()), truth, self._session.project.size)
             document = replace(document, targets=(target,))
             self._session.seek(target.corrections[0].frame)
         document = document.with_target(target.name, replace(target, truth=truth))
@@ -83,7 +86,7 @@ class Editor:
             if (name := matching(left, start.frame, start.box, target.name)) is not None:
                 document = document.with_target(target.name, replace(target, truth=left.pop(name)))
         for name, truth in left.items():
-            free = document.unused_name() if document.target(name) else name
+            free = next(document.unused_names()) if document.target(name) else name
             added = target_of(free, truth, self._session.project.size)
             document = replace(document, targets=(*document.targets, added))
         self._session.edit("Load Ground Truth", document)
@@ -116,14 +119,6 @@ class Editor:
     def reset_settings(self, tracker: str) -> None:
         settings = {k: v for k, v in self._document.settings.items() if k != tracker}
         self._retrack("Reset Settings", replace(self._document, settings=settings, seed=0))
-
-    def set_scale(self, first: Point, second: Point, length_m: float) -> None:
-        """An origin that has been moved stays where it is."""
-        origin = old.origin if (old := self._document.choices.calibration) else None
-        self.set_calibration(Calibration(first, second, length_m, origin))
-
-    def set_calibration(self, calibration: Calibration | None) -> None:
-        self.choose("Change Scale", scale=calibration)
 
     def set_smoothing(self, frames: int) -> None:
         self.choose("Change Smoothing", smoothing=frames | 1)

@@ -14,7 +14,7 @@ from pathlib import Path
 from tracker.errors import InputError
 from tracker.project.document import Correction, Document, Target
 from tracker.project.project import Project
-from tracker.session.analysis import Analysis, Analyst, next_doubtful
+from tracker.session.analysis import Analysis, Analyst
 from tracker.session.camera import LivePlayer
 from tracker.session.followers import Follower, LiveFollower, Replayer
 from tracker.session.player import Counter, Player
@@ -22,7 +22,6 @@ from tracker.session.recorder import Recorder
 from tracker.session.shared import SharedState, key_of
 from tracker.session.steadier import Steadier
 from tracker.session.worker import Worker
-from tracker.track import UNTRACKED, Track
 from tracker.tracking.base import Inspection
 from tracker.video.source import Frame
 
@@ -141,19 +140,19 @@ class Session:
         self.seek(nearest + (frames - direction) * stride.step)
 
     def seek_doubtful(self, direction: int = 1) -> None:
-        """Go to the start of the next, or previous, stretch that is occluded or lost, or swap."""
+        """Go to any target's next, or previous, swap or start of a doubt, and select that one."""
         self.pause()
-        target, main = self.target, self.document.main_tracker
-        track = self.project.track(target.name, main) if target else Track()
-        for mark in target.marks if target else ():
-            track.between(mark.first, mark.last + 1)["state"] = UNTRACKED  # it has been seen to
-        here, swaps = self.player.position, self.project.swaps()
-        found = [next_doubtful(track, here, direction), *(swap.frame for swap in swaps)]
-        beyond = (n for n in found if n is not None and (n - here) * direction > 0)
-        frame = min(beyond, key=lambda n: n * direction, default=None)
-        if frame is None:
+        project, targets = self.project, self.document.targets
+        places = {target.name: place for place, target in enumerate(targets)}
+        stops = [(frame, places[each.name]) for each in targets for frame in project.doubts(each)]
+        stops += [(swap.frame, places[swap.first]) for swap in project.swaps()]
+        here = self.player.position, places[self.target.name] if self.target else 0
+        beyond = [stop for stop in stops if (stop > here if direction > 0 else stop < here)]
+        if not beyond:
             side = "after" if direction > 0 else "before"
             raise InputError(f"No frame tracked {side} this one is doubtful.")
+        frame, place = (min if direction > 0 else max)(beyond)
+        self.select(targets[place].name)
         self.seek(frame)
 
     def track_up_to(self, frame: int) -> None:

@@ -127,7 +127,7 @@ def write_export(
             results = {name: project.tracks(name) for name in document.trackers}
             tracks, colours = exports.labelled(results)
             if len(results) == 1:
-                colours = {name: document.colour_of(name) for name in tracks}
+                colours = document.colours
             sketch = Sketch(project.measurement(), project.size)
             shapes = partial(sketch.shapes, overlays=document.choices.overlays)
             exports.write_video(path, source, tracks, colours, advance, document.stride, shapes)

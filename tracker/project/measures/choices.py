@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal, Self, get_args
 
-from tracker.charts.palette import target_colour
+from tracker.charts.palette import target_colours
 from tracker.errors import InputError
 from tracker.project.calibration import Calibration, Point, Scale
 from tracker.project.measures.zones import Zone
@@ -95,12 +95,10 @@ class Choices:
     def measures_anything(self) -> bool:
         return self.places_anything or bool(self.plots or self.fits)
 
-    def colour_of(self, target: str, targets: Iterable[str]) -> str:
+    def colours_of(self, targets: Iterable[str]) -> dict[str, str]:
         """`targets` are all of the project's, in order."""
-        if target in self.colours:
-            return self.colours[target]
-        place = [name for name in targets if name not in self.colours].index(target)
-        return target_colour(place, self.colours.values())
+        spare = target_colours(self.colours.values())
+        return {name: self.colours.get(name) or next(spare) for name in targets}
 
     def renamed(self, names: Mapping[str, str | None]) -> Self:
         """With targets given new names. What needs a target whose new name is None goes."""
@@ -140,16 +138,6 @@ class Choices:
         subjects += [subject for plot in self.plots for subject in plot.subjects or ()]
         ridden = [self.origin] if isinstance(self.origin, str) else []
         return {*self.masses_kg, *self.colours, *ridden}.union(*subjects)
-
-    def without_zone(self, name: str) -> Self:
-        """Also without the plots and fits of it."""
-        keys = {f"in_{name}", f"time_in_{name}"}
-        return replace(
-            self,
-            zones=tuple(zone for zone in self.zones if zone.name != name),
-            plots=tuple(p for p in self.plots if not keys & {p.quantity, p.against}),
-            fits=tuple(f for f in self.fits if not keys & {f.quantity, f.against}),
-        )
 
 
 def subject_name(subject: Subject) -> str:

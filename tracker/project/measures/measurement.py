@@ -41,6 +41,7 @@ class Measurement:
         self.camera = camera if self.choices.steady else None
         self.axes = Axes.of(self.choices)
         self.length = max((track.stop for track in tracks.values()), default=0)
+        self._colours = self.choices.colours_of(tracks)
         self._bodies: dict[str, Body] = {}
         self._groups: dict[Subject, Group] = {}
         self._series: dict[tuple[str, Subject], Series] = {}
@@ -134,7 +135,7 @@ class Measurement:
 
     def colour_of(self, *subject: str) -> str:
         """A link has the colour of its second target, and the total is grey."""
-        return self.choices.colour_of(subject[:2][-1], self.tracks) if subject else "#777777"
+        return self._colours[subject[:2][-1]] if subject else "#777777"
 
     def to_scene(self, points: ArrayLike, frame: int) -> Array:
         """A frame's pixels, as those in which the scale, the zones and `Body.pixels` are given."""
@@ -142,6 +143,8 @@ class Measurement:
 
     def to_picture(self, points: ArrayLike, frame: int) -> Array:
         """The reverse of `to_scene`."""
+        if self.camera is None:
+            return np.array(points, np.float64)
         return transformed(points, np.linalg.inv(self._views(frame)))
 
     def _quantity(self, key: str, subject: Subject) -> Quantity:
