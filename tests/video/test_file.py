@@ -82,7 +82,7 @@ def test_scrubbing_gives_the_same_frames(clip, monkeypatch):
 
 
 def test_backwards(clip, monkeypatch):
-    monkeypatch.setattr(file, "BATCH_BYTES", 40 * WIDTH * HEIGHT * 3)
+    monkeypatch.setattr(file, "BATCH_BYTES", 40 * WIDTH * HEIGHT * 3 // 2)
     with open_source(clip) as source:
         numbers = [number_on(frame.image) for frame in source.frames(COUNT - 1, 3)]
     assert numbers == list(range(COUNT - 1, 2, -1))
@@ -113,7 +113,7 @@ def test_backwards_decodes_each_frame_only_a_few_times(
 ):
     live = ["-live", "1"] if name.endswith("mkv") else []
     ffmpeg("-i", long_clip, "-c", "copy", *live, tmp_path / name)
-    monkeypatch.setattr(file, "BATCH_BYTES", 50 * WIDTH * HEIGHT * 3)
+    monkeypatch.setattr(file, "BATCH_BYTES", 50 * WIDTH * HEIGHT * 3 // 2)
     with open_source(tmp_path / name) as source:
         assert (
             sum(number_on(frame.image) == frame.index for frame in source.frames(1499, 0)) == 1500

@@ -33,8 +33,8 @@ class Display:
         )
         self.scale: IntensityScale | None = None
         self._curve = stream.codec_context.color_trc
-        self._graph: Any = None
-        self._form: object = None  # of the frames that the graph takes
+        self._is_hdr = self._curve in (_PQ, _HLG) and not self.deep
+        self._graphs: dict[str, tuple[object, Any]] = {}  # by what they give, with what they take
         self._transposed, self._flip = _orientation(first)
         width = max(round(first.width * Fraction(stream.sample_aspect_ratio or 1)), 1)
         self.stored_size = first.width, first.height
@@ -43,17 +43,20 @@ class Display:
         )
         self.size = (first.height, width) if self._transposed else (width, first.height)
 
+    def packed(self, frame: av.VideoFrame) -> av.VideoFrame:
+        """What `show` takes. It is what is kept, being mostly half the size of what that gives."""
+        return self._converted(frame, "yuv420p") if self._is_hdr else frame
+
     def show(self, frame: av.VideoFrame) -> NDArray[np.uint8]:
         image: NDArray
         if self.scale:
             image = self.scale.apply(self.deep_values(frame))
-        elif self._curve in (_PQ, _HLG):
-            image = self._converted(frame, "yuv420p", "bgr24")  # quicker than in one step
+        else:
+            image = self._converted(frame, "bgr24").to_ndarray()
+        if self._is_hdr:
             cv2.LUT(image, _tone_curve(self._curve), image)  # fresh memory costs more than this
             # The matrix is for linear light. On coded values it is exact for pale colours.
             cv2.transform(image, _BT2020_TO_BT709, image)
-        else:
-            image = self._converted(frame, "bgr24")
         if self._transposed:
             image = cv2.transpose(image)
         if self._flip is not None:
@@ -61,41 +64,39 @@ class Display:
         return fitted(np.ascontiguousarray(image), self.size)
 
     def deep_values(self, frame: av.VideoFrame) -> NDArray:
-        return self._converted(frame, "gray16le" if self._grey else "bgr48le")
+        return self._converted(frame, "gray16le" if self._grey else "bgr48le").to_ndarray()
 
     def close(self) -> None:
         """PyAV keeps filters until garbage is collected, but a new size frees their memory."""
-        graph, self._graph = self._graph, None
-        if graph is not None:
+        while self._graphs:
+            _, (_, graph) = self._graphs.popitem()
             with suppress(av.FFmpegError):
                 graph.push(av.VideoFrame(16, 16, "yuv420p"))
                 graph.pull()
 
-    def _converted(self, frame: av.VideoFrame, *formats: str) -> NDArray:
+    def _converted(self, frame: av.VideoFrame, wanted: str) -> av.VideoFrame:
         """Filters reuse their memory. PyAV's `reformat` takes twice as long to get it afresh."""
         if frame.colorspace not in _MATRICES:
             frame.colorspace = _UNSTATED
         form = frame.width, frame.height, frame.format.name, frame.colorspace, frame.color_range
-        if self._graph is None or form != self._form:
-            self._form, self._graph = form, _conversion(frame, formats)
-        self._graph.push(frame)
-        return self._graph.pull().to_ndarray()
+        if wanted not in self._graphs or self._graphs[wanted][0] != form:
+            self._graphs[wanted] = form, _conversion(frame, wanted)
+        graph = self._graphs[wanted][1]
+        graph.push(frame)
+        return graph.pull()
 
 
-def _conversion(frame: av.VideoFrame, formats: tuple[str, ...]) -> Any:
+def _conversion(frame: av.VideoFrame, wanted: str) -> Any:
     graph = av.filter.Graph()
     stored = f"video_size={frame.width}x{frame.height}:pix_fmt={frame.format.name}:time_base=1/1"
     nodes = [
         graph.add("buffer", f"{stored}:colorspace={frame.colorspace}:range={frame.color_range}"),
         # FFmpeg's own conversion between curves takes seconds to set up.
         graph.add("setparams", "color_primaries=unknown:color_trc=unknown"),
+        graph.add("scale", "flags=bicubic:threads=1:eval=frame"),
+        graph.add("format", wanted),
     ]
-    for name in formats:
-        nodes += [
-            graph.add("scale", "flags=bicubic:threads=1:eval=frame"),
-            graph.add("format", name),
-        ]
-    if frame.format.name == formats[-1]:  # PyAV 15 misreads a picture that is stored bottom up
+    if frame.format.name == wanted:  # PyAV 15 misreads a picture that is stored bottom up
         nodes.append(graph.add("copy"))
     graph.link_nodes(*nodes, graph.add("buffersink")).configure()
     return graph

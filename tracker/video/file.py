@@ -3,8 +3,8 @@
 import itertools
 import math
 import sys
-from collections.abc import Generator, Iterator
-from contextlib import suppress
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import av
@@ -28,7 +28,7 @@ from tracker.video.source import (
 )
 
 # Going backwards costs one seek for each batch of frames that fits in this much memory.
-BATCH_BYTES = 192 * 1024 * 1024
+BATCH_BYTES = 256 * 1024 * 1024
 _MAX_BATCH_FRAMES = 256
 _RECENT_FRAMES = 4
 _STEP_BACK_FRAMES = 8
@@ -43,7 +43,8 @@ class VideoFile(Source):
     ) -> None:
         self.name, self._fps = name, checked_fps(fps)
         self.files = [location] if isinstance(location, Path) else []
-        self._cache: dict[int, Frame] = {}
+        self._recent: dict[int, Frame] = {}
+        self._behind: dict[int, av.VideoFrame] = {}  # decoded for the steps back to come
         self._latest = 0
         self._frames_back = 1  # decoded at the last step back; it grows while the steps go on
         self._resized: int | None = None
@@ -61,6 +62,9 @@ class VideoFile(Source):
             self.size, self.unstretched_size = self._display.size, self._display.unstretched_size
             check_size(name, *self.size)
             self._read_rates(container)
+            planes = self._display.packed(self._decoder.first).planes
+            room = BATCH_BYTES // sum(plane.buffer_size for plane in planes)
+            self._batch = min(max(room, 1), _MAX_BATCH_FRAMES)
             if self._display.deep:
                 self._display.scale = self._intensity_scale()
         except BaseException as error:
@@ -104,24 +108,23 @@ class VideoFile(Source):
         if end is not None and end < start:
             indices = range(start - step, max(end, 0) - 1, -step)
             for at in range(0, len(indices), self._batch):
-                batch = list(map(self._decode, reversed(indices[at : at + self._batch])))
+                batch = self._pictures(reversed(indices[at : at + self._batch]))
                 while batch:
-                    if frame := batch.pop():
-                        yield frame
+                    yield self._shown(*batch.popitem())
             return
         for index in itertools.count(start + step, step):
             if (end is not None and index > end) or self._is_past_end(index):
                 return
-            if frame := self._decode(index):
-                yield frame
+            if picture := self._picture(index):
+                yield self._shown(index, picture)
 
     def frame(self, index: int) -> Frame:
         stepping_back = 0 < self._latest - index <= _STEP_BACK_FRAMES
         self._latest = index
-        if index >= 0 and index not in self._cache:
-            self._fill_cache(index, stepping_back)
-        if index in self._cache:
-            return self._cache[index]
+        if index >= 0 and index not in self._recent:
+            self._fetch(index, stepping_back)
+        if index in self._recent:
+            return self._recent[index]
         if index >= 0 and not self._is_past_end(index):
             raise InputError(f"Frame {index} of {self.name} is damaged and cannot be decoded.")
         if index >= 0 and (ending := self._ending()):
@@ -129,11 +132,11 @@ class VideoFile(Source):
         raise no_such_frame(self.name, index, self._decoder.count)
 
     def count(self) -> int:
-        self._decode(sys.maxsize)
+        self._picture(sys.maxsize)
         return self._decoder.count or 0
 
     def close(self) -> None:
-        self._cache.clear()
+        self._recent, self._behind = {}, {}
         self._display.close()
         self._decoder.close()
 
@@ -203,31 +206,37 @@ class VideoFile(Source):
         time = self._time(count - 1)
         return f"{self.name} is cut off: it ended at frame {count - 1} ({time:.3f} s){promise}."
 
-    @property
-    def _batch(self) -> int:
-        return min(max(BATCH_BYTES // (3 * self.size[0] * self.size[1]), 1), _MAX_BATCH_FRAMES)
-
-    def _fill_cache(self, index: int, stepping_back: bool) -> None:
+    def _fetch(self, index: int, stepping_back: bool) -> None:
+        if index not in self._behind:
+            self._frames_back = min(4 * self._frames_back, self._batch) if stepping_back else 1
+            self._behind.clear()
+            self._behind = self._pictures(range(max(index - self._frames_back + 1, 0), index + 1))
         kept = 0 if stepping_back else min(_RECENT_FRAMES, self._batch) - 1
-        for stale in list(self._cache)[: len(self._cache) - min(kept, len(self._cache))]:
-            del self._cache[stale]
-        self._frames_back = min(4 * self._frames_back, self._batch) if stepping_back else 1
-        for wanted in range(max(index - self._frames_back + 1, 0), index + 1):
-            if frame := self._decode(wanted):
-                self._cache[wanted] = frame
+        self._recent = dict([*self._recent.items()][-kept:] if kept else ())
+        if picture := self._behind.get(index):
+            self._recent[index] = self._shown(index, picture)
 
-    def _decode(self, index: int) -> Frame | None:
-        try:
+    def _pictures(self, indices: Iterable[int]) -> dict[int, av.VideoFrame]:
+        return {index: picture for index in indices if (picture := self._picture(index))}
+
+    def _picture(self, index: int) -> av.VideoFrame | None:
+        with self._plain_errors():
             picture = self._decoder.picture(index)
-            image = None if picture is None else self._display.show(picture)
-        except av.FFmpegError as error:  # its own message would show an address's password
-            raise InputError(f"{self.name} cannot be read: {error.strerror}.") from None
-        self.count_hint = self._decoder.count or self.count_hint
-        if picture is None or image is None:
-            return None
+            self.count_hint = self._decoder.count or self.count_hint
+            return picture and self._display.packed(picture)
+
+    def _shown(self, index: int, picture: av.VideoFrame) -> Frame:
         if self._resized is None and (picture.width, picture.height) != self._display.stored_size:
             self._resized = index
-        return Frame(index, self._time(index), image)
+        with self._plain_errors():
+            return Frame(index, self._time(index), self._display.show(picture))
+
+    @contextmanager
+    def _plain_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except av.FFmpegError as error:  # its own message would show an address's password
+            raise InputError(f"{self.name} cannot be read: {error.strerror}.") from None
 
     def _time(self, index: int) -> float:
         return index / self._fps if self._fps else self._decoder.clock.times[index] / self.slowdown
