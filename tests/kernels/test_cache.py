@@ -123,3 +123,18 @@ def test_processes_that_start_together_compile_each_signature_once(tmp_path):
     assert set(answers) == {"[2, 2, 4.5, 7.0]"}
     assert sum(map(int, compiled)) == 3
     assert len(list(tmp_path.rglob("*.nbc"))) == 3
+
+
+def test_a_kernel_rounds_alike_when_new_and_from_the_cache(tmp_path):
+    program = """
+import cv2, numpy as np
+from tracker.tracking.particles import pose_of
+from tracker.tracking.sparse.keyframe import Keyframe
+frame = cv2.resize(np.random.default_rng(0).integers(0, 256, (9, 9, 3), np.uint8), (99, 99))
+for side in range(30, 60):
+    keyframe = Keyframe(frame, pose_of((20, 20, side, side)), None)
+    print(keyframe.align(frame, pose_of((20.3, 20, side, side)), 0.1).tolist())
+"""
+    first, second = (finish(start(".", program, NUMBA_CACHE_DIR=tmp_path)) for _ in range(2))
+    assert "Compiling" in first[1]
+    assert second == (first[0], "")

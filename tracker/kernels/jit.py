@@ -18,6 +18,9 @@ _OPTIONS = {
     "nogil": True,
     "fastmath": {"reassoc", "contract", "nsz", "arcp"},
     "error_model": "numpy",
+    # A callee that stays a call has two copies, which round differently. numba would run one of
+    # them after compiling and the other from the cache.
+    "forceinline": True,
     "no_cfunc_wrapper": True,  # no kernel is called from C, and the wrapper takes time to compile
 }
 
