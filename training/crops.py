@@ -70,8 +70,7 @@ class Cropper:
         if rng.random() < CROWDED_SHARE:
             now = self._crowded(now, has_mask and rng.random() < 0.5)
 
-        cover = earlier[..., 3].ravel() * (has_mask * rng.random() / 255)
-        planes = self._planes(self._filmed_like(np.hstack([now, earlier])), cover)
+        planes = self._planes(self._filmed_like(np.hstack([now, earlier])))
         edges = (np.array(((-0.5,), (0.5,))) - error[:2]) / np.exp(error[2:])
         mask = cv2.resize(now[..., 3], (MASK_SIDE,) * 2, interpolation=cv2.INTER_AREA)
         return planes, edges.ravel(), mask / (255 if has_mask else np.nan)
@@ -128,13 +127,13 @@ class Cropper:
         grain = self._grain[rng.integers(len(self._grain))]
         return cv2.scaleAdd(grain, rng.uniform(0.7, 2.2) ** 2, colours).clip(0, 255)
 
-    def _planes(self, both: NDArray[np.float32], cover: Reals) -> NDArray[np.float32]:
-        """The colours were learned from the earlier box, and in part from its outline `cover`."""
+    def _planes(self, both: NDArray[np.float32]) -> NDArray[np.float32]:
+        """The colours were learned from the earlier box."""
         levels = both.astype(np.int16) >> 4
         bins = levels[..., 0] << 8 | levels[..., 1] << 4 | levels[..., 2]
         target, background = (
             np.bincount(bins[:, SIDE:].ravel(), weights, 16**3) / weights.sum()
-            for weights in (self._regions[0] + 1.5 * cover, self._regions[1])
+            for weights in self._regions
         )
         likelihoods = (2 * target / (target + background + UNSEEN) - 1).astype(np.float32)
         colours = both[:, :SIDE]

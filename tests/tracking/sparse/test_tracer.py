@@ -44,14 +44,6 @@ def test_it_finds_the_edges_of_a_changed_shape(shape):
     assert overlap(tracer_for(first, box).trace(later, box).box, true) > 0.85 > overlap(box, true)
 
 
-def test_its_palette_is_the_colour_inside_the_outline():
-    frame, box = oval(25, 25)
-    inside, beside = tracer_for(frame, box).trace(frame, box).palette
-    own = (30 // 16 * 16 + 60 // 16) * 16 + 230 // 16
-    assert inside[own] > 0.85 and beside[own] < 0.1
-    assert inside.sum() == pytest.approx(1, abs=1e-3) == beside.sum()
-
-
 def test_it_is_trusted_on_an_outline_and_not_on_a_loose_box():
     frame, tight = oval(20, 20)
     worths = [

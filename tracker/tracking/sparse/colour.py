@@ -4,26 +4,19 @@ Histograms ignore shape, so they hold on to a target that bends or turns faster 
 and the templates can learn.
 """
 
-import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from tracker.kernels.jit import inline, kernel
 from tracker.tracking.base import Floats, Image
 from tracker.tracking.sparse.features import Colours
-from tracker.tracking.sparse.grid import Grid
+from tracker.tracking.sparse.grid import CORE, Grid
 from tracker.tracking.sparse.parameters import Parameters
 from tracker.tracking.sparse.spectra import Reals
 
 BINS = 16**3
-CORE = 0.7  # of the box's sides; its rim is mostly background
-RING = 4  # cells of background around the box
 SURROUND = 0.8  # background across the area that is learned, in target sizes
 FIRST_VIEW_BONUS = 6  # it counts as this many views more
 UNSEEN = 1e-4  # a colour seen on neither side counts as background
-_BESIDE = np.ones((5, 5), np.uint8)  # in a mask's samples, of which 12 span the box
-Bins = NDArray[np.uint16]
-Palette = Floats  # the histograms of a traced object, and of what lies just beside it
 
 
 class ColourModel:
@@ -33,17 +26,13 @@ class ColourModel:
         self._parameters = parameters
         self._histograms = np.zeros((3, BINS), np.float32)  # target, background, latest
         sides = grid.target_columns, grid.target_rows
-        self._core = [2 * round(CORE * side / 2) for side in sides]
-        self._with_ring = [2 * int(side / 2 + RING) for side in sides]
         # There are two samples to a cell, so a side in cells is half a side in samples.
         self._boxes = np.array([CORE * np.array(sides), sides, np.add(sides, SURROUND * grid.side)])
         self._samples = 0
 
-    def score(self, colours: Colours) -> Floats:
-        """At [i, j], how target-like a box is, centred on the top-left corner of that cell."""
-        cells = _cell_likelihoods(colours, self._histograms)
-        core, around = cv2.blur(cells, self._core), cv2.blur(cells, self._with_ring)
-        return np.asarray(cv2.scaleAdd(around, -self._parameters.ring_weight, core))
+    def cells(self, colours: Colours) -> Floats:
+        """How target-like each cell is."""
+        return _cell_likelihoods(colours, self._histograms)
 
     def match(self, colours: Colours, columns: float, rows: float) -> tuple[float, float]:
         """Bhattacharyya coefficients of a box's colours with the target's, and with its latest.
@@ -56,14 +45,9 @@ class ColourModel:
         """How target-like each pixel of a BGR picture is."""
         return _pixel_likelihoods(picture, self._histograms)
 
-    def paint(self, planes: Floats, maps: Floats) -> Bins:
+    def paint(self, planes: Floats, maps: Floats) -> None:
         """Write how target-like each pixel of `planes` is, from −1 to 1, as the last channel."""
-        return _paint(planes, maps, self._histograms)
-
-    def learn_palette(self, palette: Palette, rate: float) -> None:
-        """An outline parts the target from the background inside its box, which a box cannot."""
-        for row, share in enumerate((rate, rate * self._parameters.beside_rate)):
-            cv2.accumulateWeighted(palette[row], self._histograms[row], share)
+        _paint(planes, maps, self._histograms)
 
     def learn(self, colours: Colours, columns: float, rows: float, trust: float) -> None:
         self._samples += 1
@@ -73,11 +57,6 @@ class ColourModel:
             else trust * max(self._parameters.colour_rate, 1 / (self._samples + FIRST_VIEW_BONUS))
         )
         _learn(colours, columns, rows, self._boxes, self._histograms, rate)
-
-
-def palette_of(bins: Bins, mask: Floats) -> Palette:
-    """`mask` says how much of each part of a painted picture is the object."""
-    return _palette(bins, mask, np.asarray(cv2.dilate(mask, _BESIDE), np.float32))
 
 
 @inline
@@ -120,35 +99,16 @@ def _pixel_likelihoods(picture: Image, histograms: Floats) -> Floats:
 
 
 @kernel
-def _paint(planes: Floats, maps: Floats, histograms: Floats) -> Bins:
+def _paint(planes: Floats, maps: Floats, histograms: Floats) -> None:
     """`maps` has a rim."""
-    table, bins = np.empty(BINS, np.float32), np.empty(planes.shape[1:], np.uint16)
+    table, bins = np.empty(BINS, np.float32), np.empty(planes.shape[2], np.uint16)
     for index in range(BINS):
         table[index] = np.float32(2) * _likelihood(histograms, index) - np.float32(1)
     for i in range(planes.shape[1]):
         for j in range(planes.shape[2]):
-            bins[i, j] = _pixel_bin(planes[0, i, j], planes[1, i, j], planes[2, i, j])
+            bins[j] = _pixel_bin(planes[0, i, j], planes[1, i, j], planes[2, i, j])
         for j in range(planes.shape[2]):
-            maps[i + 1, j + 1, 3] = table[bins[i, j]]
-    return bins
-
-
-@kernel
-def _palette(bins: Bins, mask: Floats, near: Floats) -> Palette:
-    counts, step = np.zeros((2, BINS), np.float32), len(bins) // len(mask)
-    inside = beside = np.float32(1e-6)
-    for i in range(len(mask)):
-        for j in range(len(mask)):
-            own, other = mask[i, j] * mask[i, j], near[i, j] * (np.float32(1) - mask[i, j]) ** 2
-            for k in range(step if near[i, j] > 0.03 else 0):
-                index = bins[step * i + k, step * j + k]
-                counts[0, index] += own
-                counts[1, index] += other
-                inside, beside = inside + own, beside + other
-    for index in range(BINS):
-        counts[0, index] *= np.float32(1) / inside
-        counts[1, index] *= np.float32(1) / beside
-    return counts
+            maps[i + 1, j + 1, 3] = table[bins[j]]
 
 
 @kernel

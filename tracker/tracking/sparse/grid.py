@@ -6,6 +6,9 @@ neither the target's size nor the picture's.
 
 import math
 
+import cv2
+import numpy as np
+
 from tracker.tracking.base import Floats, Image
 from tracker.tracking.particles import LOG_ASPECT, Poses, X, Y
 from tracker.tracking.sparse.parameters import Parameters
@@ -13,6 +16,8 @@ from tracker.tracking.sparse.pixels import Axes, sample
 
 CELL = 4  # crop pixels along a cell's side
 MARGIN = 3  # crop pixels beyond the outer cells, for their gradients and soft edges
+CORE = 0.7  # of the box's sides; its rim is mostly background
+RING = 4  # cells of background around the box
 MAX_ASPECT = 4  # a thinner target is stretched to this
 
 
@@ -36,6 +41,13 @@ def contrast_of(frame: Image, pose: Poses) -> float:
     return float((blocks.max(axis=(1, 2)) - blocks.min(axis=(1, 2))).max())
 
 
+def _along(axes: Axes, x: float, y: float) -> tuple[float, float]:
+    """A step in the picture, as columns and rows."""
+    across_x, across_y, down_x, down_y = axes
+    area = across_x * down_y - across_y * down_x
+    return (x * down_y - y * down_x) / area, (y * across_x - x * across_y) / area
+
+
 class Grid:
     """Offsets are in cells from the view's centre, along the target's own axes."""
 
@@ -45,6 +57,9 @@ class Grid:
         self.target_columns = self.side * math.sqrt(aspect)
         self.target_rows = self.side / math.sqrt(aspect)
         self.window = self.shape_with(parameters.context)
+        sides = self.target_columns, self.target_rows
+        self._core = [2 * round(CORE * side / 2) for side in sides]
+        self._with_ring = [2 * int(side / 2 + RING) for side in sides]
 
     def shape_with(self, context: float) -> tuple[int, int]:
         """Even numbers of rows and columns that hold the target and this much background."""
@@ -62,10 +77,20 @@ class Grid:
 
     def offset(self, view: Poses, pose: Poses) -> tuple[float, float]:
         """The columns and rows from the centre of `view` to that of `pose`."""
-        across_x, across_y, down_x, down_y = axes_of(view, self.target_columns, self.target_rows)
-        x, y = float(pose[X] - view[X]), float(pose[Y] - view[Y])
-        area = across_x * down_y - across_y * down_x
-        return (x * down_y - y * down_x) / area, (y * across_x - x * across_y) / area
+        axes = axes_of(view, self.target_columns, self.target_rows)
+        return _along(axes, pose.item(X) - view.item(X), pose.item(Y) - view.item(Y))
+
+    def steps(self, view: Poses, pose: Poses) -> Axes:
+        """One column and one row of the grid round `pose`, in the cells of `view`."""
+        axes, other = (
+            axes_of(each, self.target_columns, self.target_rows) for each in (view, pose)
+        )
+        return *_along(axes, *other[:2]), *_along(axes, *other[2:])
+
+    def boxed(self, cells: Floats, ring_weight: float) -> Floats:
+        """At [i, j], the mean in a box's core on that cell's corner, less that in and round it."""
+        core, around = cv2.blur(cells, self._core), cv2.blur(cells, self._with_ring)
+        return np.asarray(cv2.scaleAdd(around, -ring_weight, core))
 
     def crop(self, frame: Image, view: Poses, shape: tuple[int, int]) -> Floats:
         """The three planes under `shape` cells centred on `view`."""

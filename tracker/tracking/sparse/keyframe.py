@@ -17,6 +17,7 @@ from tracker.tracking.base import Floats, Image
 from tracker.tracking.particles import ANGLE, LOG_ASPECT, LOG_SIZE, Poses, X, Y, sides_of
 from tracker.tracking.sparse.grid import axes_of, picture_of
 from tracker.tracking.sparse.outline import Outline
+from tracker.tracking.sparse.pixels import halved
 from tracker.tracking.sparse.spectra import Reals
 
 SIDE = 32  # points
@@ -33,7 +34,7 @@ LEAST_TURN = 0.04
 LEAST_REACH = 0.2  # box sides; the shape of a speck says nothing of its box's
 _GAIN, _OFFSET, _BACKGROUND, _UNKNOWNS = 5, 6, 7, 12  # they follow the pose's five
 _POINTS, _MIDDLE = SIDE * SIDE, (SIDE - 1) / 2
-_FINE = 2 * SIDE  # samples along a side
+_FINE = 2 * SIDE + 2  # samples along a side, with a margin
 
 
 class Keyframe:
@@ -85,26 +86,7 @@ class Keyframe:
 
 
 def _grey(frame: Image, pose: Poses) -> Floats:
-    return _smooth(picture_of(frame, pose, SPAN, _FINE, _FINE))
-
-
-@kernel
-def _smooth(planes: Floats) -> Floats:
-    """Grey and halved, so that it hardly shows where the samples fall between pixels."""
-    grey, line = np.empty((SIDE, SIDE), np.float32), np.empty(_FINE + 2, np.float32)
-    for i in range(SIDE):
-        for j in range(0, _FINE, WIDE):
-            summed = spread_wide(0)
-            for k, tap in enumerate((1, 3, 3, 1)):
-                row = min(max(2 * i + k - 1, 0), _FINE - 1)
-                for plane in range(3):
-                    summed += load_wide(planes, (plane * _FINE + row) * _FINE + j) * (tap / 192)
-            store(line, j + 1, summed)
-        line[0], line[_FINE + 1] = line[1], line[_FINE]
-        for j in range(SIDE):
-            inner = line[2 * j + 1] + line[2 * j + 2]
-            grey[i, j] = line[2 * j] + np.float32(3) * inner + line[2 * j + 3]
-    return grey
+    return halved(picture_of(frame, pose, SPAN * _FINE / (2 * SIDE), _FINE, _FINE), 1)
 
 
 @kernel

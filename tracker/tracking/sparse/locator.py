@@ -1,4 +1,4 @@
-"""Where the target probably is: the filter and the colour model, applied to a frame."""
+"""Where the target probably is: the filter, the colours and movement, applied to a frame."""
 
 from dataclasses import dataclass
 
@@ -9,9 +9,10 @@ from tracker.kernels.jit import inline, kernel
 from tracker.kernels.simd import WIDE, load_wide, spread_wide, total
 from tracker.tracking.base import Floats, Image
 from tracker.tracking.particles import Poses
-from tracker.tracking.sparse.colour import CORE, ColourModel
+from tracker.tracking.sparse.colour import ColourModel
 from tracker.tracking.sparse.features import Colours, describe, principal_basis, project
-from tracker.tracking.sparse.grid import Grid
+from tracker.tracking.sparse.grid import CORE, Grid
+from tracker.tracking.sparse.movement import Movement
 from tracker.tracking.sparse.parameters import Parameters
 from tracker.tracking.sparse.proposal import Proposal
 
@@ -38,30 +39,44 @@ class Locator:
         self.grid = Grid(pose, parameters)
         self.proposal = Proposal(self.grid, parameters)
         self.colour_model = ColourModel(self.grid, parameters)
-        descriptors, _ = describe(self.grid.crop(frame, pose, self.grid.window))
+        crop = self.grid.crop(frame, pose, self.grid.window)
+        self.movement = Movement(self.grid, crop, pose, parameters)
+        descriptors, _ = describe(crop)
         self._basis = principal_basis(descriptors, self.proposal.window)
-        self._first = self.view(frame, pose).features
+        self._first = self._view_of(crop, pose).features
         self._half_sides = self.grid.target_columns / 2, self.grid.target_rows / 2
 
     def view(self, frame: Image, pose: Poses) -> View:
-        descriptors, colours = describe(self.grid.crop(frame, pose, self.grid.window))
+        return self._view_of(self.grid.crop(frame, pose, self.grid.window), pose)
+
+    def _view_of(self, crop: Floats, pose: Poses) -> View:
+        descriptors, colours = describe(crop)
         features = project(descriptors, self._basis)
         return View(pose, features, colours, self.proposal.spectrum(features))
 
     def look(
-        self, frame: Image, pose: Poses, usual_peak: float, pinned: bool
+        self, frame: Image, pose: Poses, usual_peak: float, pinned: bool, is_first: bool
     ) -> tuple[View, Poses, Located]:
-        """The best place near `pose`, from close by, with what was measured there."""
+        """The best place near `pose`, from close by, with what was measured there.
+
+        Movement is watched in each frame's first look alone.
+        """
         cost = (PINNED_COST if pinned else self._parameters.shift_cost) / self.grid.side**2
         weights = self._parameters.colour_weight * usual_peak, cost * usual_peak
         for _ in range(2):
-            view = self.view(frame, pose)
+            crop = self.grid.crop(frame, pose, self.grid.window)
+            view = self._view_of(crop, pose)
             response = self.proposal.respond(view.spectrum)
-            colour = self.colour_model.score(view.colours)
+            cells = self.colour_model.cells(view.colours)
+            colour = self.grid.boxed(cells, self._parameters.ring_weight)
+            if is_first:
+                colour += self.movement.watch(crop, pose, cells)
             columns, rows, peak = _best_place(response, colour, *weights)
             pose = self.grid.moved(pose, columns, rows)
             if abs(complex(columns, rows)) <= RECENTRE_BEYOND:
                 break
+        if is_first:
+            self.movement.end_frame()
         core, ring = _likeness(view.features, self._first, columns, rows, self._half_sides)
         colours = self.colour_model.match(view.colours, columns, rows)
         return view, pose, (peak, *colours, core, core - ring)
@@ -76,7 +91,7 @@ class Locator:
         columns, rows = self.grid.offset(pose, known)
         at = round(columns) + response.shape[1] // 2, round(rows) + response.shape[0] // 2
         cv2.circle(response, at, PEAK_RADIUS, (-1.0,), cv2.FILLED)
-        colour = self.colour_model.score(colours)
+        colour = self.grid.boxed(self.colour_model.cells(colours), self._parameters.ring_weight)
         weight = self._parameters.scan_colour_weight * usual_peak
         columns, rows, peak = _best_place(response, colour, weight, 0.0)
         return self.grid.moved(pose, columns, rows), peak

@@ -39,6 +39,14 @@ class Parameters:
     ring_weight: float = 0.4  # how much the target's colours round a place count against it
     shift_cost: float = 0.25  # for a shift of one size, and growing with its square
 
+    # Movement against the background. Its weight is beside the colours'.
+    movement_weight: float = 1.9
+    movement_floor: float = 3.0  # times the change in the surroundings, for a cell to count half
+    clear_movement: float = 0.3  # in the target's box, as a rule, for that whole weight
+    movement_rate: float = 0.05
+    least_movement: float = 0.3  # of that; with less, it is only looked for now and then
+    watch_below: float = 0.8  # the same with a better fit than this
+
     # Templates and their coder.
     coder: type[Coder] = Coder
     span: float = 1.28  # of the box's sides, covered by a patch: the outline says most about size
@@ -63,6 +71,9 @@ class Parameters:
     hidden_damping: float = 0.7  # of size and aspect, when much of the patch is hidden
     growth: float = 0.003  # offsets a bias: a smaller box is smoother, so poor templates prefer it
     upright_pull: float = 0.1
+    unlike_pull: float = (
+        0.15  # more, when it is unlike the first template, as after a turn in depth
+    )
 
     # Loose boxes. Reach is how far the first box's edges lie from their middle, in its sides.
     loose_reach: float = 0.12
@@ -79,6 +90,7 @@ class Parameters:
     # The matcher. It is asked when the coder's squared residuals since last time add up to:
     ask_after_change: float = 3.0
     contest_change: float = 1.5  # what the rivals' share of the code adds to that
+    unsettled_change: float = 25.0  # and what its last box's squared lack of overlap does
     ask_weak_peak: float = 0.42  # of the usual one
     disagree_below: float = 0.5  # the overlap at which its box becomes a candidate of its own
     resize_below: float = 0.75  # the same for a place that a scan has found
@@ -106,9 +118,6 @@ class Parameters:
     traced_fit: float = 0.95  # with the first template
     traced_hidden: float = 0.38
     retrace_below: float = 0.7  # in doubt, the overlap at which its box becomes a candidate
-    palette_rate: float = 0.055  # at which the colours within its outline are learned
-    first_palette_rate: float = 0.5
-    beside_rate: float = 0.55  # times those, for the colours just beside it
     unbiasing: float = 0.45  # the share of its miss of the first box that is taken off
     matched_odds: float = 0.7  # of the matcher's outline against one that has been traced
 

@@ -3,7 +3,17 @@
 import numpy as np
 
 from tracker.kernels.jit import kernel
-from tracker.kernels.simd import WIDE, counting, gather, level, prefetch, store, whole
+from tracker.kernels.simd import (
+    WIDE,
+    counting,
+    gather,
+    level,
+    load_wide,
+    prefetch,
+    spread_wide,
+    store,
+    whole,
+)
 from tracker.tracking.base import Floats, Image
 
 SMALL = 64  # rows; such a grid is read where a large one has just been
@@ -56,6 +66,29 @@ def sample(frame: Image, x: float, y: float, axes: Axes, rows: int, columns: int
                 lower = level(c, k) + (level(d, k) - level(c, k)) * across
                 store(planes, (plane * rows + i) * columns + j, upper + (lower - upper) * down)
     return planes
+
+
+@kernel
+def halved(planes: Floats, margin: int) -> Floats:
+    """Grey and smooth, so that it hardly shows where the samples fall between pixels.
+
+    The `margin`, of one sample or more, is left out.
+    """
+    _, height, width = planes.shape
+    grey = np.empty((height // 2 - margin, width // 2 - margin), np.float32)
+    line = np.empty(2 * grey.shape[1] + 2, np.float32)
+    for i in range(len(grey)):
+        for block in range(0, len(line), WIDE):
+            j, summed = min(block, len(line) - WIDE), spread_wide(0)
+            for plane in range(3):
+                at = (plane * height + 2 * i + margin - 1) * width + margin - 1 + j
+                summed += load_wide(planes, at) + load_wide(planes, at + 3 * width)
+                summed += (load_wide(planes, at + width) + load_wide(planes, at + 2 * width)) * 3
+            store(line, j, summed * (1 / 192))
+        for j in range(grey.shape[1]):
+            inner = line[2 * j + 1] + line[2 * j + 2]
+            grey[i, j] = line[2 * j] + np.float32(3) * inner + line[2 * j + 3]
+    return grey
 
 
 @kernel

@@ -42,7 +42,9 @@ class Refiner:
         misfit = lasting.residual**2
         pose[LOG_SIZE] += p.growth * misfit * self._freedom
         unsteadiness = 1 / (1 + (motion.spin / STEADY_SPIN) ** 2)
-        pose[ANGLE] -= p.upright_pull * misfit * math.sin(pose[ANGLE]) * unsteadiness
+        pull = p.upright_pull * misfit * unsteadiness
+        pull += p.unlike_pull * (1 - max(chosen.account.first_fit, 0)) ** 4
+        pose[ANGLE] -= pull * math.sin(pose[ANGLE])
         return pose
 
     def carry(self, pose: Poses) -> Poses:

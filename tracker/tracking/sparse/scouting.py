@@ -14,7 +14,6 @@ from tracker.tracking.particles import ANGLE, Poses
 from tracker.tracking.sparse.appearance import Appearance
 from tracker.tracking.sparse.bounds import Bounds
 from tracker.tracking.sparse.candidate import Candidate, Opinion
-from tracker.tracking.sparse.colour import Palette
 from tracker.tracking.sparse.doubt import sizes_apart
 from tracker.tracking.sparse.grid import contrast_of
 from tracker.tracking.sparse.history import History
@@ -43,7 +42,6 @@ class Scout:
         self.audition = self._tracer.audition(
             frame, self._history.predicted, parameters.traced_miss
         )
-        self._learn_palette(self.audition.palette, parameters.first_palette_rate)
         self._judge = Judge(parameters.judge)
         self._pose, self._outline = self._history.predicted, Outline()  # the last frame's
         self._last_asked: Candidate | None = None  # of those that were believed
@@ -59,7 +57,7 @@ class Scout:
         """Best first, given the last frame's pose and outline."""
         p, history = self._parameters, self._history
         self._pose, self._outline = pose, outline
-        local = self.locate(frame, pose if history.doubt else history.predicted)
+        local = self.locate(frame, pose if history.doubt else history.predicted, is_first=True)
         account = local.account
         self._change += account.by_all.residual**2 + p.contest_change * account.rival_share
         self._effort = min(max(self._effort, -p.most_effort / 4) + p.effort_rate, p.most_effort)
@@ -83,8 +81,11 @@ class Scout:
         found.sort(key=lambda each: (each is not local) * p.switch_cost - each.evidence)
         return found
 
-    def locate(self, frame: Image, around: Poses, pinned: bool = False) -> Candidate:
-        view, pose, located = self._locator.look(frame, around, self._judge.usual_peak, pinned)
+    def locate(
+        self, frame: Image, around: Poses, pinned: bool = False, is_first: bool = False
+    ) -> Candidate:
+        usual_peak = self._judge.usual_peak
+        view, pose, located = self._locator.look(frame, around, usual_peak, pinned, is_first)
         outline = Outline() if pinned else self._outline
         account = self._appearance.explain(view, pose)
         unbroken = min(
@@ -113,19 +114,16 @@ class Scout:
 
     def learn(self, chosen: Candidate, box: Box, trust: float, is_sure: bool) -> None:
         self._judge.learn(chosen.cues, trust)
-        if chosen.tracing:
-            self._learn_palette(chosen.tracing.palette, self._parameters.palette_rate * trust)
         if not (opinion := chosen.opinion):
             return
-        self._change, self._last_asked = 0.0, chosen
         p, sightings = self._parameters, self._history.motion.sightings
+        # The matcher goes only part of the way to a box that is far off, so it is soon asked again.
+        self._change = p.unsettled_change * (1 - overlap(opinion.near.box, chosen.box)) ** 2
+        self._last_asked = chosen
         is_agreed = opinion.near.first_score > 0 and overlap(opinion.near.box, box) > p.agreed_above
         if is_sure and is_agreed and sightings >= self._remembered + p.remember_every:
             self._matcher.remember(opinion.glance, box)
             self._remembered = sightings
-
-    def _learn_palette(self, palette: Palette, rate: float) -> None:
-        self._locator.colour_model.learn_palette(palette, rate * math.sqrt(self.audition.worth))
 
     def _ask_if_plausible(
         self, frame: Image, candidate: Candidate, anyway: bool = False

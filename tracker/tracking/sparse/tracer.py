@@ -17,7 +17,7 @@ from tracker.kernels.simd import WIDE, load_wide, store
 from tracker.tracking.base import Floats, Image
 from tracker.tracking.particles import Poses, box_of
 from tracker.tracking.sparse import layers
-from tracker.tracking.sparse.colour import ColourModel, Palette, palette_of
+from tracker.tracking.sparse.colour import ColourModel
 from tracker.tracking.sparse.layers import NO_FLOOR
 from tracker.tracking.sparse.outline import BOX_EDGES, Outline, box_within, edges_of
 from tracker.tracking.sparse.pixels import sample
@@ -34,7 +34,6 @@ _NEARBY = [
 class Tracing(NamedTuple):
     box: Box
     errors: tuple[float, ...]  # the expected miss of each edge from the left on, in box sides
-    palette: Palette
 
 
 class Audition(NamedTuple):
@@ -42,7 +41,6 @@ class Audition(NamedTuple):
 
     bias: list[float]  # the mean miss of each edge, in box sides
     worth: float  # from 1 if they are all that box, down to 0
-    palette: Palette  # as traced from the box itself
 
 
 class Tracer:
@@ -54,7 +52,7 @@ class Tracer:
         axes = 2 * w / SIDE, 0.0, 0.0, 2 * h / SIDE
         planes = sample(frame, x + w / 2, y + h / 2, axes, SIDE, SIDE)
         maps = layers.standardise(planes, 4)
-        bins = self._colours.paint(planes, maps)
+        self._colours.paint(planes, maps)
         maps = layers.convolve(maps, weights["stem.0"], 5, 3, 0.0, 1)
         fine = layers.convolve(maps, weights["stem.1"], 4, 2, 0.0, 1)
         cells = layers.convolve(fine, weights["stem.2"], 4, 2, NO_FLOOR, 0)
@@ -62,16 +60,14 @@ class Tracer:
             cells = layers.block(cells, weights, index)
         _add_enlarged(fine, layers.pointwise(cells, weights["enlarge"], NO_FLOOR))
         maps = layers.convolve(fine, weights["mix"], 3, 1, 0.0, 0)
-        outputs = layers.pointwise(maps, weights["head"], NO_FLOOR)
-        edges, errors = _elect(outputs).tolist()
-        palette = palette_of(bins, _mask(outputs))
-        return Tracing(box_within(box, edges), tuple(errors), palette)
+        edges, errors = _elect(layers.pointwise(maps, weights["head"], NO_FLOOR)).tolist()
+        return Tracing(box_within(box, edges), tuple(errors))
 
     def audition(self, frame: Image, first: Poses, half_worth_at: float) -> Audition:
         tracings = [self.trace(frame, near.around(first)) for near in _NEARBY]
         misses = np.array([edges_of(each.box, box_of(first)) for each in tracings]) - BOX_EDGES
         worth = 1 / (1 + float(np.square(misses / half_worth_at).mean()) ** 2)
-        return Audition(misses.mean(axis=0).tolist(), worth, tracings[0].palette)
+        return Audition(misses.mean(axis=0).tolist(), worth)
 
 
 @kernel
@@ -106,13 +102,3 @@ def _elect(outputs: Floats) -> Reals:
         elected[0, edge] /= votes
         elected[1, edge] = math.exp(elected[1, edge] / votes - 2.5)
     return elected
-
-
-@kernel
-def _mask(outputs: Floats) -> Floats:
-    """The last four outputs of a cell are the log-odds of its quarters being the object."""
-    mask = np.empty((2 * CELLS, 2 * CELLS), np.float32)
-    for i in range(2 * CELLS):
-        for j in range(2 * CELLS):
-            mask[i, j] = 1 / (1 + math.exp(-outputs[i // 2, j // 2, 12 + i % 2 * 2 + j % 2]))
-    return mask
