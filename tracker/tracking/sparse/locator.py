@@ -70,7 +70,8 @@ class Locator:
             cells = self.colour_model.cells(view.colours)
             colour = self.grid.boxed(cells, self._parameters.ring_weight)
             if is_first:
-                colour += self.movement.watch(crop, pose, cells)
+                is_weak = response.max() < self._parameters.watch_weak_peak * usual_peak
+                colour += self.movement.watch(crop, pose, cells, is_weak)
             columns, rows, peak = _best_place(response, colour, *weights)
             pose = self.grid.moved(pose, columns, rows)
             if abs(complex(columns, rows)) <= RECENTRE_BEYOND:

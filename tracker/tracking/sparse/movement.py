@@ -21,6 +21,7 @@ from tracker.tracking.sparse.pixels import halved
 
 LAG = 2  # frames between the two views
 LONGEST_PAUSE = 3  # frames without a comparison
+PRESUMED = 6  # frames; for so many, a new target is taken to have moved clearly
 SURROUNDINGS = 1.1  # of the box's sides; they begin beyond this
 RIM = 2  # pixels
 LEAST_PEAK = 0.2  # of the phase correlation; below it, the camera is taken to be still
@@ -49,25 +50,32 @@ class Movement:
         self._latest = self._glimpse(crop, pose)
         self._earlier = deque([self._latest], LAG)
         self._moved: Floats | None = None  # as `Grid.boxed` gives it, round the latest glimpse
-        self._usual, self._count = parameters.clear_movement, 0
+        self._usual, self._count = parameters.clear_movement, PRESUMED
         self._pause, self._is_needed = 0, False
+        self._rigidity = 0.0
 
-    def watch(self, crop: Floats, pose: Poses, likelihoods: Floats) -> Floats | float:
+    def watch(
+        self, crop: Floats, pose: Poses, likelihoods: Floats, is_weak: bool
+    ) -> Floats | float:
         """Each place's pull. What moves counts more where the colours' `likelihoods` are high."""
         p, self._latest, self._moved = self._parameters, self._glimpse(crop, pose), None
+        self._is_needed = self._is_needed or is_weak
         if self._pause > 0 and not self._is_needed:
             return 0.0
         cells = _standing_out(self._change(self._earlier[0]), self._ring, p.movement_floor)
         self._moved = self._grid.boxed(cells * (likelihoods + 0.5), p.ring_weight)
-        return self._moved * (p.movement_weight * self._weight * self._is_needed)
+        # If only a part of a rigid thing moves, the rest is covered, and not left behind.
+        share = self._weight * self._is_needed * (1 - self._rigidity)
+        return self._moved * (p.movement_weight * share)
 
     def end_frame(self) -> None:
         self._earlier.append(self._latest)
         self._pause, self._is_needed = self._pause - 1, True
 
-    def learn(self, pose: Poses, fit: float) -> None:
-        """The target was at `pose`. While it fits well or hardly moves, a pull would only bias it."""
+    def learn(self, pose: Poses, fit: float, rigidity: float) -> None:
+        """The target was at `pose`. If it fits well or hardly moves, a pull only biases it."""
         p = self._parameters
+        self._rigidity = rigidity
         if (moved := self._moved) is not None:
             columns, rows = self._grid.offset(self._latest.pose, pose)
             row, column = round(len(moved) / 2 + rows), round(moved.shape[1] / 2 + columns)

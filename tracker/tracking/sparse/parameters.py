@@ -46,6 +46,9 @@ class Parameters:
     movement_rate: float = 0.05
     least_movement: float = 0.3  # of that; with less, it is only looked for now and then
     watch_below: float = 0.8  # the same with a better fit than this
+    watch_weak_peak: float = (
+        0.7  # but always when the filter's peak is below this share of the usual
+    )
 
     # Templates and their coder.
     coder: type[Coder] = Coder

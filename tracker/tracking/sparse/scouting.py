@@ -67,8 +67,8 @@ class Scout:
         if self._untraced > p.trace_after_change and not history.doubt:
             local.tracing = self._tracer.trace(frame, local.box)
         if history.doubt:
-            is_turn = history.waited % p.ask_in_doubt_every == 1
-            self._ask_if_plausible(frame, local, is_turn and self._effort > 1)
+            is_turn = history.waited % p.ask_in_doubt_every == 1 and self._effort > 1
+            self._ask_if_plausible(frame, local, -math.inf if is_turn else math.inf)
         elif is_due or self._weigh(frame, local) < p.ask_below * (self._effort > 0):
             self.ask(frame, local)
         if local.tracing:
@@ -126,12 +126,12 @@ class Scout:
             self._remembered = sightings
 
     def _ask_if_plausible(
-        self, frame: Image, candidate: Candidate, anyway: bool = False
+        self, frame: Image, candidate: Candidate, highest_bar: float = math.inf
     ) -> Candidate:
         """The networks are spared where even their usual answer would not be enough."""
         p = self._parameters
         bar = p.plausible_above if self._effort > -2 else p.plausible_when_spent
-        if anyway or not self._last_asked or self._weigh(frame, candidate) > bar:
+        if not self._last_asked or self._weigh(frame, candidate) > min(bar, highest_bar):
             return self.ask(frame, candidate)
         return candidate
 
@@ -195,7 +195,9 @@ class Scout:
             return
         if self._history.search.change_at(frame, pose) <= p.bystander_change:
             return
-        yield (found := self._ask_if_plausible(frame, self.locate(frame, pose)))
+        # A hopeless place may have used the effort up, which must not count against a new one.
+        found = self._ask_if_plausible(frame, self.locate(frame, pose), p.plausible_above)
+        yield found
         near = found.opinion and found.opinion.near
         if near and near.score > 0 and overlap(near.box, found.box) < p.resize_below:
             yield self.ask(frame, self.pin(frame, near.box))

@@ -112,7 +112,9 @@ class SparseTracker(Tracker[SparseSettings]):
         if evidence > 0 and not self._bounds.has_left(self._pose):
             self._outline, state = outline, State.TRACKING
             history.saw(frame, self._pose, chosen.opinion and chosen.opinion.near.first_score)
-            self._locator.movement.learn(chosen.pose, chosen.account.by_all.fit)
+            self._locator.movement.learn(
+                chosen.pose, chosen.account.by_all.fit, self._aligner.rigidity
+            )
             if is_rigid:
                 self._scout.excuse(chosen)
             self._aligner.saw(frame, self._pose, outline, is_rigid)
