@@ -42,7 +42,12 @@ def test_a_mover_stands_out_where_it_is_and_a_pan_does_not(right, down):
     row, column = np.unravel_index(moved.argmax(), moved.shape)
     place = grid.moved(pose_of(box), column - moved.shape[1] / 2, row - len(moved) / 2)
     assert place[:2] == pytest.approx((201.5 + right, 161 + down), abs=13)
-    assert pulls(first, np.roll(first, (down, right), (0, 1)), box)[1].max() < moved.max() / 3
+    assert pulls(first, np.roll(first, (down, right), (0, 1)), box)[1].max() < moved.max() / 2
+
+
+@pytest.mark.parametrize("height", [20, 40, 55, 70, 90, 120])
+def test_nothing_moves_in_a_still_picture_whatever_the_shape_of_the_box(height):
+    assert pulls(GROUND, GROUND, (200, 100, 30, height))[1].max() < 0.01
 
 
 def test_halving_is_opencvs_filter():

@@ -47,6 +47,8 @@ class Movement:
         self._ring = np.pad(outside[RIM:-RIM, RIM:-RIM], RIM).astype(np.float32)
         taper = cv2.createHanningWindow((columns, rows), cv2.CV_32F) ** 0.5
         self._taper = (taper * cv2.blur(self._ring, (5, 5))[::2, ::2]).astype(np.float32)
+        # OpenCV is half a pixel out along a side that it pads to an odd length.
+        self._no_shift = cv2.phaseCorrelate(self._taper, self._taper)[0]
         self._latest = self._glimpse(crop, pose)
         self._earlier = deque([self._latest], LAG)
         self._moved: Floats | None = None  # as `Grid.boxed` gives it, round the latest glimpse
@@ -96,7 +98,9 @@ class Movement:
     def _change(self, then: Glimpse) -> Floats:
         grid, now = self._grid, self._latest
         shift, peak = cv2.phaseCorrelate(now.coarse, then.coarse)
-        x, y = shift if peak > LEAST_PEAK else grid.offset(then.pose, now.pose)
+        x, y = shift[0] - self._no_shift[0], shift[1] - self._no_shift[1]
+        if peak < LEAST_PEAK:
+            x, y = grid.offset(then.pose, now.pose)
         (rows, columns), (a, c, b, d) = now.fine.shape, grid.steps(then.pose, now.pose)
         u, v = (columns - 1) / 2, (rows - 1) / 2
         matrix = np.array(((a, b, u + 2 * x - a * u - b * v), (c, d, v + 2 * y - c * u - d * v)))

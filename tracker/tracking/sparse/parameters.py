@@ -156,7 +156,7 @@ class Parameters:
     return_cost: float = 0.4  # for any place in doubt
     haste_cost: float = 2.5  # for a far place, early in a doubt
     haste_frames: float = 20.0
-    confidence_weights: tuple[float, ...] = (-0.22, 0.3, 4.6, 5.28, 2.74)
+    confidence_weights: tuple[float, ...] = (0.79, 0.07, 2.15, 6.82, 1.92)
     bystander_change: float = 0.2  # with less, it stood there while the target was seen elsewhere
     covered_below: float = -0.12  # squashed evidence as doubt began; above it, the target may rest
     broken_below: float = 0.75  # of the usual fit
