@@ -235,7 +235,7 @@ class Files:
     def _load(self, spec: Path | str | int) -> Project:
         def load(footage: Path | None, keep_results: bool | None) -> Project:
             if footage is None and keep_results is None:
-                return open_project(spec)
+                return open_project(spec, stay_connected=True)
             return load_project(Path(str(spec)), footage, keep_results)
 
         try:

@@ -193,6 +193,7 @@ def test_a_camera_run_is_recorded_and_then_reviewed(arrive, gates, monkeypatch, 
     try:
         person.menu("Open Camera…", "0")
         shoot([0])
+        assert not camera.closings, "it is opened only once"
         person.draw(rig.true_box(0))
         person.wait(lambda: not person.session.project.backlog())
         person.menu("Record…", tmp_path / "run.mkv")

@@ -116,6 +116,7 @@ class Camera(Source):
     """Gives a frame each time that `shoot` allows one, at uneven times."""
 
     name, size, live = "camera 0", SIZE, True
+    closings = 0
 
     def __init__(self):
         self._shots, self._count, self.unplugged = threading.Semaphore(0), 0, False
@@ -147,7 +148,7 @@ class Camera(Source):
         return self._count
 
     def close(self):
-        pass
+        self.closings += 1
 
 
 def plug_in_camera(monkeypatch):

@@ -84,7 +84,7 @@ def opened(spec: str, job: Job) -> Iterator[tuple[Project, ClipReader]]:
         )
         clip = replace(clip, live=source.live, fingerprint=fingerprint_of(source))
         project = Project(clip, source.size, document)
-        yield project, ClipReader(project.clip, project.fps, source)
+        yield project, project.reader(source)
 
 
 def _settings(job: Job) -> dict[str, Settings]:

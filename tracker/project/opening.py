@@ -1,6 +1,7 @@
 """From whatever a person opens to a project."""
 
 from collections.abc import Mapping
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
@@ -30,10 +31,13 @@ class SeveralClipsError(InputError):
         self.choices = choices
 
 
-def open_project(spec: Path | str | int) -> Project:
-    """Open a project file, video, folder, benchmark sequence, stream or camera number."""
+def open_project(spec: Path | str | int, stay_connected: bool = False) -> Project:
+    """Open a project file, video, folder, benchmark sequence, stream or camera number.
+
+    With `stay_connected`, a live source is left open for the session that must then follow.
+    """
     if isinstance(spec, int) or not spec or not (Path(spec).is_file() or Path(spec).is_dir()):
-        return _blank(Clip(spec))
+        return _blank(Clip(spec), stay_connected)
     path = Path(spec).absolute()
     if path.is_file() and is_project(path):
         return load_project(path)
@@ -98,9 +102,13 @@ def target_of(name: str, truth: Truth, size: tuple[int, int]) -> Target:
     return Target(name, (Correction(frame, checked_box(box, *size), frame),), truth=truth)
 
 
-def _blank(clip: Clip) -> Project:
-    with clip.open() as source:
+def _blank(clip: Clip, stay_connected: bool = False) -> Project:
+    with ExitStack() as stack:
+        source = stack.enter_context(clip.open())
         clip = replace(clip, live=source.live, fingerprint=fingerprint_of(source))
         project = Project(clip, source.size, Document())
         project.notice = " ".join(source.remarks) or None
+        if stay_connected and source.live:  # cameras are slow to wake, and a server may serve once
+            project.connection = source
+            stack.pop_all()
         return project

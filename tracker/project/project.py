@@ -22,6 +22,7 @@ from tracker.project.spans import Span, jumps, turns
 from tracker.project.steadying import CameraRecipe, CameraRun
 from tracker.track import STATES, UNTRACKED, Track, blank_rows
 from tracker.video.folders import frames_folder, image_names
+from tracker.video.source import Source
 
 UNDO_STEPS = 500
 KEPT_CAMERAS = 4
@@ -50,6 +51,7 @@ class Project:
         self.reach = 0  # the furthest frame that has been played or shown; trackers follow it
         self.frame_count: int | None = None  # once the clip's real end has been seen
         self.file_digest: str | None = None  # of `path`, when it was last read or written
+        self.connection: Source | None = None  # a live source that is open already
         self.undo_stack: list[Change] = []
         self.redo_stack: list[Change] = []
         self._results = Results(runs)
@@ -62,8 +64,8 @@ class Project:
         """For titles and file names; never a stream's address, which may hold a password."""
         return self.path.stem if self.path else self.clip.name
 
-    def reader(self) -> ClipReader:
-        return ClipReader(self.clip, self.fps)
+    def reader(self, source: Source | None = None) -> ClipReader:
+        return ClipReader(self.clip, self.fps, source)
 
     def afresh(self) -> "Project":
         """The same work with only the main tracker, and no results."""

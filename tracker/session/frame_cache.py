@@ -34,8 +34,8 @@ class FrameCache:
 class CachedReader:
     """One thread's way to any frame: from the cache, or else from a source of its own."""
 
-    def __init__(self, project: Project, cache: FrameCache) -> None:
-        self._project, self._cache, self._own = project, cache, project.reader()
+    def __init__(self, project: Project, cache: FrameCache, source: Source | None = None) -> None:
+        self._project, self._cache, self._own = project, cache, project.reader(source)
 
     @property
     def source(self) -> Source:

@@ -46,7 +46,7 @@ class Player(Worker):
         self.speed = 1.0
         self.looping = False
         self._shared, self._offer, self._stopped = shared, offer, stopped
-        self._reader = CachedReader(shared.project, shared.cache)
+        self._reader = CachedReader(shared.project, shared.cache, shared.project.connection)
         self._lock = threading.Lock()
         self._request = Request(0)
         self._serving: Request | None = None
