@@ -10,13 +10,13 @@ from PySide6.QtWidgets import QSplitter, QTabWidget, QVBoxLayout, QWidget
 from gui.current import CurrentSession
 from gui.panels.camera import CameraNotice
 from gui.panels.inspector import Inspector
-from gui.panels.results import Results
+from gui.panels.results import ResultsPanel
 from gui.panels.settings_form import SettingsForm
 from gui.panels.targets import Targets
 from gui.panels.trackers import Trackers
 from gui.picture.tools import Tool
 from gui.picture.view import Picture
-from gui.plots.comparison import Comparison
+from gui.plots.comparison import ComparisonPlots
 from gui.plots.zoom import Zoom
 from gui.widgets import Toast, scrolling
 
@@ -32,7 +32,10 @@ class Views:
         self._plots_shown = self._side_shown = True
         self.picture, self.targets, self.zoom = Picture(current), Targets(current), Zoom(current)
         self.toast, self.camera = Toast(self.picture), CameraNotice(current)
-        self.results, self.comparison = Results(current, self.zoom), Comparison(current, self.zoom)
+        self.results, self.comparison = (
+            ResultsPanel(current, self.zoom),
+            ComparisonPlots(current, self.zoom),
+        )
         self.trackers, self.inspector = Trackers(current), Inspector(current)
         self.settings = SettingsForm(current)
         self.side, self.tabs = QWidget(), QTabWidget()

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QHBoxLayout, QTabWidget, QWidget
 from gui.current import CurrentSession
 from gui.panels.setup import Setup
 from gui.panels.summary import Summary
-from gui.panels.table import Table
+from gui.panels.table import TablePanel
 from gui.plots.measured import MeasuredPlots
 from gui.plots.zoom import Zoom
 from gui.widgets import flat_button, scrolling
@@ -17,11 +17,11 @@ from gui.widgets import flat_button, scrolling
 PLOTS, TABLE, SUMMARY = range(3)
 
 
-class Results(QTabWidget):
+class ResultsPanel(QTabWidget):
     def __init__(self, current: CurrentSession, zoom: Zoom) -> None:
         super().__init__(documentMode=True)
         self._current = current
-        self.plots, self.table = MeasuredPlots(current, zoom), Table(current)
+        self.plots, self.table = MeasuredPlots(current, zoom), TablePanel(current)
         self.summary, self.setup = Summary(current), Setup(current)
         self.addTab(scrolling(self.plots), "Plots")
         self.addTab(self.table, "Table")

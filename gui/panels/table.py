@@ -16,7 +16,7 @@ from tracker.project.measures import Series, Subject, subject_name
 REFRESH_MS = 120
 
 
-class Table(QWidget):
+class TablePanel(QWidget):
     def __init__(self, current: CurrentSession) -> None:
         super().__init__()
         self._current = current

@@ -16,7 +16,7 @@ PLOTS = 2
 BY_FRAME = Timebase()
 
 
-class Comparison(Deck):
+class ComparisonPlots(Deck):
     def __init__(self, current: CurrentSession, zoom: Zoom) -> None:
         super().__init__(current, zoom)
         self.canvases = [Canvas(current, zoom, measuring=False) for _ in range(PLOTS)]

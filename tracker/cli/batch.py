@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from tracker.cli.batch_clip import BatchClip, Outcome
+from tracker.cli.batch_clip import BatchClip, ClipReport
 from tracker.cli.progress import progress, say
 from tracker.cli.track_choices import MeasureOptions
 from tracker.cli.track_job import ALL, Job
@@ -54,12 +54,12 @@ def run_batch(
         )
         for source, (label, stem) in zip(sources, names, strict=True)
     ]
-    outcomes = _run(clips)
-    write_rows(tables[Export.SUMMARY], [row for each in outcomes for row in each.summary])
+    reports = _run(clips)
+    write_rows(tables[Export.SUMMARY], [row for each in reports for row in each.summary])
     if Export.FITS in tables:
-        write_rows(tables[Export.FITS], [row for each in outcomes for row in each.fits])
-    failed = [clip.label for clip, each in zip(clips, outcomes, strict=True) if each.failure]
-    reused = sum(each.reused for each in outcomes)
+        write_rows(tables[Export.FITS], [row for each in reports for row in each.fits])
+    failed = [clip.label for clip, each in zip(clips, reports, strict=True) if each.failure]
+    reused = sum(each.reused for each in reports)
     say(
         f"Measured {len(clips) - len(failed)} of {len(clips)} clips"
         f"{f', {reused} of them tracked before' if reused else ''}. "
@@ -69,8 +69,8 @@ def run_batch(
         raise InputError(f"Not measured: {', '.join(failed)}.")
 
 
-def _run(clips: list[BatchClip]) -> list[Outcome]:
-    outcomes = [Outcome()] * len(clips)
+def _run(clips: list[BatchClip]) -> list[ClipReport]:
+    reports = [ClipReport()] * len(clips)
     # The largest go first, so that no core is left with one at the end.
     order = sorted(range(len(clips)), key=lambda place: -_size(clips[place].source))
     with (
@@ -78,12 +78,12 @@ def _run(clips: list[BatchClip]) -> list[Outcome]:
         progress("Measuring", len(clips), "clips") as advance,
     ):
         for turn, result in workers.run([clips[place] for place in order]):
-            outcome = Outcome(failure=result.message) if isinstance(result, Lost) else result
-            outcomes[order[turn]] = outcome
-            for text in filter(None, [*outcome.notices, outcome.failure]):
+            report = ClipReport(failure=result.message) if isinstance(result, Lost) else result
+            reports[order[turn]] = report
+            for text in filter(None, [*report.notices, report.failure]):
                 say(f"{clips[order[turn]].label}: {text}")
             advance()
-    return outcomes
+    return reports
 
 
 def _size(path: Path) -> int:

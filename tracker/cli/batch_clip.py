@@ -34,7 +34,7 @@ from tracker.release import release
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ClipReport:
     summary: list[Row] = field(default_factory=list)
     fits: list[Row] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
@@ -51,12 +51,12 @@ class BatchClip:
     options: MeasureOptions
     files: Files
 
-    def __call__(self) -> Outcome:
+    def __call__(self) -> ClipReport:
         try:
             return self._measure()
         except Exception as error:
             known = isinstance(error, InputError | OSError)
-            return Outcome(failure=str(error) if known else f"Something went wrong: {error!r}.")
+            return ClipReport(failure=str(error) if known else f"Something went wrong: {error!r}.")
 
     def _file(self, ending: str) -> Path:
         return self.stem.with_name(self.stem.name + ending)
@@ -65,7 +65,7 @@ class BatchClip:
     def _stamp(self) -> Path:
         return self.stem.with_name(f".{self.stem.name}.json")
 
-    def _measure(self) -> Outcome:
+    def _measure(self) -> ClipReport:
         asked, saved = self._asked(), self._file(SUFFIX)
         stamp = {}
         with suppress(OSError, ValueError):
@@ -108,7 +108,7 @@ class BatchClip:
             fits = fit_rows(measurement, self.label)
         except InputError as error:
             notices.append(str(error))
-        return Outcome(summary_rows(measurement, self.label), fits, notices, reused)
+        return ClipReport(summary_rows(measurement, self.label), fits, notices, reused)
 
     def _asked(self) -> str:
         """A digest of all that decides the boxes."""

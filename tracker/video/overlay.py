@@ -19,30 +19,30 @@ Colour = tuple[int, ...]
 
 
 @dataclass(frozen=True)
-class Mark:
+class LabelledBox:
     box: Box
     label: str
     colour: str  # #RRGGBB
     dashed: bool = False  # for a position that is predicted rather than seen
 
 
-def draw_marks(image: NDArray[np.uint8], marks: Iterable[Mark]) -> NDArray[np.uint8]:
-    """A BGR copy of `image` with the marks on it. The first lies on top; NaN draws nothing."""
+def draw_boxes(image: NDArray[np.uint8], boxes: Iterable[LabelledBox]) -> NDArray[np.uint8]:
+    """A BGR copy of `image` with the boxes on it. The first lies on top; NaN draws nothing."""
     canvas: NDArray = cv2.cvtColor(image, cv2.COLOR_GRAY2BGR) if image.ndim == 2 else image.copy()
     height, width = canvas.shape[:2]
     thickness = max(round(min(width, height) / 360), 2)
     labels = []
-    for mark in reversed(list(marks)):
-        x, y, w, h = mark.box
+    for labelled in reversed(list(boxes)):
+        x, y, w, h = labelled.box
         if not (math.isfinite(x + y + w + h) and x < width and y < height and x + w > 0 < y + h):
             continue
-        colour = tuple(bytes.fromhex(mark.colour[1:])[::-1])
+        colour = tuple(bytes.fromhex(labelled.colour[1:])[::-1])
         margin = 2 * thickness  # edges outside the picture stay out of sight
         left, right = (round(min(max(edge, -margin), width + margin)) for edge in (x, x + w))
         top, bottom = (round(min(max(edge, -margin), height + margin)) for edge in (y, y + h))
-        _draw_outline(canvas, (left, top, right, bottom), colour, thickness, mark.dashed)
-        if mark.label:
-            labels.append((mark.label, (left - thickness // 2, top), colour))
+        _draw_outline(canvas, (left, top, right, bottom), colour, thickness, labelled.dashed)
+        if labelled.label:
+            labels.append((labelled.label, (left - thickness // 2, top), colour))
     taken: list[tuple[int, int, int, int]] = []
     for text, corner, colour in reversed(labels):
         _draw_label(canvas, text, corner, colour, taken)

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from tracker.video.overlay import Mark, draw_marks
+from tracker.video.overlay import LabelledBox, draw_boxes
 
 _FRACTION_BITS = 4
 _FAR = 1 << 20  # pixels; OpenCV's coordinates overflow not far beyond
@@ -24,10 +24,10 @@ class Shape:
 
 
 def draw_shapes(
-    image: NDArray[np.uint8], shapes: Sequence[Shape], marks: Iterable[Mark] = ()
+    image: NDArray[np.uint8], shapes: Sequence[Shape], boxes: Iterable[LabelledBox] = ()
 ) -> NDArray[np.uint8]:
-    """A BGR copy of `image` with the shapes on it, and over them the marks and captions."""
-    canvas = draw_marks(image, ()) if shapes else image
+    """A BGR copy of `image` with the shapes on it, and over them the boxes and captions."""
+    canvas = draw_boxes(image, ()) if shapes else image
     thickness = max(round(min(image.shape[:2]) / 480), 1)
     for shape in shapes:
         known = np.isfinite(shape.points).all(axis=1)
@@ -36,5 +36,7 @@ def draw_shapes(
         pieces = [each for each in np.split(places.round().astype(np.int32), gaps) if len(each)]
         colour = tuple(bytes.fromhex(shape.colour[1:])[::-1])
         cv2.polylines(canvas, pieces, False, colour, thickness, cv2.LINE_AA, _FRACTION_BITS)
-    captions = (Mark((*s.caption_at, 0, 0), s.caption, s.colour) for s in shapes if s.caption)
-    return draw_marks(canvas, [*marks, *captions])
+    captions = (
+        LabelledBox((*s.caption_at, 0, 0), s.caption, s.colour) for s in shapes if s.caption
+    )
+    return draw_boxes(canvas, [*boxes, *captions])

@@ -15,7 +15,7 @@ _MOST_POINTS = 500
 
 
 @dataclass(frozen=True)
-class Plot:
+class Geometry:
     width: int
     height: int
     left: int
@@ -27,7 +27,7 @@ class Plot:
     paths: list[str]  # one for each line
 
 
-def lay_out(chart: Chart, width: int, height: int) -> Plot:
+def lay_out(chart: Chart, width: int, height: int) -> Geometry:
     """Both axes start at 0, as they do in every chart of the report."""
     right, bottom = width - RIGHT, height - BOTTOM
     x_most = float(chart.x[-1]) or 1.0
@@ -36,7 +36,7 @@ def lay_out(chart: Chart, width: int, height: int) -> Plot:
         peak = np.nan_to_num([line.y for line in chart.lines], posinf=0).max(initial=1)
         y_most = math.ceil(peak / _step(peak, 5)) * _step(peak, 5)
     x_scale, y_scale = (right - LEFT) / x_most, (TOP - bottom) / y_most
-    return Plot(
+    return Geometry(
         width,
         height,
         LEFT,

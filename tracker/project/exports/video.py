@@ -13,7 +13,7 @@ from tracker.track import Track
 from tracker.tracking.registry import DEFAULT_TRACKER
 from tracker.video import Source
 from tracker.video.ahead import read_ahead
-from tracker.video.overlay import Mark
+from tracker.video.overlay import LabelledBox
 from tracker.video.shapes import Shape, draw_shapes
 from tracker.video.writer import VideoWriter
 
@@ -58,15 +58,17 @@ def write_video(
         closing(read_ahead(source.frames(first, span[-1], step))) as frames,
     ):
         for frame in frames:
-            marks = _marks(tracks, colours or {}, frame.index)
-            writer.write(draw_shapes(frame.image, shapes(frame.index), marks), frame.time_s)
+            boxes = _boxes(tracks, colours or {}, frame.index)
+            writer.write(draw_shapes(frame.image, shapes(frame.index), boxes), frame.time_s)
             if advance:
                 advance()
 
 
-def _marks(tracks: Mapping[str, Track], colours: Mapping[str, str], frame: int) -> Iterator[Mark]:
+def _boxes(
+    tracks: Mapping[str, Track], colours: Mapping[str, str], frame: int
+) -> Iterator[LabelledBox]:
     for name, track in tracks.items():
         estimate = track.get(frame)
         if estimate and estimate.state != State.LOST:
             colour = colours.get(name, colour_of(DEFAULT_TRACKER))
-            yield Mark(estimate.box, name, colour, dashed=estimate.state == State.OCCLUDED)
+            yield LabelledBox(estimate.box, name, colour, dashed=estimate.state == State.OCCLUDED)

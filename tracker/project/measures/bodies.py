@@ -114,7 +114,7 @@ class Body(Timed):
         return np.where(np.isnan(self.clock.times), np.nan, total)
 
 
-class Group(Timed):
+class Ensemble(Timed):
     """Several targets, on the frames where all of them are seen."""
 
     def __init__(self, bodies: Sequence[Body]) -> None:

@@ -12,7 +12,7 @@ from tracker.errors import InputError
 from tracker.homography import transformed
 from tracker.project.measures import quantities
 from tracker.project.measures.axes import Axes
-from tracker.project.measures.bodies import Body, Group
+from tracker.project.measures.bodies import Body, Ensemble
 from tracker.project.measures.choices import Choices, Fitting, Plot, Subject, subject_name
 from tracker.project.measures.fits import Fit, fit
 from tracker.project.measures.quantities import Quantities, Quantity
@@ -43,7 +43,7 @@ class Measurement:
         self.length = max((track.stop for track in tracks.values()), default=0)
         self._colours = self.choices.colours_of(tracks)
         self._bodies: dict[str, Body] = {}
-        self._groups: dict[Subject, Group] = {}
+        self._ensembles: dict[Subject, Ensemble] = {}
         self._series: dict[tuple[str, Subject], Series] = {}
         self._fits: dict[Fitting, Fit] = {}
 
@@ -75,7 +75,7 @@ class Measurement:
         """As in `series("speed", "ball")` or `series("angle", "hip", "knee", "ankle")`."""
         if (key, subject) not in self._series:
             quantity = self._quantity(key, subject)
-            source = self.body(*subject) if len(subject) == 1 else self._group(subject)
+            source = self.body(*subject) if len(subject) == 1 else self._ensemble(subject)
             self._series[key, subject] = Series(
                 key,
                 quantity.name,
@@ -130,7 +130,7 @@ class Measurement:
 
     def forget(self) -> None:
         """Free what has been worked out, as between one target and the next of very many."""
-        for kept in (self._bodies, self._groups, self._series, self._fits):
+        for kept in (self._bodies, self._ensembles, self._series, self._fits):
             kept.clear()
 
     def colour_of(self, *subject: str) -> str:
@@ -179,10 +179,12 @@ class Measurement:
             wobble_px(track, self.choices.smoothing),
         )
 
-    def _group(self, subject: Subject) -> Group:
-        if subject not in self._groups:
-            self._groups[subject] = Group([self.body(n) for n in subject or self.choices.masses_kg])
-        return self._groups[subject]
+    def _ensemble(self, subject: Subject) -> Ensemble:
+        if subject not in self._ensembles:
+            self._ensembles[subject] = Ensemble(
+                [self.body(n) for n in subject or self.choices.masses_kg]
+            )
+        return self._ensembles[subject]
 
 
 def _lengthened(values: Array, more: int) -> Array:

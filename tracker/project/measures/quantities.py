@@ -14,7 +14,7 @@ from tracker.project.motion import Array
 class Quantity:
     name: str
     unit: str  # with {} for the unit of length
-    values: Callable[[Any], Array]  # of a Body or a Group
+    values: Callable[[Any], Array]  # of a Body or an Ensemble
     rate_of: str | None = None
     is_direction: bool = False
     is_derivative: bool = True  # whether a rate is its integral's smoothed slope and nothing more

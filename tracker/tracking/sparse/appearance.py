@@ -16,7 +16,7 @@ from tracker.tracking.sparse.coder import Explanation
 from tracker.tracking.sparse.grid import Grid
 from tracker.tracking.sparse.locator import View
 from tracker.tracking.sparse.parameters import Parameters
-from tracker.tracking.sparse.patches import PatchSampler
+from tracker.tracking.sparse.patches import FeatureSampler
 from tracker.tracking.sparse.spectra import Reals
 
 RIVALS, TEMPLATES = 6, 10
@@ -46,7 +46,7 @@ class Appearance:
         self, frame: Image, grid: Grid, view: View, settings: SparseSettings, parameters: Parameters
     ) -> None:
         self._parameters = parameters
-        self.sampler = PatchSampler(grid, parameters)
+        self.sampler = FeatureSampler(grid, parameters)
         self._atoms = np.tile(self.sampler.patch(view, view.pose), (NEWEST + 1, 1))
         for row, angle in enumerate(np.arange(RIVALS) * 2 * np.pi / RIVALS):
             beside = grid.target_columns * np.cos(angle), grid.target_rows * np.sin(angle)

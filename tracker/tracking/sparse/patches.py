@@ -20,7 +20,7 @@ from tracker.tracking.sparse.spectra import CHANNELS, Reals
 PATCH_SHAPE = (15, 12)  # turned on its side for a wide target
 
 
-class PatchSampler:
+class FeatureSampler:
     def __init__(self, grid: Grid, parameters: Parameters) -> None:
         self._span = parameters.span
         upright = grid.target_rows >= grid.target_columns
