@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor, QMouseEvent, QPalette, QWheelEvent
 from PySide6.QtWidgets import QGraphicsItem
 
 from gui.current import CurrentSession
-from gui.plots.points import Floats, dashed, nearest, sampled, thinned
+from gui.plots.points import Floats, Points, dashed, joined, nearest, sampled, thinned
 from gui.plots.zoom import Zoom
 from gui.widgets import figure, plain_label
 from tracker.charts.curves import Chart, Line
@@ -138,11 +138,6 @@ class Canvas(pg.PlotWidget):
         return self.chosen, self.playhead, self._dots, self._ring
 
     def _draw_lines(self, chart: Chart, x_range: list[float]) -> None:
-        while len(self.curves) < len(chart.lines):
-            self.curves.append(pg.PlotCurveItem(connect="finite"))
-            # So that the playhead and the pointer can move without every line being drawn again.
-            self.curves[-1].setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
-            self.addItem(self.curves[-1], ignoreBounds=True)
         columns, count = max(self.width() // 2, 1), len(chart.lines)
         if sum(len(line.y) for line in chart.lines) > LONG_CHART:
             columns = min(columns, max(MOST_COLUMNS // count, FEWEST_COLUMNS))
@@ -152,20 +147,7 @@ class Canvas(pg.PlotWidget):
             else sampled(chart.x_of(line), line.y, MOST_POINTS // count)
             for line in chart.lines
         ]
-        if x_range:
-            drawn = [dashed(x, y, (x_range[1] - x_range[0]) / columns) for x, y in drawn]
-        crowded = sum(len(x) for x, _ in drawn) > SMOOTH_POINTS
-        for number, curve in enumerate(self.curves):
-            curve.setVisible(number < count)
-            if number < count:
-                line, (x, y) = chart.lines[number], drawn[number]
-                dense = crowded or len(x) > 2 * columns
-                width = 1 if dense or line.notes else 1.5 * self.devicePixelRatioF()
-                dashes = line.dashes if line.dashes and not dense else None
-                pen = pg.mkPen(self._ink if line.notes else line.colour, width=width, dash=dashes)
-                curve.setSegmentedLineMode("off" if dense or dashes else "on")
-                curve.setData(x, y, pen=pen, antialias=not dense)
-                curve.setZValue(1 if line.notes else -number)
+        self._draw_curves(chart.lines, drawn, columns, x_range)
         x, y = (np.concatenate([np.empty(0), *(pair[axis] for pair in drawn)]) for axis in (0, 1))
         low, high = _rounded_range(y, chart.y_range)
         self.getViewBox().invertY(chart.y_down)
@@ -178,6 +160,33 @@ class Canvas(pg.PlotWidget):
         for side, label in (("bottom", chart.x_label), ("left", chart.y_label)):
             if self._measuring and self.getAxis(side).labelText != html.escape(label):
                 self.getAxis(side).setLabel(html.escape(label))
+
+    def _draw_curves(
+        self, lines: tuple[Line, ...], drawn: list[Points], columns: int, x_range: list[float]
+    ) -> None:
+        """Lines that look alike share a curve, as hundreds of curves are slow to renew."""
+        alike: dict[tuple[str, tuple[float, ...], bool], list[Points]] = {}
+        for line, points in zip(lines, drawn, strict=True):
+            alike.setdefault((line.colour, line.dashes, bool(line.notes)), []).append(points)
+        while len(self.curves) < len(alike):
+            self.curves.append(pg.PlotCurveItem(connect="finite"))
+            # So that the playhead and the pointer can move without every line being drawn again.
+            self.curves[-1].setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
+            self.addItem(self.curves[-1], ignoreBounds=True)
+        for number, curve in enumerate(self.curves):
+            curve.setVisible(number < len(alike))
+        crowded = sum(len(x) for x, _ in drawn) > SMOOTH_POINTS
+        for number, ((colour, dashes, is_fit), parts) in enumerate(alike.items()):
+            curve, (x, y) = self.curves[number], joined(parts)
+            if x_range:
+                x, y = dashed(x, y, (x_range[1] - x_range[0]) / columns)
+            dense = crowded or len(x) > 2 * columns
+            width = 1 if dense or is_fit else 1.5 * self.devicePixelRatioF()
+            dash = dashes if dashes and not dense else None
+            pen = pg.mkPen(self._ink if is_fit else colour, width=width, dash=dash)
+            curve.setSegmentedLineMode("off" if dense or dash else "on")
+            curve.setData(x, y, pen=pen, antialias=not dense)
+            curve.setZValue(1 if is_fit else -number)
 
     def _draw_dots(self, chart: Chart, frame: int) -> None:
         spots = []

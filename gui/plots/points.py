@@ -6,9 +6,10 @@ from numpy.typing import NDArray
 from tracker.charts.curves import lone_points
 
 Floats = NDArray[np.float64]
+Points = tuple[Floats, Floats]  # x and y
 
 
-def thinned(x: Floats, y: Floats, low: float, high: float, columns: int) -> tuple[Floats, Floats]:
+def thinned(x: Floats, y: Floats, low: float, high: float, columns: int) -> Points:
     """The part from `low` to `high` of a rising x, as each column's least and greatest."""
     start, stop = max(int(x.searchsorted(low)) - 1, 0), int(x.searchsorted(high)) + 1
     x, y = x[start:stop], y[start:stop]
@@ -23,7 +24,7 @@ def thinned(x: Floats, y: Floats, low: float, high: float, columns: int) -> tupl
     return points[kept], rows[kept]
 
 
-def sampled(x: Floats, y: Floats, most: int) -> tuple[Floats, Floats]:
+def sampled(x: Floats, y: Floats, most: int) -> Points:
     """Evenly chosen steps of a line that may turn back, with none drawn where it did not go."""
     if len(x) <= most:
         return x, y
@@ -31,10 +32,16 @@ def sampled(x: Floats, y: Floats, most: int) -> tuple[Floats, Floats]:
     return x[places].ravel(), (y[places] + (0, 0, np.nan)).ravel()
 
 
-def dashed(x: Floats, y: Floats, width: float) -> tuple[Floats, Floats]:
+def dashed(x: Floats, y: Floats, width: float) -> Points:
     """With each lone point made a dash of this width."""
     lone = lone_points(y)
     return np.insert(x, lone + 1, x[lone] + width), np.insert(y, lone + 1, y[lone])
+
+
+def joined(lines: list[Points]) -> Points:
+    """As one line, with a gap between each and the next."""
+    x, y = (np.concatenate([np.append(line[axis], np.nan) for line in lines]) for axis in (0, 1))
+    return x[:-1], y[:-1]
 
 
 def nearest(x: Floats, y: Floats, to: tuple[float, float], pixel: Floats) -> tuple[float, int]:
