@@ -28,7 +28,7 @@ VARIANTS = {
     "**`sparse`**": {},
     "without the matcher's edges": {"outline_trust": 0},
     "without the tracer's edges": {"traced_gain": 0, "matched_odds": math.inf, "retrace_below": 0},
-    "without movement": {"movement_weight": 0, "clear_movement": math.inf},
+    "without movement": {"movement_weight": 0},
     "without other candidates": {"searches": False},
     "without colour histograms": {"colour_weight": 0, "scan_colour_weight": 0},
     "without alignment": {"first_rigid_below": 0, "rigid_below": 0},
