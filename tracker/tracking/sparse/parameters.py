@@ -46,9 +46,8 @@ class Parameters:
     movement_rate: float = 0.05
     least_movement: float = 0.3  # of that; with less, it is only looked for now and then
     watch_below: float = 0.8  # the same with a better fit than this
-    watch_weak_peak: float = (
-        0.7  # but always when the filter's peak is below this share of the usual
-    )
+    # But always when the filter's peak is below this share of the usual.
+    watch_weak_peak: float = 0.7
 
     # Templates and their coder.
     coder: type[Coder] = Coder
@@ -74,9 +73,8 @@ class Parameters:
     hidden_damping: float = 0.7  # of size and aspect, when much of the patch is hidden
     growth: float = 0.003  # offsets a bias: a smaller box is smoother, so poor templates prefer it
     upright_pull: float = 0.1
-    unlike_pull: float = (
-        0.15  # more, when it is unlike the first template, as after a turn in depth
-    )
+    # More, when it is unlike the first template, as after a turn in depth.
+    unlike_pull: float = 0.15
 
     # Loose boxes. Reach is how far the first box's edges lie from their middle, in its sides.
     loose_reach: float = 0.12
