@@ -5,12 +5,13 @@ from hypothesis import strategies as st
 
 from tests.video.clips import write_stills
 from tracker import InputError
-from tracker.video import open_source, table
+from tracker.video import open_source
 from tracker.video.annotations import (
     check_row_count,
     read_annotations,
     read_boxes,
     read_rows,
+    table,
 )
 
 NAN = [np.nan] * 4

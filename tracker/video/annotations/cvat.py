@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from tracker.errors import InputError
 from tracker.limits import MAX_ANNOTATED_FRAME
-from tracker.video.headings import around
+from tracker.video.annotations.headings import around
 
 Rows = NDArray[np.float64]  # frame, x, y, w, h
 

@@ -15,10 +15,10 @@ from numpy.typing import NDArray
 from tracker.errors import InputError
 from tracker.estimate import Box
 from tracker.limits import MAX_ANNOTATED_FRAME
-from tracker.video.cvat import read_cvat
-from tracker.video.headings import Columns, around, find_columns
+from tracker.video.annotations.cvat import read_cvat
+from tracker.video.annotations.headings import Columns, around, find_columns
+from tracker.video.annotations.table import Table
 from tracker.video.source import Source
-from tracker.video.table import Table
 
 _ABSENT = [math.nan] * 4
 _VOT_CODES = ([0], [1], [2])  # a row with no region

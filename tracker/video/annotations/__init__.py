@@ -1,0 +1,11 @@
+"""Annotation files: benchmarks' ground truth, MOT, CVAT, spreadsheets and our own CSV."""
+
+from tracker.video.annotations.reading import (
+    Annotations,
+    check_row_count,
+    read_annotations,
+    read_boxes,
+    read_rows,
+)
+
+__all__ = ["Annotations", "check_row_count", "read_annotations", "read_boxes", "read_rows"]
