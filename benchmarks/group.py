@@ -100,7 +100,7 @@ def spiders(data: Path) -> None:
 
 
 def pucks(data: Path) -> None:
-    from tracker.project.movers import find_movers
+    from tracker.project.runs.movers import find_movers
 
     with open_source(data / "lab/pucks.mp4") as source:
         boxes = find_movers(source, 5)[:2]

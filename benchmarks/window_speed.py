@@ -38,7 +38,7 @@ from tracker.project.exports.dispatch import Export  # noqa: E402
 from tracker.project.measures import Plot, Zone  # noqa: E402
 from tracker.project.opening import open_project  # noqa: E402
 from tracker.project.project import Project  # noqa: E402
-from tracker.project.spans import Span  # noqa: E402
+from tracker.project.runs.spans import Span  # noqa: E402
 from tracker.project.storage import save_project  # noqa: E402
 from tracker.session.exporting import export  # noqa: E402
 from tracker.track import ROW, Track  # noqa: E402

@@ -16,6 +16,7 @@ from gui.widgets import Role, ask
 from tracker.charts.curves import heading
 from tracker.demo import DEMO_VIDEO
 from tracker.errors import InputError
+from tracker.project.document.truths import read_truths
 from tracker.project.exports.dispatch import Export, Kind
 from tracker.project.opening import SeveralClipsError, open_project, picked, project_on, with_pick
 from tracker.project.project import Project
@@ -28,7 +29,6 @@ from tracker.project.storage import (
     load_project,
     save_project,
 )
-from tracker.project.truths import read_truths
 from tracker.session import exporting
 from tracker.session.exporting import Progress
 from tracker.session.recorder import RECORDING_SUFFIXES

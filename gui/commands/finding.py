@@ -11,7 +11,7 @@ from gui.widgets import Role, ask
 from tracker.errors import InputError
 from tracker.estimate import Box
 from tracker.project.calibration import Point
-from tracker.project.movers import find_movers
+from tracker.project.runs.movers import find_movers
 from tracker.video.source import Frame
 
 

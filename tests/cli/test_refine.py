@@ -1,8 +1,8 @@
 import numpy as np
 
 from tests.cli.test_track import BOX, clip, column, rows_of, track  # noqa: F401
-from tracker.project.clip import Clip
 from tracker.project.document import Correction, Document, Target
+from tracker.project.document.clip import Clip
 from tracker.project.project import Project
 from tracker.project.storage import save_project
 

@@ -15,8 +15,8 @@ from tests.video.clips import H264, encode
 from tests.video.server import serving
 from tracker.cli import main
 from tracker.project.calibration import Calibration
-from tracker.project.clip import Clip
 from tracker.project.document import Correction, Document, Target
+from tracker.project.document.clip import Clip
 from tracker.project.measures import Choices
 from tracker.project.opening import open_project
 from tracker.project.project import Project

@@ -8,8 +8,8 @@ from tests.video.clips import write_stills
 from tracker import Estimate, InputError, State
 from tracker.project import exports
 from tracker.project.calibration import Calibration
-from tracker.project.clip import Clip
 from tracker.project.document import Correction, Document, Target
+from tracker.project.document.clip import Clip
 from tracker.project.exports.partial import writing_csv
 from tracker.project.project import Project
 from tracker.track import Track

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tracker.project.fusing import fused
+from tracker.project.runs.fusing import fused
 from tracker.track import blank_rows
 
 COUNT = 41

@@ -8,7 +8,8 @@ import cv2
 import numpy as np
 
 from tracker import Estimate, InputError, State
-from tracker.project import clip, rerun
+from tracker.project import rerun
+from tracker.project.document import clip
 from tracker.session import followers
 from tracker.tracking import choices
 from tracker.tracking.base import Inspection, Tracker

@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 
 from tests.session import rig
 from tracker import InputError
-from tracker.project import results
 from tracker.project.document import Correction, Document, Target
 from tracker.project.rerun import rerun
-from tracker.project.runs import NO_END, Run
-from tracker.project.spans import spans_of
+from tracker.project.runs import results
+from tracker.project.runs.run import NO_END, Run
+from tracker.project.runs.spans import spans_of
 
 LAST = rig.FRAMES - 1
 

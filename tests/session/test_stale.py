@@ -17,8 +17,8 @@ from tracker import InputError
 from tracker.project.exports import write_csv
 from tracker.project.exports.dispatch import Export
 from tracker.project.opening import open_project
-from tracker.project.reading import ClipReader
 from tracker.project.rerun import rerun, track_all
+from tracker.project.runs.reading import ClipReader
 from tracker.project.storage import (
     ChangedFileError,
     ChangedFootageError,

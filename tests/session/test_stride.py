@@ -3,9 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.session import rig
+from tracker.project.document.stride import Stride
 from tracker.project.rerun import rerun
 from tracker.project.storage import load_project, save_project
-from tracker.project.stride import Stride
 
 
 @given(st.integers(1, 9), st.integers(0, 30), st.integers(0, 30))

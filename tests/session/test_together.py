@@ -6,9 +6,9 @@ import tracker
 from tests.session import rig
 from tests.session.conftest import Person
 from tests.tracking import discs
-from tracker.project import company
 from tracker.project.opening import open_project
 from tracker.project.rerun import rerun
+from tracker.project.runs import company
 from tracker.project.storage import load_project, save_project
 from tracker.session.marker import Marker
 from tracker.video import open_source

@@ -4,7 +4,7 @@ import pytest
 
 from tests.tracking.scenes import texture
 from tracker.homography import transformed
-from tracker.project.movers import movers_in
+from tracker.project.runs.movers import movers_in
 from tracker.tracking.camera import CameraFollower, CameraPath
 
 SIZE = (320, 240)

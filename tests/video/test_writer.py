@@ -8,8 +8,8 @@ import pytest
 from tests.video.clips import encode, ffmpeg, number_on, numbered
 from tracker import InputError
 from tracker.estimate import Estimate, State
+from tracker.project.document.stride import Stride
 from tracker.project.exports import write_cvat, write_mot, write_video
-from tracker.project.stride import Stride
 from tracker.track import Track
 from tracker.video import open_source
 from tracker.video.annotations import read_annotations

@@ -15,7 +15,7 @@ from tracker.cli.track_job import Job, opened
 from tracker.cli.track_run import Files, camera_notice, swap_notice
 from tracker.errors import InputError
 from tracker.files import replacing
-from tracker.project.clip import Clip, fingerprint_of
+from tracker.project.document.clip import Clip, fingerprint_of
 from tracker.project.exports.dispatch import Export, Kind, check_exports, write_export
 from tracker.project.exports.measures import fit_rows
 from tracker.project.measures import Choices, summary_rows

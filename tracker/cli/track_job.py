@@ -12,13 +12,13 @@ from tracker.cli.progress import say
 from tracker.errors import InputError
 from tracker.estimate import Box
 from tracker.limits import MAX_TARGETS
-from tracker.project.clip import Clip, fingerprint_of
 from tracker.project.document import Correction, Document, Target, Truth
-from tracker.project.movers import find_movers
+from tracker.project.document.clip import Clip, fingerprint_of
+from tracker.project.document.stride import Stride
 from tracker.project.project import Project
-from tracker.project.reading import ClipReader
+from tracker.project.runs.movers import find_movers
+from tracker.project.runs.reading import ClipReader
 from tracker.project.storage import ChangedFootageError, is_project, load_project
-from tracker.project.stride import Stride
 from tracker.tracking.choices import ChoiceSettings, parse_choice
 from tracker.tracking.registry import DEFAULT_TRACKER, make_settings
 from tracker.tracking.settings import Settings
@@ -126,7 +126,7 @@ def _footage(spec: str, job: Job) -> tuple[Clip, dict[str, Truth]]:
     if job.truth is None:
         return clip, {}
     from tracker.evaluation.datasets import find_sequences
-    from tracker.project.truths import read_truths
+    from tracker.project.document.truths import read_truths
     from tracker.video.annotations import read_annotations
 
     folder = clip.path is not None and clip.path.is_dir() and not job.pick
@@ -168,7 +168,7 @@ def _given(job: Job, truths: dict[str, Truth]) -> Starts:
     if len(truths) <= 1:
         only = next(iter(truths.values()), None)
         return {name: (start, box, only) for name, box in job.targets.items()}
-    from tracker.project.truths import matching
+    from tracker.project.document.truths import matching
 
     starts: Starts = {}
     for number, (name, box) in enumerate(job.targets.items(), 1):

@@ -22,8 +22,8 @@ from tracker.project.exports.partial import is_final_as_tracked, writing_csv
 from tracker.project.exports.table import csv_row
 from tracker.project.measures import Measurement, Plot, subject_name
 from tracker.project.project import Project
-from tracker.project.reading import ClipReader
 from tracker.project.rerun import frames_to_track, track_all
+from tracker.project.runs.reading import ClipReader
 from tracker.track import STATES
 
 Files = Sequence[tuple[Kind, Path]]

@@ -12,10 +12,10 @@ from tracker.boxes import overlaps
 from tracker.errors import InputError
 from tracker.estimate import Box
 from tracker.project.document import Correction, Document, Target
-from tracker.project.fusing import TRACKING
-from tracker.project.marks import Mark, MarkKind, within
+from tracker.project.document.marks import Mark, MarkKind, within
 from tracker.project.project import Project
-from tracker.project.runs import NO_END
+from tracker.project.runs.fusing import TRACKING
+from tracker.project.runs.run import NO_END
 from tracker.track import Track
 
 PARTED_BELOW = 0.05  # overlap

@@ -3,8 +3,8 @@
 import numpy as np
 
 from tracker.project import schema
-from tracker.project.clip import Clip
-from tracker.project.runs import FIRST_RELEASE
+from tracker.project.document.clip import Clip
+from tracker.project.runs.run import FIRST_RELEASE
 from tracker.track import UNTRACKED
 
 

@@ -8,7 +8,6 @@ from pathlib import Path
 from tracker.boxes import checked_box
 from tracker.errors import InputError
 from tracker.evaluation.datasets import Sequence, find_sequences
-from tracker.project.clip import Clip, fingerprint_of
 from tracker.project.document import (
     MAX_NAME_LENGTH,
     NOT_IN_NAMES,
@@ -17,6 +16,7 @@ from tracker.project.document import (
     Target,
     Truth,
 )
+from tracker.project.document.clip import Clip, fingerprint_of
 from tracker.project.project import Project
 from tracker.project.storage import is_project, load_project
 

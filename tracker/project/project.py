@@ -11,15 +11,15 @@ from numpy.typing import NDArray
 
 from tracker.boxes import centres
 from tracker.estimate import Estimate, State, Swap
-from tracker.project.clip import Clip
 from tracker.project.document import Document, Target
-from tracker.project.marks import Marks, lay_over, within
+from tracker.project.document.clip import Clip
+from tracker.project.document.marks import Marks, lay_over, within
 from tracker.project.measures import Measurement
-from tracker.project.reading import ClipReader
-from tracker.project.results import Results
-from tracker.project.runs import NO_END, Run
-from tracker.project.spans import Span, jumps, turns
-from tracker.project.steadying import CameraRecipe, CameraRun
+from tracker.project.runs.reading import ClipReader
+from tracker.project.runs.results import Results
+from tracker.project.runs.run import NO_END, Run
+from tracker.project.runs.spans import Span, jumps, turns
+from tracker.project.runs.steadying import CameraRecipe, CameraRun
 from tracker.track import STATES, UNTRACKED, Track, blank_rows
 from tracker.video.folders import frames_folder, image_names
 from tracker.video.source import Source

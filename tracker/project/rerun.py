@@ -10,9 +10,9 @@ from tracker.estimate import Estimate
 from tracker.kernels.cores import core_count
 from tracker.pipeline import Engine, UnreadableFrame
 from tracker.project.project import Project
-from tracker.project.reading import ClipReader
-from tracker.project.runs import NO_END, advance
-from tracker.project.spans import Span, turns
+from tracker.project.runs.reading import ClipReader
+from tracker.project.runs.run import NO_END, advance
+from tracker.project.runs.spans import Span, turns
 from tracker.track import Track
 from tracker.tracking.choices import ChoiceSettings
 from tracker.tracking.registry import prepare

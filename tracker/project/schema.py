@@ -19,7 +19,7 @@ from pydantic import (
 
 from tracker.limits import MAX_PROJECT_FRAMES
 from tracker.project.calibration import Plane, Point
-from tracker.project.marks import MarkKind
+from tracker.project.document.marks import MarkKind
 from tracker.project.measures.choices import Fitting, Overlay, Plot, Subject
 from tracker.project.measures.zones import Zone
 

@@ -18,16 +18,16 @@ from tracker.files import check_outputs, replacing
 from tracker.limits import MAX_PROJECT_BYTES
 from tracker.project import schema
 from tracker.project.calibration import Calibration, Plane
-from tracker.project.clip import Clip, fingerprint_of
 from tracker.project.document import Correction, Document, Target, Truth
-from tracker.project.marks import Mark
+from tracker.project.document.clip import Clip, fingerprint_of
+from tracker.project.document.marks import Mark
+from tracker.project.document.stride import Stride
 from tracker.project.measures import Choices
 from tracker.project.migration import migrate
 from tracker.project.project import Project
-from tracker.project.reading import ClipReader
-from tracker.project.runs import NO_END, THIS_RELEASE, Recipe, Run, SuspectedSwap
-from tracker.project.steadying import CameraRecipe, CameraRun
-from tracker.project.stride import Stride
+from tracker.project.runs.reading import ClipReader
+from tracker.project.runs.run import NO_END, THIS_RELEASE, Recipe, Run, SuspectedSwap
+from tracker.project.runs.steadying import CameraRecipe, CameraRun
 from tracker.release import release
 from tracker.track import ROW, STATES, UNTRACKED, Track
 from tracker.tracking.camera import CameraPath

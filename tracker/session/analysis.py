@@ -15,8 +15,8 @@ from tracker.boxes import centre_errors, overlaps
 from tracker.charts.curves import Chart, Line
 from tracker.charts.palette import colour_of
 from tracker.project.document import Target
+from tracker.project.document.stride import Stride
 from tracker.project.project import Project
-from tracker.project.stride import Stride
 from tracker.session.worker import IDLE, Worker
 from tracker.track import UNTRACKED, Track
 

@@ -8,9 +8,9 @@ from tracker.boxes import checked_box
 from tracker.errors import InputError
 from tracker.estimate import Box
 from tracker.project.document import Correction, Document, Target, Truth
+from tracker.project.document.stride import Stride
+from tracker.project.document.truths import matching
 from tracker.project.opening import COMPARED_WITH_TRUTH, target_of
-from tracker.project.stride import Stride
-from tracker.project.truths import matching
 from tracker.session.session import Session
 from tracker.video.source import Frame
 

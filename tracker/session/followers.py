@@ -4,9 +4,9 @@ import time
 
 from tracker.errors import InputError
 from tracker.pipeline import Engine, UnreadableFrame
-from tracker.project.company import Company
-from tracker.project.runs import NO_END, Run, advance
-from tracker.project.spans import Span
+from tracker.project.runs.company import Company
+from tracker.project.runs.run import NO_END, Run, advance
+from tracker.project.runs.spans import Span
 from tracker.session.frame_cache import CachedReader
 from tracker.session.shared import NEAR_FRAMES, SharedState, key_of
 from tracker.session.worker import BUSY, IDLE, Worker, explained

@@ -2,7 +2,7 @@
 
 from tracker.pipeline import UnreadableFrame
 from tracker.project.project import Project
-from tracker.project.reading import ClipReader
+from tracker.project.runs.reading import ClipReader
 from tracker.video.source import Frame, Source
 
 CACHE_BYTES = 64 * 1024 * 1024

@@ -9,9 +9,9 @@ from tracker.errors import InputError
 from tracker.estimate import Box, State
 from tracker.project.calibration import Point
 from tracker.project.document import Target
+from tracker.project.document.marks import Mark, MarkKind
 from tracker.project.exchanging import exchanged
-from tracker.project.fusing import OCCLUDED, TRACKING
-from tracker.project.marks import Mark, MarkKind
+from tracker.project.runs.fusing import OCCLUDED, TRACKING
 from tracker.session.editor import Editor
 from tracker.track import UNTRACKED, Track
 from tracker.video.source import Frame

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from tracker.errors import InputError
-from tracker.project.stride import Stride
+from tracker.project.document.stride import Stride
 from tracker.session.frame_cache import CachedReader, FrameCache
 from tracker.session.shared import SharedState
 from tracker.session.worker import BUSY, IDLE, Worker

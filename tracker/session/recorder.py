@@ -11,8 +11,8 @@ import numpy as np
 
 from tracker.errors import InputError
 from tracker.files import check_outputs, new_partial
-from tracker.project.clip import Clip, fingerprint_of
 from tracker.project.document import Correction, Target
+from tracker.project.document.clip import Clip, fingerprint_of
 from tracker.project.project import Project
 from tracker.video.source import Frame
 from tracker.video.writer import VideoWriter, stored_size

@@ -5,8 +5,8 @@ from datetime import datetime
 from pathlib import Path
 
 from tracker.errors import InputError
-from tracker.project.clip import Clip
 from tracker.project.document import Document
+from tracker.project.document.clip import Clip
 from tracker.project.project import Project
 from tracker.project.storage import SUFFIX, load_project, read_record, write_copy
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from tracker.project.project import Project
-from tracker.project.runs import Recipe, Run
+from tracker.project.runs.run import Recipe, Run
 from tracker.session.frame_cache import FrameCache
 from tracker.tracking.base import Inspection
 

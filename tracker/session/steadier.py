@@ -2,7 +2,7 @@
 
 from tracker.errors import InputError
 from tracker.pipeline import UnreadableFrame
-from tracker.project.steadying import CameraRun
+from tracker.project.runs.steadying import CameraRun
 from tracker.session.frame_cache import CachedReader
 from tracker.session.shared import SharedState
 from tracker.session.worker import BUSY, IDLE, Worker

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from tracker.charts.curves import error_chart
 from tracker.charts.figures import check_figure_suffix, save_chart
-from tracker.project.stride import EVERY_FRAME, Stride
+from tracker.project.document.stride import EVERY_FRAME, Stride
 from tracker.track import Track
 
 

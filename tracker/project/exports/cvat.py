@@ -7,8 +7,8 @@ from xml.sax.saxutils import escape, quoteattr
 
 from tracker.estimate import Estimate, State
 from tracker.files import replacing
+from tracker.project.document.stride import EVERY_FRAME, Stride
 from tracker.project.exports.rows import by_frame
-from tracker.project.stride import EVERY_FRAME, Stride
 from tracker.track import Track
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")

@@ -8,7 +8,7 @@ from pathlib import Path
 from tracker.charts.palette import colour_of
 from tracker.errors import InputError
 from tracker.estimate import State
-from tracker.project.stride import EVERY_FRAME, Stride
+from tracker.project.document.stride import EVERY_FRAME, Stride
 from tracker.track import Track
 from tracker.tracking.registry import DEFAULT_TRACKER
 from tracker.video import Source

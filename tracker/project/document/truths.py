@@ -12,8 +12,8 @@ from tracker.estimate import Box
 from tracker.evaluation.datasets import read_truth
 from tracker.evaluation.datasets.sequence import is_box
 from tracker.limits import MAX_TARGETS
-from tracker.project.clip import Clip
-from tracker.project.document import Truth
+from tracker.project.document.clip import Clip
+from tracker.project.document.document import Truth
 from tracker.video.annotations import read_annotations
 
 

@@ -14,14 +14,14 @@ import numpy as np
 
 from tracker.estimate import Box, Estimate, State
 from tracker.pipeline import Engine, Pursuit, UnreadableFrame
-from tracker.project.stride import EVERY_FRAME, Stride
+from tracker.project.document.stride import EVERY_FRAME, Stride
 from tracker.track import STATES, Track
 from tracker.tracking.choices import create_with
 from tracker.tracking.settings import Settings
 from tracker.video.source import Frame
 
 if TYPE_CHECKING:
-    from tracker.project.company import Company
+    from tracker.project.runs.company import Company
 
 NO_END = sys.maxsize
 THIS_RELEASE = ""

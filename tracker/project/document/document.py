@@ -16,9 +16,9 @@ from numpy.typing import NDArray
 from tracker.errors import InputError
 from tracker.estimate import Box, State
 from tracker.limits import MAX_PROJECT_FRAMES, MAX_TARGETS
-from tracker.project.marks import Mark, Marks, within
+from tracker.project.document.marks import Mark, Marks, within
+from tracker.project.document.stride import EVERY_FRAME, Stride
 from tracker.project.measures.choices import Choices
-from tracker.project.stride import EVERY_FRAME, Stride
 from tracker.tracking.registry import DEFAULT_TRACKER, TRACKER_NAMES, make_settings
 from tracker.tracking.settings import Settings
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from tracker.project.company import Company, Plan, first_difference, plans_of
 from tracker.project.document import Document
-from tracker.project.runs import NO_END, Recipe, Run
-from tracker.project.spans import Span, legs_of, spans_of
+from tracker.project.runs.company import Company, Plan, first_difference, plans_of
+from tracker.project.runs.run import NO_END, Recipe, Run
+from tracker.project.runs.spans import Span, legs_of, spans_of
 from tracker.tracking.choices import ChoiceSettings
 from tracker.tracking.registry import settings_class
 from tracker.tracking.settings import SparseSettings

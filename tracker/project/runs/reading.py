@@ -10,8 +10,8 @@ from typing import Self
 
 from tracker.errors import InputError
 from tracker.pipeline import UnreadableFrame
-from tracker.project.clip import Clip
-from tracker.project.stride import EVERY_FRAME, Stride
+from tracker.project.document.clip import Clip
+from tracker.project.document.stride import EVERY_FRAME, Stride
 from tracker.video.ahead import read_ahead
 from tracker.video.source import Frame, Source
 

@@ -9,7 +9,7 @@ import numpy as np
 from tracker.estimate import Box
 from tracker.pipeline import UnreadableFrame
 from tracker.project.document import Document
-from tracker.project.stride import Stride
+from tracker.project.document.stride import Stride
 from tracker.tracking.camera import CameraFollower, CameraPath
 from tracker.video.source import Frame
 

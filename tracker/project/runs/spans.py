@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from tracker.estimate import Estimate
 from tracker.project.document import Document, Target
-from tracker.project.fusing import fused, has_arrived, salvaged
-from tracker.project.runs import FIRST_RELEASE, NO_END, Recipe, Run
+from tracker.project.runs.fusing import fused, has_arrived, salvaged
+from tracker.project.runs.run import FIRST_RELEASE, NO_END, Recipe, Run
 from tracker.track import Track, blank_rows
 
 

@@ -9,8 +9,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Self
 
 from tracker.pipeline import Pursuit
-from tracker.project.runs import NO_END, Recipe, Run
-from tracker.project.spans import Leg
+from tracker.project.runs.run import NO_END, Recipe, Run
+from tracker.project.runs.spans import Leg
 
 Plan = Mapping[Recipe, int]  # where each run stops; all go the same way
 Checkpoint = dict[Recipe, Pursuit]  # by `Run.start`, after some frame
