@@ -13,9 +13,10 @@ import tracker
 from tests.tracking.scenes import drifting
 from tracker.demo import DEMO_VIDEO
 from tracker.kernels.calls import read_call, recorded_calls
-from tracker.tracking.rehearsal import listed_calls, record_calls
+from tracker.tracking.kernel_calls import record_calls
+from tracker.tracking.rehearsal import listed_calls
 
-RENEW = "run `python -m tracker.tracking.rehearsal`"
+RENEW = "run `python -m tracker.tracking.kernel_calls`"
 
 
 def test_the_list_of_calls_is_up_to_date():

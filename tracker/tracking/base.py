@@ -14,7 +14,7 @@ from tracker.errors import InputError
 from tracker.estimate import Box, Estimate
 from tracker.limits import MAX_FRAME_PIXELS, MAX_FRAME_SIDE
 from tracker.tracking.levels import Levels
-from tracker.tracking.registry import name_of, prepare
+from tracker.tracking.rehearsal import rehearse_once
 from tracker.tracking.settings import Settings
 
 Image = NDArray[np.uint8]
@@ -45,7 +45,7 @@ class Tracker(ABC, Generic[SettingsType]):
     The same seed and frames give the same boxes, also after another `init`.
     """
 
-    has_kernels: ClassVar[bool] = True
+    kernels: ClassVar[str | None] = None  # its entry in kernel_calls.json, if it has kernels
 
     def __init__(self, settings: SettingsType, seed: int = 0) -> None:
         self.settings = settings
@@ -59,7 +59,7 @@ class Tracker(ABC, Generic[SettingsType]):
         frame = _checked_frame(frame)
         start = checked_box(box, frame.shape[1], frame.shape[0])
         time_s = _checked_time(time_s)
-        self._prepare()
+        self.prepare()
         self._depth = _depth(frame)
         self._levels = None if frame.dtype == np.uint8 else Levels.of(frame, start)
         self._rng = np.random.default_rng(self.seed)
@@ -83,16 +83,17 @@ class Tracker(ABC, Generic[SettingsType]):
             )
         if _depth(frame) != self._depth:
             raise InputError(f"This frame is {_depth(frame)}, but tracking began on {self._depth}.")
-        self._prepare()  # a tracker may have been unpickled in a new process
+        self.prepare()  # a tracker may have been unpickled in a new process
         return self._image(frame), _checked_time(time_s)
 
     def inspect(self) -> Inspection | None:
         """A copy of the working state, or None where there are no templates to show."""
         return None
 
-    def _prepare(self) -> None:
-        if self.has_kernels and (name := name_of(type(self))):
-            prepare(name)
+    def prepare(self) -> None:
+        """Compile or load the kernels of this kind of tracker, once in a process."""
+        if self.kernels:
+            rehearse_once(self.kernels, self)
 
     def _image(self, frame: NDArray[Any]) -> Image:
         image = self._levels.eight_bits(frame) if self._levels else np.ascontiguousarray(frame)

@@ -90,6 +90,8 @@ class TemplateTracker(BootstrapTracker[CodingSettings]):
 
 
 class PaperTracker(TemplateTracker[PaperSettings]):
+    kernels = "paper"
+
     def _penalty(self) -> tuple[float, float]:
         lam, gamma = self.settings.lam, self.settings.gamma
         return lam * gamma, lam * (1 - gamma)

@@ -1,9 +1,7 @@
 """Trackers by name. A tracker's module, and numba with it, is imported when one is created."""
 
 import pkgutil
-import threading
 from dataclasses import fields, replace
-from functools import cache
 from numbers import Integral
 from typing import TYPE_CHECKING
 
@@ -30,9 +28,6 @@ _NO_OPENCV = (
     "The trackers need OpenCV 4.10 or later, and there is none here. Run `pip install "
     "opencv-python`, or `pip install opencv-python-headless` on a machine with no screen."
 )
-_preparing = threading.RLock()
-_rehearsing: set[str] = set()
-_prepared: set[str] = set()
 
 
 def settings_class(name: str) -> type[presets.Settings]:
@@ -80,23 +75,4 @@ def prepare(name: str = DEFAULT_TRACKER) -> None:
 
     Any thread may call it, and again at no cost. Without it, the first `init` does the same.
     """
-    if name in _prepared:
-        return
-    with _preparing:
-        if name not in _prepared | _rehearsing:  # the rehearsal's own `init` comes back here
-            from tracker.tracking import rehearsal
-
-            _rehearsing.add(name)
-            try:
-                rehearsal.prepare(name)
-            finally:
-                _rehearsing.remove(name)
-            _prepared.add(name)
-
-
-@cache
-def name_of(kind: type) -> str | None:
-    """The name of the tracker that `kind` is, or derives from; None for anybody else's class."""
-    names = {f"tracker.tracking.{path}": name for name, (path, _) in _TRACKERS.items()}
-    paths = (f"{base.__module__}:{base.__name__}" for base in kind.__mro__)
-    return next((names[path] for path in paths if path in names), None)
+    create(name).prepare()

@@ -59,6 +59,7 @@ class IncrementalPca:
 
 
 class IvtTracker(BootstrapTracker[SubspaceSettings]):
+    kernels = "ivt"
     # No blur, as published: it would hide the fine edges that hold the scale.
     _sampler = PatchSampler((PATCH_SIDE, PATCH_SIDE), blur=0.0)
 

@@ -5,5 +5,7 @@ from tracker.tracking.settings import L1Settings
 
 
 class L1Tracker(TemplateTracker[L1Settings]):
+    kernels = "l1"
+
     def _penalty(self) -> tuple[float, float]:
         return self.settings.lam, 0.0

@@ -28,6 +28,8 @@ CLEAR_FAVOURITE = 0.8
 
 
 class OmistTracker(IvtTracker[OmistSettings]):
+    kernels = "omist"
+
     def _learn_first(self, frame: Image) -> None:
         super()._learn_first(frame)
         self._bags: list[Floats] = []  # positive and negative in turn

@@ -20,7 +20,6 @@ class _OpenCvTracker(Tracker[Settings]):
     It only says whether it found the target, so the confidence is 1 or 0.
     """
 
-    has_kernels = False
     _opencv_class: ClassVar[str]
 
     def __init__(self, settings: Settings, seed: int = 0) -> None:

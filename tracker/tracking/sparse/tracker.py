@@ -32,6 +32,7 @@ SHAPE = slice(LOG_SIZE, None)  # size, aspect and angle
 
 
 class SparseTracker(Tracker[SparseSettings]):
+    kernels = "sparse"
     scout_class = Scout
 
     def __init__(
