@@ -1,0 +1,1 @@
+"""Training the network of tracker/tracking/sparse/networks."""
