@@ -6,8 +6,8 @@ import secrets
 import shutil
 import sys
 import time
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from functools import cache
 from pathlib import Path
 
@@ -25,8 +25,11 @@ def is_special(path: Path) -> bool:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a draft's path beside `path`, and rename it into place if the block succeeds."""
+def replacing(path: Path, check: Callable[[], object] | None = None) -> Iterator[Path]:
+    """Yield a draft's path beside `path`, and rename it into place if the block succeeds.
+
+    `check` may raise to prevent that. No other writer with a check gets in between the two.
+    """
     if is_special(path):
         yield path
         return
@@ -43,13 +46,38 @@ def replacing(path: Path) -> Iterator[Path]:
                 os.utime(draft)
         if place.is_file():
             shutil.copymode(place, draft)
-        draft.replace(place)
+        with _taking_turns(place.parent) if check else nullcontext():
+            if check:
+                check()
+            draft.replace(place)
     except OSError as error:
         if error.errno and error.filename in (None, str(draft)):
             error.filename = str(path)
         raise
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def _taking_turns(folder: Path) -> Iterator[None]:
+    """Lock the folder itself where the system can, which leaves no lock file among the user's."""
+    with ExitStack() as stack:
+        if sys.platform != "win32":
+            with suppress(OSError):
+                descriptor = os.open(folder, os.O_RDONLY)
+                stack.callback(os.close, descriptor)
+                fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+
+
+def earlier_copy(path: Path) -> Path:
+    return path.with_name(f"{path.name}.earlier")
+
+
+def set_aside(path: Path) -> None:
+    """Keep the result that a failed run was to replace, where it cannot pass for that run's."""
+    with suppress(FileNotFoundError):
+        path.replace(earlier_copy(path))
 
 
 @cache

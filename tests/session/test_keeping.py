@@ -96,7 +96,7 @@ def test_a_failed_save_leaves_the_earlier_file_whole(person, saved, monkeypatch)
 @pytest.mark.parametrize(
     ("spoil", "complaint"),
     [
-        (lambda p: p.update(version=3), "newer sparsetrack"),
+        (lambda p: p.update(version=4), "newer sparsetrack"),
         (lambda p: p.pop("format"), "not a sparsetrack project"),
         (lambda p: p.update(trackers=["magic"]), "no tracker 'magic'"),
         (lambda p: p.update(smoothing=4), "odd number"),

@@ -126,7 +126,7 @@ def test_version_1_keeps_its_rows_through_a_save(start, video, fps):
     assert not person.project.unsaved
     assert before["time_s"][26:] == pytest.approx(np.arange(26, 36) / (fps or rig.FPS))
     save_project(person.project, path)
-    assert json.loads(path.read_text())["version"] == 2
+    assert json.loads(path.read_text())["version"] == 3
     assert rows(load_project(path)).tobytes() == before.tobytes()
 
 

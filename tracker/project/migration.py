@@ -2,30 +2,35 @@
 
 import numpy as np
 
-from tracker.project import schema
 from tracker.project.document.clip import Clip
+from tracker.project.measures import Choices
 from tracker.project.runs.run import FIRST_RELEASE
+from tracker.project.schema import VERSION, ProjectRecord
 from tracker.track import UNTRACKED
 
+_FORMER_DEFAULT_SMOOTHING = 7
 
-def migrate(record: schema.ProjectRecord) -> None:
+
+def migrate(record: ProjectRecord) -> None:
     """A new optional field needs no step here. A field that changes its meaning does."""
-    if record.version == 1:
-        _from_version_1(record)
-    record.version = schema.VERSION
+    for step in (_from_version_1, _from_version_2)[record.version - 1 :]:
+        step(record)
+    record.version = VERSION
 
 
-def _from_version_1(record: schema.ProjectRecord) -> None:
+def _from_version_1(record: ProjectRecord) -> None:
     """Its rows hold the video's own times, which the frame rate or capture times then replaced."""
-    stored = record.source.times
-    recording = Clip("", times=np.frombuffer(stored, "<f8")) if stored else None
+    times, fps = record.source.times, record.document.fps
     for run in record.results:
-        rows = np.frombuffer(run.rows, schema.ROW).copy()
-        known = np.flatnonzero(rows["state"] != UNTRACKED)
+        known = np.flatnonzero(run.rows["state"] != UNTRACKED)
         frames = run.frame + run.direction * known
-        if record.fps:
-            rows["time_s"][known] = frames / record.fps
-        elif recording:
-            rows["time_s"][known] = recording.capture_times(frames)
-        run.rows, run.fps = rows.tobytes(), record.fps
-        run.releases = {0: FIRST_RELEASE} if len(rows) else {}
+        if fps:
+            run.rows["time_s"][known] = frames / fps
+        elif times is not None:
+            run.rows["time_s"][known] = Clip("", times=times).capture_times(frames)
+        run.fps, run.releases = fps, {0: FIRST_RELEASE} if len(run.rows) else {}
+
+
+def _from_version_2(record: ProjectRecord) -> None:
+    if record.document.choices.smoothing == _FORMER_DEFAULT_SMOOTHING:
+        record.document = record.document.with_choices(smoothing=Choices().smoothing)

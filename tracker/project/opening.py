@@ -16,7 +16,7 @@ from tracker.project.document import (
     Target,
     Truth,
 )
-from tracker.project.document.clip import Clip, fingerprint_of
+from tracker.project.document.clip import Clip
 from tracker.project.project import Project
 from tracker.project.storage import is_project, load_project
 
@@ -88,7 +88,7 @@ def with_pick(project: Project, pick: Mapping[str, str]) -> Project:
     if project.document.targets and other.size != project.size:
         raise InputError("That part has another size; open the file again to start on it.")
     other.amend(project.document)
-    other.path, other.file_digest = project.path, project.file_digest
+    other.path, other.file_digest, other.origin = project.path, project.file_digest, project.origin
     other.saved = None if project.path or project.unsaved else other.state()
     return other
 
@@ -105,7 +105,7 @@ def target_of(name: str, truth: Truth, size: tuple[int, int]) -> Target:
 def _blank(clip: Clip, stay_connected: bool = False) -> Project:
     with ExitStack() as stack:
         source = stack.enter_context(clip.open())
-        clip = replace(clip, live=source.live, fingerprint=fingerprint_of(source))
+        clip = clip.identified(source)
         project = Project(clip, source.size, Document())
         project.notice = " ".join(source.remarks) or None
         if stay_connected and source.live:  # cameras are slow to wake, and a server may serve once

@@ -14,12 +14,14 @@ from tracker.estimate import Estimate, State, Swap
 from tracker.project.document import Document, Target
 from tracker.project.document.clip import Clip
 from tracker.project.document.marks import Marks, lay_over, within
+from tracker.project.document.truths import truths_beside
 from tracker.project.measures import Measurement
 from tracker.project.runs.reading import ClipReader
 from tracker.project.runs.results import Results
 from tracker.project.runs.run import NO_END, Run
 from tracker.project.runs.spans import Span, jumps, turns
 from tracker.project.runs.steadying import CameraRecipe, CameraRun
+from tracker.project.schema import Origin
 from tracker.track import STATES, UNTRACKED, Track, blank_rows
 from tracker.video.folders import frames_folder, image_names
 from tracker.video.source import Source
@@ -51,6 +53,7 @@ class Project:
         self.reach = 0  # the furthest frame that has been played or shown; trackers follow it
         self.frame_count: int | None = None  # once the clip's real end has been seen
         self.file_digest: str | None = None  # of `path`, when it was last read or written
+        self.origin: Origin | None = None  # if `sparsetrack track` made it
         self.connection: Source | None = None  # a live source that is open already
         self.undo_stack: list[Change] = []
         self.redo_stack: list[Change] = []
@@ -193,11 +196,12 @@ class Project:
 
     def inputs(self) -> list[Path]:
         """The files that nothing written from this project may replace."""
-        footage = self.clip.path
-        truths = (target.truth.path for target in self.document.targets if target.truth)
+        footage, document = self.clip.path, self.document
+        truths = [target.truth.path for target in document.targets if target.truth]
+        truths += truths_beside(footage) if footage else []
         folder = frames_folder(footage) if footage and footage.is_dir() else None
         stills = [folder / name for name in image_names(folder)] if folder else []
-        return [path for path in (footage, *truths, *stills) if path]
+        return [path for path in (footage, document.keys_path, *truths, *stills) if path]
 
     def tracks(self, tracker: str | None = None) -> dict[str, Track]:
         """A tracker's results by target name, as the exports take them; by default the main's."""

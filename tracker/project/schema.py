@@ -1,61 +1,90 @@
-"""The project file, field for field. docs/project-file.md describes it.
+"""The project file, which docs/project-file.md describes.
 
-A new field needs only a default, which must mean what its absence meant before.
+The document is stored straight from its dataclasses. So a new field needs only a default, which
+must mean what its absence meant before. None is stored by leaving the field out.
 """
 
-from base64 import b64decode, b64encode
-from typing import Annotated, Final, Literal
+from dataclasses import replace
+from typing import Annotated, Any, Final, Literal
 
 import numpy as np
 from pydantic import (
     BaseModel,
-    BeforeValidator,
     ConfigDict,
-    Field,
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
+    WrapSerializer,
+    WrapValidator,
+    field_validator,
 )
 
-from tracker.limits import MAX_PROJECT_FRAMES
-from tracker.project.calibration import Plane, Point
-from tracker.project.document.marks import MarkKind
-from tracker.project.measures.choices import Fitting, Overlay, Plot, Subject
-from tracker.project.measures.zones import Zone
+from tracker.errors import InputError
+from tracker.project.calibration import Plane
+from tracker.project.document import Document
+from tracker.project.document.fields import (
+    FrameNumber,
+    Homographies,
+    Rows,
+    SettingValues,
+    StoredBox,
+    StoredPath,
+    Times,
+)
+from tracker.project.document.stride import EVERY_FRAME, Stride
+from tracker.tracking.registry import make_settings
 
 FORMAT: Final = "sparsetrack project"
-VERSION = 2
-
-FrameNumber = Annotated[int, Field(ge=0, lt=MAX_PROJECT_FRAMES)]
-BoxField = tuple[float, float, PositiveFloat, PositiveFloat]
-StrideField = tuple[Annotated[int, Field(ge=1, le=MAX_PROJECT_FRAMES)], FrameNumber]
-SettingValues = dict[str, int | float]
-BLOCK_BYTES = 3 << 16
-# Written out here because the file's layout must outlive any change to Track.
-ROW = np.dtype(
-    [("time_s", "<f8"), ("box", "<f8", 4), ("angle", "<f8"), ("confidence", "<f8"), ("state", "i1")]
-)
+VERSION = 3
 
 
-def pack(data: bytes) -> list[str]:
-    """Base64 is exact and quick; in blocks, so that other threads get their turn meanwhile."""
-    starts = range(0, len(data), BLOCK_BYTES)
-    return [b64encode(data[start : start + BLOCK_BYTES]).decode() for start in starts]
+def _written(document: Document, dump: Any) -> dict[str, Any]:
+    """The file is flatter than the document in two places: a target's truth, and the choices."""
+    # Defaults are written too, so that a release with other defaults tracks the same way.
+    names = (*document.trackers, *document.settings)
+    fields = dump(replace(document, settings={name: document.settings_of(name) for name in names}))
+    for target in fields["targets"]:
+        if truth := target.pop("truth", None):
+            target |= {"truth": truth["boxes"], "truth_path": truth.get("path")}
+    fields["measuring"] = choices = fields.pop("choices")
+    if "smoothing" in choices:
+        fields["smoothing"] = choices.pop("smoothing")
+    if isinstance(document.choices.scale, Plane):
+        choices["plane"] = choices.pop("scale")
+    elif document.choices.scale:
+        fields["calibration"] = choices.pop("scale")
+    return fields
 
 
-def _unpack(value: object) -> bytes:
-    if isinstance(value, list) and all(isinstance(block, str) for block in value):
-        return b"".join([b64decode(block) for block in value])
-    if not isinstance(value, bytes):
-        raise ValueError("a list of base64 strings was expected")
-    return value
+def _read(fields: Any, validate: Any) -> Document:
+    """The inverse of `_written`."""
+    if isinstance(fields, Document):
+        return fields
+    try:
+        choices = fields["choices"] = fields.get("measuring", {})
+        choices["scale"] = choices.get("plane") or fields.get("calibration")
+        if "smoothing" in fields:
+            choices["smoothing"] = fields["smoothing"]
+        for target in fields["targets"]:
+            truth = target.get("truth")
+            target["truth"] = {"boxes": truth, "path": target.get("truth_path")} if truth else None
+            for correction in target["corrections"]:
+                correction.setdefault("back_to", correction["frame"])
+    except (AttributeError, KeyError, TypeError):
+        raise InputError(
+            "its targets or its measuring are not laid out as they should be"
+        ) from None
+    document = validate(fields)
+    for name in document.trackers:
+        make_settings(name)  # says so if there is no such tracker
+    return replace(document, trackers=tuple(dict.fromkeys(document.trackers)))
 
 
-Packed = Annotated[bytes, BeforeValidator(_unpack)]
+StoredDocument = Annotated[Document, WrapValidator(_read), WrapSerializer(_written)]
 
 
 class Record(BaseModel):
-    model_config = ConfigDict(allow_inf_nan=False)
+    model_config = ConfigDict(allow_inf_nan=False, defer_build=True)
 
 
 class Header(Record):
@@ -66,65 +95,28 @@ class Header(Record):
 class SourceRecord(Record):
     path: str  # from the project file's folder, with forward slashes
     absolute_path: str
+    saved_in: StoredPath | None = None  # the project file's folder
     folder: bool = False
     size: tuple[PositiveInt, PositiveInt]
     images: tuple[NonNegativeInt, NonNegativeInt] | None = None
-    times: Packed | None = None
+    times: Times | None = None
     pick: dict[str, str] | None = None
-
-
-class CorrectionRecord(Record):
-    frame: FrameNumber
-    box: BoxField
-    back_to: FrameNumber | None = None
-
-
-class MarkRecord(Record):
-    kind: MarkKind
-    first: FrameNumber
-    rows: Packed
-    jumps: tuple[FrameNumber, ...] = ()
-
-
-class TargetRecord(Record):
-    name: str
-    corrections: list[CorrectionRecord]
-    end: FrameNumber | None = None
-    truth: Packed | None = None
-    truth_path: str | None = None
-    marks: list[MarkRecord] = []
-
-
-class CalibrationRecord(Record):
-    first: Point
-    second: Point
-    length_m: float
-    origin: Point | None = None
-
-
-class MeasuringRecord(Record):
-    plane: Plane | None = None  # in place of the calibration
-    origin: Point | str | None = None
-    axes_deg: float = 0.0
-    steady: bool = False
-    drawn_on: FrameNumber | None = None
-    masses_kg: dict[str, float] = {}
-    links: tuple[Subject, ...] = ()
-    zones: tuple[Zone, ...] = ()
-    first: FrameNumber = 0
-    last: FrameNumber | None = None
-    plots: tuple[Plot, ...] = ()
-    fits: tuple[Fitting, ...] = ()
-    colours: dict[str, str] = {}
-    overlays: tuple[Overlay, ...] = ()
 
 
 class CameraRecord(Record):
     frame: FrameNumber
-    boxes: tuple[BoxField, ...]
+    boxes: tuple[StoredBox, ...]
     first: FrameNumber
     footage: str | None = None
-    views: Packed
+    views: Homographies
+
+    @field_validator("views")
+    @classmethod
+    def _invertible(cls, views: Homographies) -> Homographies:
+        known = views[~np.isnan(views).all(axis=(1, 2))]
+        if not (np.isfinite(known).all() and np.linalg.det(known).all()):
+            raise InputError("a view is not one that a camera gives")
+        return views
 
 
 class RunRecord(Record):
@@ -132,33 +124,44 @@ class RunRecord(Record):
     settings: SettingValues
     seed: NonNegativeInt
     frame: FrameNumber
-    box: BoxField
+    box: StoredBox
     direction: Literal[1, -1]
     fps: PositiveFloat | None = None
-    stride: StrideField = (1, 0)
+    stride: Stride = EVERY_FRAME
+    attempt: int = 0
     releases: dict[FrameNumber, str] = {}  # by the first row that each one made
     footage: str | None = None
     until: FrameNumber | None = None
     together: bool = False
-    swaps: list[tuple[FrameNumber, FrameNumber, FrameNumber, BoxField]] = []
+    swaps: list[tuple[FrameNumber, FrameNumber, FrameNumber, StoredBox]] = []
     seconds: float
-    rows: Packed
+    rows: Rows
+
+    @field_validator("stride")
+    @classmethod
+    def _possible(cls, stride: Stride) -> Stride:
+        return stride.checked()
+
+
+class Origin(Record):
+    """How `sparsetrack track` made the project. Where it differs now, a person has changed it."""
+
+    source: StoredPath  # the video or project that was tracked
+    name: str  # of the project file, without its suffix
+    label: str  # of the clip in a summary
+    starts: str  # a digest of whatever gave the targets their boxes
+    end: int | None = None  # --end
+    document: StoredDocument
 
 
 class ProjectRecord(Header):
+    """In the file, the fields of `document` stand beside the others."""
+
     source: SourceRecord
-    targets: list[TargetRecord]
-    trackers: list[str]
-    settings: dict[str, SettingValues] = {}
-    seed: NonNegativeInt = 0
-    calibration: CalibrationRecord | None = None
-    smoothing: int
-    measuring: MeasuringRecord = MeasuringRecord()
-    fps: PositiveFloat | None = None
-    stride: StrideField = (1, 0)
-    refined: bool = False
+    document: StoredDocument
     reach: FrameNumber = 0
-    copy_of: str | None = None  # in a recovery file, where the project is normally saved
+    copy_of: StoredPath | None = None  # in a recovery file, where the project is normally saved
     copy_of_digest: str | None = None  # and what that file held
+    origin: Origin | None = None
     results: list[RunRecord] = []
     camera: CameraRecord | None = None

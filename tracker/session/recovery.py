@@ -8,7 +8,7 @@ from tracker.errors import InputError
 from tracker.project.document import Document
 from tracker.project.document.clip import Clip
 from tracker.project.project import Project
-from tracker.project.storage import SUFFIX, load_project, read_record, write_copy
+from tracker.project.storage import SUFFIX, ProjectFile, load_project, write_copy
 
 
 class Recovery:
@@ -43,8 +43,8 @@ class Recovery:
 
         Only here does `copy_of` count, so that a file from elsewhere cannot redirect a save.
         """
-        project, record = load_project(copy, footage, keep_results), read_record(copy)
-        project.path = Path(record.copy_of) if record.copy_of else None
+        project, record = load_project(copy, footage, keep_results), ProjectFile.read(copy).record
+        project.path = record.copy_of
         project.file_digest, project.saved = record.copy_of_digest, None
         self.keep(project)
         copy.unlink()
@@ -55,7 +55,7 @@ def describe(copy: Path) -> str:
     """Enough for a person to know which work it is."""
     when = datetime.fromtimestamp(copy.stat().st_mtime).strftime("%d %B at %H:%M")
     try:
-        record = read_record(copy)
+        record = ProjectFile.read(copy).record
     except InputError:
         return f"It is from {when}."
     return f"It is on {record.copy_of or record.source.absolute_path}, from {when}."

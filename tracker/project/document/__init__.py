@@ -4,9 +4,18 @@ from tracker.project.document.document import (
     MAX_NAME_LENGTH,
     NOT_IN_NAMES,
     Correction,
+    DatasetOptions,
     Document,
     Target,
     Truth,
 )
 
-__all__ = ["MAX_NAME_LENGTH", "NOT_IN_NAMES", "Correction", "Document", "Target", "Truth"]
+__all__ = [
+    "MAX_NAME_LENGTH",
+    "NOT_IN_NAMES",
+    "Correction",
+    "DatasetOptions",
+    "Document",
+    "Target",
+    "Truth",
+]

@@ -1,20 +1,23 @@
 """Where a project's frames come from."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Container, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tracker.video import open_source
 from tracker.video.folders import frames_folder
+from tracker.video.images import Stills
 from tracker.video.source import Source
 
 SAMPLES, SAMPLE_BYTES = 16, 1 << 16
+STILLS_BYTES, LEAST_SAMPLE_BYTES = 1 << 28, 1 << 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,21 +54,45 @@ class Clip:
         known = np.minimum(frames, last)
         return self.times[known] + np.subtract(frames, known) * self.times[last] / max(last, 1)
 
+    def identified(self, source: Source) -> Self:
+        """With what opening it has shown."""
+        return replace(self, live=source.live, fingerprint=fingerprint_of(source))
+
+    def is_of(self, fingerprint: str | None) -> bool:
+        """Files of version 1 have no fingerprint, and those of version 2 only its first part."""
+        return (self.fingerprint or "").startswith(fingerprint or "")
+
     def open(self, fps: float | None = None) -> Source:
         return open_source(self.spec, fps, self.pick, self.images)
 
 
 def fingerprint_of(source: Source) -> str | None:
-    """A digest of the files' sizes and of samples across them. Copying does not change it."""
-    files, digest = source.files, hashlib.sha256()
+    """A digest of the files' sizes and of samples across them. Copying does not change it.
+
+    An edit shifts all that follows it in a video, but need not change the size of a still or of
+    a TIFF stack. So for those a second part covers every file, whole if there is time for that.
+    """
+    if not (files := source.files):
+        return None
     sampled = {n * (len(files) - 1) // (SAMPLES - 1) for n in range(SAMPLES)}
+    digest = _digest(files, sampled, SAMPLES, SAMPLE_BYTES)
+    if not isinstance(source, Stills):
+        return digest
+    count = max(STILLS_BYTES // SAMPLE_BYTES // len(files), SAMPLES)
+    length = max(STILLS_BYTES // count // len(files), LEAST_SAMPLE_BYTES)
+    return digest + _digest(files, range(len(files)), count, length)
+
+
+def _digest(files: Sequence[Path], sampled: Container[int], count: int, length: int) -> str:
+    """Of all the files' sizes, and `count` samples of this `length` from each that is `sampled`."""
+    digest = hashlib.sha256()
     for place, path in enumerate(files):
         with suppress(OSError):  # reading the frame will report it
             size = path.stat().st_size
             digest.update(b"%d," % size)
             if place in sampled:
-                with path.open("rb") as file:
-                    for start in range(0, size, max(size // SAMPLES, SAMPLE_BYTES)):
+                with path.open("rb", buffering=0) as file:
+                    for start in range(0, size, max(size // count, length)):
                         file.seek(start)
-                        digest.update(file.read(SAMPLE_BYTES))
-    return digest.hexdigest()[:32] if files else None
+                        digest.update(file.read(length))
+    return digest.hexdigest()[:32]

@@ -4,23 +4,30 @@ import bisect
 import itertools
 import re
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from pydantic import PositiveInt
 
 from tracker.errors import InputError
 from tracker.estimate import Box, State
-from tracker.limits import MAX_PROJECT_FRAMES, MAX_TARGETS
+from tracker.limits import MAX_TARGETS
+from tracker.project.document.fields import (
+    Boxes,
+    FrameNumber,
+    SettingsByTracker,
+    StoredBox,
+    StoredPath,
+)
 from tracker.project.document.marks import Mark, Marks, within
 from tracker.project.document.stride import EVERY_FRAME, Stride
 from tracker.project.measures.choices import Choices
 from tracker.tracking.registry import DEFAULT_TRACKER, TRACKER_NAMES, make_settings
 from tracker.tracking.settings import Settings
+from tracker.video.source import checked_fps
 
 MAX_NAME_LENGTH = 200
 # Control characters, line breaks, and the stand-ins for a file name's undecodable bytes.
@@ -34,15 +41,15 @@ class Correction:
     Tracking starts afresh from it, forwards, and backwards as far as the frame `back_to`.
     """
 
-    frame: int
-    box: Box
-    back_to: int
+    frame: FrameNumber
+    box: StoredBox
+    back_to: FrameNumber
 
 
 @dataclass(frozen=True, eq=False)
 class Truth:
-    boxes: NDArray[np.float64]  # row n is frame n, NaN where the target is absent
-    path: Path | None = None  # where it was read from, which no export may replace
+    boxes: Boxes  # row n is frame n, NaN where the target is absent
+    path: StoredPath | None = None  # where it was read from, which no export may replace
 
     @property
     def first_frame(self) -> int:
@@ -60,17 +67,19 @@ class Truth:
 class Target:
     name: str
     corrections: tuple[Correction, ...]  # in frame order
-    end: int | None = None  # the last frame to track; None is the end of the clip
+    end: FrameNumber | None = None  # the last frame to track; None is the end of the clip
     truth: Truth | None = None
     marks: Marks = ()  # over the main tracker's rows
+    label: str | None = None  # its class, which many targets may share
+    blurred: bool = False  # in exported video
+    followed: bool = False  # exported video is cropped round it
 
     def __post_init__(self) -> None:
-        if (
-            not self.name.strip()
-            or NOT_IN_NAMES.search(self.name)
-            or len(self.name) > MAX_NAME_LENGTH
-        ):
-            raise InputError(f"A target's name is one line of 1 to {MAX_NAME_LENGTH} characters.")
+        _check_name(self.name, "A target's name")
+        if self.label is not None:
+            _check_name(self.label, "A class")
+        if any(before.last >= after.first for before, after in itertools.pairwise(self.marks)):
+            raise InputError(f"The marks of {self.name!r} are out of order.")
         bounds = [-1]
         for correction in self.corrections:
             if not bounds[-1] < correction.back_to <= correction.frame:
@@ -127,16 +136,34 @@ class Target:
 
 
 @dataclass(frozen=True)
+class DatasetOptions:
+    """Which frames and boxes go into a data set for training a detector."""
+
+    every: int = 1  # of the tracked frames, every Nth is taken
+    validation: float = 0.2  # the share of the pictures, from the end, that is held out
+    include: tuple[State, ...] = ()  # besides `tracking`, the states whose boxes are kept
+
+    def __post_init__(self) -> None:
+        if self.every < 1:
+            raise InputError("A data set takes every Nth frame, where N is 1 or more.")
+        if not 0 <= self.validation < 1:
+            raise InputError("The share for validation is from 0 to below 1, such as 0.2.")
+
+
+@dataclass(frozen=True)
 class Document:
     targets: tuple[Target, ...] = ()
     trackers: tuple[str, ...] = (DEFAULT_TRACKER,)  # the first is the main one
-    settings: Mapping[str, Settings] = field(default_factory=dict)  # by tracker; else defaults
+    settings: SettingsByTracker = field(default_factory=dict)  # by tracker; else defaults
     seed: int = 0
     choices: Choices = field(default_factory=Choices)  # what is measured, and how
     fps: float | None = None  # the rate of filming, where the clip's own times are absent or wrong
     stride: Stride = EVERY_FRAME
     attempt: int = 0  # raised to set saved results aside, and track again
     refined: bool = False  # each stretch between two corrections is tracked from both ends
+    keys_path: StoredPath | None = None  # where key boxes were read from; no export may replace it
+    dataset: DatasetOptions = field(default_factory=DatasetOptions)
+    crop: tuple[PositiveInt, PositiveInt] | None = None  # of video that follows a target: w and h
 
     def __post_init__(self) -> None:
         if len({target.name for target in self.targets}) < len(self.targets):
@@ -147,10 +174,8 @@ class Document:
             raise InputError("At least one tracker must stay ticked.")
         if self.seed < 0:
             raise InputError(f"The seed must be a whole number, 0 or more, not {self.seed}.")
-        if not 0 <= self.stride.remainder < self.stride.step <= MAX_PROJECT_FRAMES:
-            raise InputError(
-                f"The step must be a number of frames from 1 to {MAX_PROJECT_FRAMES:,}."
-            )
+        self.stride.checked()
+        checked_fps(self.fps)
 
     @property
     def main_tracker(self) -> str:
@@ -190,3 +215,8 @@ class Document:
     def with_settings(self, tracker: str, /, **values: float) -> Self:
         settings = make_settings(tracker, **{**vars(self.settings_of(tracker)), **values})
         return replace(self, settings={**self.settings, tracker: settings})
+
+
+def _check_name(name: str, what: str) -> None:
+    if not name.strip() or NOT_IN_NAMES.search(name) or len(name) > MAX_NAME_LENGTH:
+        raise InputError(f"{what} is one line of 1 to {MAX_NAME_LENGTH} characters.")

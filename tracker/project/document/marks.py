@@ -6,9 +6,9 @@ from enum import StrEnum
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tracker.estimate import Box, Estimate
+from tracker.project.document.fields import FrameNumber, Rows
 from tracker.track import UNTRACKED, Track
 
 _TRACKER, _HAND = 0, -1  # whose box a row has; any other number is a mark's
@@ -26,9 +26,9 @@ class Mark:
     """Row n is frame `first + n`. The times, and any angle that is NaN, are the tracker's."""
 
     kind: MarkKind
-    first: int
-    rows: NDArray[np.void]
-    jumps: tuple[int, ...] = ()  # as in `Track.jumps`
+    first: FrameNumber
+    rows: Rows
+    jumps: tuple[FrameNumber, ...] = ()  # as in `Track.jumps`
 
     @classmethod
     def placed(cls, frame: int, box: Box) -> Self:

@@ -5,6 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from tracker.errors import InputError
+from tracker.limits import MAX_PROJECT_FRAMES
+
 
 class Stride(NamedTuple):
     """The frames whose numbers leave `remainder` when divided by `step`.
@@ -18,6 +21,13 @@ class Stride(NamedTuple):
     @classmethod
     def through(cls, frame: int, step: int) -> "Stride":
         return cls(step, frame % max(step, 1))
+
+    def checked(self) -> "Stride":
+        if not 0 <= self.remainder < self.step <= MAX_PROJECT_FRAMES:
+            raise InputError(
+                f"The step must be a number of frames from 1 to {MAX_PROJECT_FRAMES:,}."
+            )
+        return self
 
     def holds(self, frame: int) -> bool:
         return frame % self.step == self.remainder

@@ -1,7 +1,9 @@
 """The true boxes of several targets, and which target each belongs to."""
 
+import os
 import warnings
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +11,12 @@ import numpy as np
 from tracker.boxes import overlaps
 from tracker.errors import InputError
 from tracker.estimate import Box
-from tracker.evaluation.datasets import read_truth
+from tracker.evaluation.datasets import otb, read_truth
+from tracker.evaluation.datasets.plain import (
+    general_truths,
+    truths_named_after,
+    without_our_outputs,
+)
 from tracker.evaluation.datasets.sequence import is_box
 from tracker.limits import MAX_TARGETS
 from tracker.project.document.clip import Clip
@@ -37,6 +44,27 @@ def read_truths(clip: Clip, path: Path) -> tuple[dict[str, Truth], list[str]]:
     if not truths:
         raise InputError(f"{path} holds no box to start from.")
     return truths, found.remarks
+
+
+def truths_beside(footage: Path) -> list[Path]:
+    """The annotation files whose names and places say that they are this footage's truth."""
+    homes = [footage.parent, *([footage] if footage.is_dir() else [])]
+    found = [home / "gt" / "gt.txt" for home in homes]
+    for home in homes:
+        with suppress(OSError):
+            names = set(os.listdir(home))  # noqa: PTH208
+            found += truths_named_after(footage, home, names) + general_truths(home, names)
+            found += [home / name for name in names if otb.TRUTH_NAME.fullmatch(name)]
+    return list(filter(_holds_boxes, without_our_outputs(filter(Path.is_file, found))))
+
+
+def _holds_boxes(path: Path) -> bool:
+    try:
+        return bool(read_annotations(path).names)
+    except InputError:  # such as a summary that was named after the clip
+        return path.suffix == ".txt"  # a benchmark's own kind of box
+    except OSError:
+        return True
 
 
 def matching(truths: Mapping[str, Truth], frame: int, box: Box, name: str | None) -> str | None:
