@@ -1,5 +1,7 @@
 import importlib
 import os
+import pickle
+import pickletools
 import sys
 import tempfile
 
@@ -64,6 +66,28 @@ def test_a_damaged_file_is_compiled_again_and_mended(run, tmp_path, suffix, dama
     (file,) = tmp_path.rglob(f"*.{suffix}")
     file.write_bytes(damage(file.read_bytes()))
     assert [run(), run()] == [(1, False), (1, True)]
+
+
+def test_damage_that_still_unpickles_is_never_run(run, tmp_path):
+    run()
+    (file,) = tmp_path.rglob("*.nbc")
+    data = bytearray(file.read_bytes())
+    code = max((each for _, each, _ in pickletools.genops(data) if type(each) is bytes), key=len)
+    at = data.index(code) + 64
+    data[at : at + 512] = bytes(512)
+    pickle.loads(data)
+    file.write_bytes(data)
+    program = "from made.outer import answer; print(answer(), len(answer.stats.cache_hits))"
+    assert finish(start(tmp_path, program))[0].split() == ["1", "0"]
+    assert run() == (1, True)
+
+
+def test_a_lock_is_given_up_on_but_never_stands_in_the_way(tmp_path):
+    with cache.file_lock(tmp_path / "a", 0) as first, cache.file_lock(tmp_path / "a", 0) as second:
+        assert (first, second) == (True, False)
+    for path in (tmp_path / "a", tmp_path):  # released; and a folder, which cannot be locked
+        with cache.file_lock(path, 0) as free:
+            assert free
 
 
 def test_a_disk_that_fills_costs_only_the_saving(run, monkeypatch):

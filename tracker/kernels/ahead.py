@@ -18,13 +18,13 @@ from tracker.kernels.cache import (
     Kernel,
     Signature,
     collector_paused,
+    file_lock,
     folder_of,
     is_being_compiled,
     was_ever_compiled,
 )
 from tracker.kernels.calls import read_call
 from tracker.kernels.cores import core_count
-from tracker.kernels.locks import file_lock
 from tracker.kernels.notice import counter, say_compiling
 
 Call = tuple[Kernel, Signature]

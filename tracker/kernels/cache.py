@@ -12,16 +12,17 @@ import re
 import secrets
 import tempfile
 import threading
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+import filelock
 import numba
 from numba.core import bytecode, errors, event
 
-from tracker.kernels.locks import file_lock
 from tracker.kernels.notice import say_compiling
 
 Kernel = Any  # what `numba.njit` returns
@@ -74,6 +75,7 @@ def _compile(kernel: Kernel, plainly: Callable[[Signature], Any], signature: Sig
         _under_way.append((kernel, locks))
         locks.callback(_under_way.pop)
         locks.enter_context(collector_paused())
+        _remove_damaged(kernel)
         try:
             return plainly(signature)
         except errors.NumbaError:
@@ -97,6 +99,7 @@ class _Compiling(event.Listener):
         if _under_way and (kernel := _under_way[-1][0]) is ended.data["dispatcher"]:
             # Saving comes next. Two processes at once could give two signatures one file.
             _under_way[-1][1].enter_context(_lock(kernel, "saving"))
+            _under_way[-1][1].callback(_add_checksums, kernel)
 
 
 event.register("numba:compile", _Compiling())
@@ -115,6 +118,18 @@ def collector_paused() -> Iterator[None]:
 
 
 @contextmanager
+def file_lock(path: Path, patience_s: float) -> Iterator[bool]:
+    """Gives False if another holder outlasted `patience_s`. Where nothing can be locked, True."""
+    with ExitStack() as held:
+        free = True
+        try:
+            held.enter_context(filelock.FileLock(path, timeout=patience_s))
+        except (OSError, NotImplementedError) as error:
+            free = not isinstance(error, filelock.Timeout)
+        yield free
+
+
+@contextmanager
 def _lock(kernel: Kernel, purpose: object, patience_s: float = PATIENCE_S) -> Iterator[bool]:
     if (folder := folder_of(kernel)) is None:
         yield True
@@ -124,13 +139,41 @@ def _lock(kernel: Kernel, purpose: object, patience_s: float = PATIENCE_S) -> It
         yield free
 
 
+def _add_checksums(kernel: Kernel) -> None:
+    """numba would run damaged machine code. Its files are pickles, which ignore what follows."""
+    for file in _unverified(kernel):
+        with suppress(OSError), file.open("r+b") as opened:
+            opened.write(_checksum(opened.read()))
+
+
+def _remove_damaged(kernel: Kernel) -> None:
+    if _unverified(kernel):
+        with _lock(kernel, "saving"):  # another process may be about to add the checksum
+            _remove(_unverified(kernel))
+
+
+def _unverified(kernel: Kernel) -> list[Path]:
+    """The kernel's files of machine code that do not end in their checksum."""
+    found = []
+    for file in _files(kernel, kernel.py_func.__qualname__, ".nbc"):
+        with suppress(OSError):
+            data = file.read_bytes()
+            if data[-4:] != _checksum(data[:-4]):
+                found.append(file)
+    return found
+
+
+def _checksum(data: bytes) -> bytes:
+    return zlib.crc32(data).to_bytes(4)
+
+
 def _module(kernel: Kernel) -> str:
     return kernel.__module__.rpartition(".")[2]
 
 
-def _files(kernel: Kernel, name: str) -> list[Path]:
+def _files(kernel: Kernel, name: str, suffix: str = "") -> list[Path]:
     folder = folder_of(kernel)
-    return list(folder.glob(f"{_module(kernel)}.{name}*")) if folder else []
+    return list(folder.glob(f"{_module(kernel)}.{name}*{suffix}")) if folder else []
 
 
 def _remove(files: list[Path]) -> None:
