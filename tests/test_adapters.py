@@ -1,6 +1,7 @@
 """The trackers behind OpenCV's protocol and got10k's."""
 
 import sys
+import warnings
 
 import cv2
 import numpy as np
@@ -26,6 +27,35 @@ def test_opencvs_protocol_gives_a_bool_and_the_nearest_whole_box(wrap):
     found, box = [model.update(np.zeros_like(FRAMES[0])) for _ in range(3)][-1]
     assert found is False
     cv2.rectangle(FRAMES[0].copy(), box, (0, 255, 0))
+
+
+def test_opencvs_parameters_are_taken_and_those_without_effect_are_named():
+    def box(model):
+        model.init(FRAMES[0], TRUTH[0])
+        for frame in FRAMES[1:]:
+            model.update(frame)
+        return model.estimate.box
+
+    theirs, ours = cv2.TrackerMIL.Params(), TrackerSparse.Params()
+    ours.seed = 3
+    with warnings.catch_warnings(action="error"):
+        assert box(TrackerSparse.create(theirs)) == box(TrackerSparse.create())
+        assert box(TrackerSparse.create(ours)) == box(TrackerSparse.create(3))
+    theirs.samplerSearchWinSize = ours.psr_threshold = 7
+    for parameters, name in ((theirs, "samplerSearchWinSize"), (ours, "psr_threshold")):
+        with pytest.warns(UserWarning, match=f"OpenCV's options have no effect.* remove {name}\\."):
+            model = TrackerSparse.create(parameters=parameters)
+    with pytest.warns(UserWarning, match="ignores OpenCV's mask"):
+        model.setInitialMask(np.ones((9, 9), np.uint8))
+    ours = TrackerSparse.Params(particles=-1)
+    with pytest.raises(tracker.InputError, match="particles"):
+        TrackerSparse.create(ours)
+
+
+def test_the_classes_are_there_for_annotations():
+    assert isinstance(tracker.create(), tracker.Tracker)
+    assert isinstance(tracker.create_group(), tracker.Group)
+    assert not hasattr(tracker, "Nothing")
 
 
 def test_got10ks_own_loop_gives_the_same_boxes(tmp_path):

@@ -33,7 +33,7 @@ LASSO = partial(coding.encode_lasso, lam=0.2)
     [
         LassoCoder(),
         CombinedCoder(),
-        OmpCoder(n_nonzero=1),
+        OmpCoder(),
         DictionaryLearner(5, rounds=2),
         DictionaryLearner(5, OmpCoder(n_nonzero=2), method="ksvd", rounds=2),
         DictionaryLearner(5, method="dual", rounds=2),
@@ -76,6 +76,23 @@ def test_a_learner_gives_what_its_function_gives(method):
     assert model.score(SIGNALS) == pytest.approx(-(residuals**2).sum() / 200)
 
 
+def test_omp_takes_a_tenth_of_the_length_by_default_as_scikit_learn_does():
+    signals, atoms, _ = planted_problem(0, 20, 35, 50, 6, noise=0.01)
+    codes = OmpCoder(atoms, order_recursive=False).fit_transform(signals)
+    np.testing.assert_allclose(codes, SparseCoder(atoms).fit_transform(signals), atol=1e-5)
+    assert set(np.count_nonzero(codes, axis=1)) == {3}
+
+
+@pytest.mark.parametrize("kind", [DictionaryLearner, LabelConsistentClassifier])
+def test_a_search_reaches_the_default_coder_and_leaves_the_rest_of_it_alone(kind):
+    labels = (SIGNALS[:, 0] > 0).astype(int)
+    default = kind(6, rounds=1).fit(SIGNALS, labels).coder_.get_params()
+    for key, value in (("lam", 0.3), ("tolerance", 1e-4)):
+        search = GridSearchCV(kind(6, rounds=1), {f"coder__{key}": [value]}, cv=2)
+        chosen = search.fit(SIGNALS, labels).best_estimator_.coder_
+        assert chosen.get_params() == default | {key: value}
+
+
 def test_the_default_coder_suits_any_scale_of_data():
     small, large = (DictionaryLearner(8).fit_transform(scale * SIGNALS) for scale in (1, 256))
     assert 0 < np.count_nonzero(small) < small.size
@@ -111,7 +128,7 @@ def test_a_grid_search_reaches_the_coder_through_a_pipeline(steps):
     [
         (LassoCoder(ATOMS, lam=-1), "lam"),
         (LassoCoder(ATOMS.T), "both go in rows"),
-        (OmpCoder(ATOMS), "n_nonzero"),
+        (OmpCoder(ATOMS, n_nonzero=0), "n_nonzero"),
         (DictionaryLearner(method="svd"), "online, ksvd, dual"),
         (DictionaryLearner(coder=LASSO), "must be a LassoCoder"),
         (AnalysisDenoiser(np.eye(3)), "as many columns"),

@@ -12,7 +12,7 @@ from PIL import Image
 from tests.video.clips import HEIGHT, WIDTH, number_on, numbered, write_stills
 from tracker import InputError
 from tracker.video import open_source
-from tracker.video.images import list_images
+from tracker.video.folders import list_images
 
 
 def listed(folder, *names):

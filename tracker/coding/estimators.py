@@ -156,9 +156,16 @@ class CombinedCoder(_Coder):
 
 
 class OmpCoder(_Coder):
-    """`encode_omp` as a transformer. Codes are dense arrays unless `sparse_output`."""
+    """`encode_omp` as a transformer. Codes are dense arrays unless `sparse_output`.
 
-    _encode = encode_omp
+    With neither limit, `n_nonzero` is a tenth of a signal's length, as in scikit-learn.
+    """
+
+    @staticmethod
+    def _encode(signals: Vector, atoms: Vector, **settings: Any) -> csr_array:
+        if settings["n_nonzero"] is None and settings["max_error"] is None:
+            settings["n_nonzero"] = min(max(signals.shape[1] // 10, 1), len(atoms))
+        return encode_omp(signals, atoms, **settings)
 
     def __init__(
         self,
@@ -176,15 +183,27 @@ class OmpCoder(_Coder):
 
 
 class _Learner(_Dictionary):
-    def _choose_coder(self, signals: Vector, positive: bool) -> Coder:
-        if self.coder is None:
-            self.coder_ = LassoCoder(lam=0.1 * typical_energy(signals) ** 0.5, positive=positive)
-        elif isinstance(self.coder, _Coder):
-            self.coder_ = clone(self.coder)
-        else:
+    _positive_codes: ClassVar[bool] = False  # of the default coder
+
+    def set_params(self, **params: Any) -> Self:
+        """A setting such as `coder__lam` reaches the default coder too."""
+        if any(key.startswith("coder__") for key in params):
+            coder = params.get("coder", self.coder)
+            params["coder"] = self._default_coder() if coder is None else coder
+        return super().set_params(**params)
+
+    def _default_coder(self) -> LassoCoder:
+        """Its `lam` is left open until there are signals to scale it to."""
+        return LassoCoder(positive=self._positive_codes).set_params(lam=None)
+
+    def _choose_coder(self, signals: Vector) -> Coder:
+        if not isinstance(self.coder, _Coder | None):
             raise InputError(
                 f"coder must be a LassoCoder, CombinedCoder or OmpCoder, not {self.coder!r}."
             )
+        self.coder_ = self._default_coder() if self.coder is None else clone(self.coder)
+        if isinstance(self.coder_, LassoCoder) and self.coder_.lam is None:
+            self.coder_.lam = 0.1 * typical_energy(signals) ** 0.5
         return self.coder_._function()
 
     def _coder(self) -> _Coder:
@@ -231,7 +250,7 @@ class DictionaryLearner(_Learner):
         self.components_ = learners[self.method](
             signals,
             self.atoms,
-            self._choose_coder(signals, positive=False),
+            self._choose_coder(signals),
             rounds=self.rounds,
             positive=self.positive,
             seed=self._seed(),
@@ -244,7 +263,7 @@ class DictionaryLearner(_Learner):
         """Learn from one more batch. After `fit`, it starts from the atoms which that found."""
         fitted = hasattr(self, "components_")
         signals = self._signals(X, reset=not fitted)
-        coder = self.coder_._function() if fitted else self._choose_coder(signals, positive=False)
+        coder = self.coder_._function() if fitted else self._choose_coder(signals)
         online = getattr(self, "_online", None)
         if online is None:
             start = self.components_ if fitted else self.atoms
@@ -276,7 +295,7 @@ class LayeredLearner(_Learner):
         layers = learn_layered(
             signals,
             self.atoms,
-            self._choose_coder(signals, positive=False),
+            self._choose_coder(signals),
             base_atoms=self.base_atoms,
             parts=self.parts,
             rounds=self.rounds,
@@ -292,6 +311,8 @@ class LabelConsistentClassifier(ClassifierMixin, _Learner):
     The default `coder` is `DictionaryLearner`'s but `positive`, since scores that are linear in the
     codes cannot count an atom for its class under both signs.
     """
+
+    _positive_codes = True
 
     def __init__(
         self,
@@ -314,7 +335,7 @@ class LabelConsistentClassifier(ClassifierMixin, _Learner):
             signals,
             labels,
             self.atoms,
-            self._choose_coder(signals, positive=True),
+            self._choose_coder(signals),
             consistency=self.consistency,
             ridge=self.ridge,
             rounds=self.rounds,

@@ -5,7 +5,6 @@ import random
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout, suppress
-from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -116,20 +115,11 @@ class UserTracker(Tracker[Settings]):
     def _follow(self, frame: Image, time_s: float | None) -> Estimate:
         with self._module.running():
             answer = self._model.update(self._picture(frame))
-        lost = Estimate(self._box, confidence=0.0, state=State.LOST)
-        if isinstance(answer, tuple) and len(answer) == 2:
-            answer = answer[1] if answer[0] else None
-        if answer is None:
-            return lost
-        estimate = answer if isinstance(answer, Estimate) else Estimate(answer)
-        try:
-            x, y, w, h = np.asarray(estimate.box, dtype=np.float64).reshape(4).tolist()
-        except (TypeError, ValueError):
-            raise InputError(f"update returned {answer!r:.60}, not x, y, w, h.") from None
-        if not np.isfinite((x, y, w, h)).all():
-            return lost
-        self._box = x, y, w, h
-        return replace(estimate, box=self._box)
+        estimate = _as_estimate(answer)
+        if estimate is None or not np.isfinite(estimate.box).all():
+            return Estimate(self._box, confidence=0.0, state=State.LOST)
+        self._box = estimate.box
+        return estimate
 
     def _picture(self, frame: Image) -> Any:
         """A three-channel copy that the class may draw on; got10k's trackers take PIL images."""
@@ -139,3 +129,27 @@ class UserTracker(Tracker[Settings]):
         import PIL.Image
 
         return PIL.Image.fromarray(cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB))
+
+
+def _as_estimate(answer: Any) -> Estimate | None:
+    """What `update` returned, in plain numbers; None if the target is lost."""
+    found = answer
+    try:
+        if isinstance(answer, tuple | list) and len(answer) == 2 and _is_flag(answer[0]):
+            found = answer[1] if answer[0] else None
+        if found is None:
+            return None
+        given = found if isinstance(found, Estimate) else Estimate(found)
+        x, y, w, h = np.asarray(given.box, dtype=np.float64).reshape(4).tolist()
+        angle, confidence = float(given.angle), float(given.confidence)
+        return Estimate((x, y, w, h), angle, confidence, State(given.state))
+    except (TypeError, ValueError):
+        shown = " ".join(repr(answer).split())
+        raise InputError(
+            f"update returned {shown:.60}, not x, y, w, h. To give a score too, return "
+            "tracker.Estimate(box, confidence=score)."
+        ) from None
+
+
+def _is_flag(value: Any) -> bool:
+    return isinstance(value, int | np.integer | np.bool_) and value in (0, 1)

@@ -1,5 +1,6 @@
 """Clips made of still images."""
 
+import math
 import warnings
 from abc import abstractmethod
 from bisect import bisect_right
@@ -18,7 +19,7 @@ from PIL import Image
 from tracker.errors import InputError
 from tracker.limits import MAX_FRAME_PIXELS
 from tracker.video.choices import Pick
-from tracker.video.folders import TIFF_SUFFIXES, list_images, places_in_time
+from tracker.video.folders import TIFF_SUFFIXES, places_in_time
 from tracker.video.intensity import IntensityScale, sample_positions
 from tracker.video.source import (
     RATE_OF_STILLS,
@@ -28,11 +29,10 @@ from tracker.video.source import (
     checked_fps,
     no_such_frame,
 )
+from tracker.video.tiff_times import joined_times
 
 if TYPE_CHECKING:
     from tracker.video.tiff import TiffFrames
-
-__all__ = ["ImageSequence", "Stills", "list_images"]
 
 # Unlike IMREAD_UNCHANGED, these apply the EXIF orientation.
 AS_SHOWN = cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR
@@ -131,6 +131,7 @@ class ImageSequence(Stills):
         self._pick = pick
         self._open: tuple[int, TiffFrames] | None = None
         self._starts: Sequence[int] = range(len(paths) + 1)  # each file's first frame
+        self._stated_times: NDArray[np.float64] | None = None  # each frame's own
         self._file_faults: dict[int, str] = {}
         name = name or self.files[0].parent.name
         try:
@@ -164,6 +165,8 @@ class ImageSequence(Stills):
         return places_in_time(self.files) if self._count == len(self.files) else None
 
     def _time(self, index: int) -> float | None:
+        if self._stated_times is not None:
+            return float(self._stated_times[index])
         return super()._time(self._places[index] if self._fps and self._places else index)
 
     def _count_pages(self, name: str, fps: float | None) -> float | None:
@@ -172,18 +175,28 @@ class ImageSequence(Stills):
         if first is None:
             return fps
         self.choices, self.remarks = first.choices, first.remarks
-        if len(first) > 1:
-            stacks = map(self._tiff_if_whole, range(len(self.files)))
-            counts = (1 if stack is None else len(stack) for stack in stacks)
+        stacked, times = len(first) > 1, first.times()
+        # Opening every file is slow, so it is done only if the first shows that there is a need.
+        if stacked or not (fps or np.isnan(times).all()):
+            counts = [len(first)]
+            for stack in map(self._tiff_if_whole, range(1, len(self.files))):
+                own = (stack.times() if stack else [math.nan])[: None if stacked else 1]
+                counts.append(len(own))
+                times += own
             self._starts = list(accumulate(counts, initial=0))
-            if len(self.files) > 1:
-                joined = f"The {len(self.files):,} stacks of {name} are read one after another."
-                self.remarks = (*self.remarks, joined)
-        if fps or not (first.interval and first.interval > 0):
+        if stacked and len(self.files) > 1:
+            joined = f"The {len(self.files):,} stacks of {name} are read one after another."
+            self.remarks = (*self.remarks, joined)
+        if fps:
             return fps
-        if not 0.01 < first.interval < 1:  # too fast or too slow to watch
-            self.slowdown = 1 / (first.interval * RATE_OF_STILLS)
-        return 1 / first.interval
+        self._stated_times, interval = joined_times(times), first.interval
+        if self._stated_times is not None:
+            interval = float(np.median(np.diff(self._stated_times)))
+        if not interval > 0:
+            return None
+        if not 0.01 < interval < 1:  # too fast or too slow to watch
+            self.slowdown = 1 / (interval * RATE_OF_STILLS)
+        return 1 / interval
 
     def _tiff(self, number: int) -> "TiffFrames":
         from tracker.video.tiff import TiffFrames  # tifffile takes a while to load

@@ -1,7 +1,9 @@
 """Choosing the reader for whatever the user names. PyAV is loaded only for a video."""
 
+import configparser
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 
 import cv2
@@ -72,12 +74,23 @@ def _open_folder(
     listing = list_frames(frames_folder(folder), pick)
     if not listing.paths:
         raise InputError(f"The folder {folder} holds no images.")
+    fps = fps or _stated_rate(frames_folder(folder).resolve())
     taken = {choice.axis for choice in listing.choices}
     rest = {axis: value for axis, value in (pick or {}).items() if axis not in taken}
     source = ImageSequence(listing.paths[images or slice(None)], fps, folder.resolve().name, rest)
     source.choices = (*listing.choices, *source.choices)
     source.remarks = (*listing.remarks, *source.remarks)
     return source
+
+
+def _stated_rate(frames: Path) -> float | None:
+    """A MOTChallenge sequence states its rate beside the folder of its frames."""
+    info = configparser.ConfigParser(interpolation=None)
+    with suppress(configparser.Error, ValueError):
+        info.read(frames.parent / "seqinfo.ini", "utf-8-sig")
+        if info.get("Sequence", "imDir", fallback="img1") == frames.name:
+            return checked_fps(info.getfloat("Sequence", "frameRate"))
+    return None
 
 
 def _open_file(path: Path, fps: float | None, pick: Pick | None) -> Source:

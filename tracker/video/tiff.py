@@ -16,6 +16,7 @@ from tifffile import PHOTOMETRIC
 from tracker.errors import InputError
 from tracker.video.choices import Choice, Pick, choose
 from tracker.video.source import check_size
+from tracker.video.tiff_times import OmeTimes, seconds_in
 
 logging.getLogger("tifffile").addHandler(logging.NullHandler())  # faults get our own words
 
@@ -23,8 +24,6 @@ _AXES = {"T": "time", "C": "channel", "S": "channel", "Z": "plane", "R": "tile",
 _AS_TIME = "TIQZ"  # the first of these that a file has is its time
 _MOST_CHANNELS = 7  # in ImageJ. More, with no other axis, are frames that a program mislabelled.
 _MOST_VALUES = 100_000  # a damaged header can claim any number
-_SECONDS = {"sec": 1, "s": 1, "ms": 1e-3, "msec": 1e-3, "us": 1e-6, "µs": 1e-6, "min": 60}
-_SECONDS |= {"h": 3600, "hr": 3600, "hour": 3600}
 _COLOURED = (PHOTOMETRIC.RGB, PHOTOMETRIC.YCBCR, PHOTOMETRIC.SEPARATED)
 
 
@@ -34,7 +33,8 @@ class TiffFrames:
     def __init__(self, path: Path, pick: Pick | None = None) -> None:
         self.choices: list[Choice] = []
         self.remarks: list[str] = []
-        self.interval: float | None = None  # seconds between frames, where the file states it
+        self.interval = math.nan  # seconds between frames, where the file states it
+        self._ome_times: OmeTimes | None = None
         self.cut = False
         self._name, self._pick = path.name, pick
         try:
@@ -54,6 +54,12 @@ class TiffFrames:
 
     def __len__(self) -> int:
         return len(self._places)
+
+    def times(self) -> list[float]:
+        """When each picture was taken, in seconds; NaN where the file does not say."""
+        if self._ome_times is None:
+            return [math.nan] * len(self)
+        return self._ome_times.at(self._places, self._axes)
 
     def read(self, index: int) -> NDArray | None:
         """A picture at its own depth, upright, grey or BGR; None if it is damaged."""
@@ -89,6 +95,7 @@ class TiffFrames:
         if self._file.is_ome and self._depth == 1:  # the rest may be in other files
             held = {at for at, page in enumerate(self._pages) if page is not None}
         axes = [axis for axis in (*axes, ("Z", self._depth)) if axis[1] > 1]
+        self._axes = axes
         start, stride, count = self._along_time(axes, held)
         places = range(start, min(start + count * stride, stored * self._depth), stride)
         self.cut |= len(places) < count
@@ -113,8 +120,13 @@ class TiffFrames:
         if (stated := file.imagej_metadata) and not file.is_ome:
             # Read from the header, since tifffile takes a file that is cut off for a plain stack.
             sizes = [int(stated.get(key, 1)) for key in ("frames", "slices", "channels")]
-            unit = _SECONDS.get(stated.get("tunit", "sec"), 0)
-            self.interval = float(stated.get("finterval", 0)) * unit or None
+            interval, unit = float(stated.get("finterval", 0)), str(stated.get("tunit", "sec"))
+            self.interval = interval * seconds_in(unit)
+            if interval and math.isnan(self.interval):
+                self.remarks.append(
+                    f"{self._name} gives its interval in {unit!r}, which is not a known unit of "
+                    "time; give the rate with --fps."
+                )
             if math.prod(sizes) > 1:
                 return file.pages, list(zip("TZC", sizes, strict=True))
             return file.pages, [("I", max(int(stated.get("images", 1)), len(file.pages)))]
@@ -128,7 +140,8 @@ class TiffFrames:
         number = self._choose("series", range(len(every)))
         series = every[number]
         if file.is_ome:
-            self.interval = _ome_interval(file.ome_metadata, number)
+            self._ome_times = OmeTimes(file.ome_metadata, number)
+            self.interval = self._ome_times.interval
         axes, shape = series.axes, series.shape
         count = math.prod(shape) // series.keyframe.size
         outer = next(at for at in range(len(shape) + 1) if math.prod(shape[:at]) >= count)
@@ -212,14 +225,6 @@ def _are_parts(every: list[Any]) -> bool:
         and not each.is_truncated
         for each in every
     )
-
-
-def _ome_interval(description: str, series: int) -> float | None:
-    with suppress(Exception):
-        images = tifffile.xml2dict(description)["OME"]["Image"]
-        pixels = (images if isinstance(images, list) else [images])[series]["Pixels"]
-        return pixels["TimeIncrement"] * _SECONDS[pixels.get("TimeIncrementUnit", "s")] or None
-    return None
 
 
 def _upright(image: NDArray, page: Any) -> NDArray:

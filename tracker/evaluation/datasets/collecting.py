@@ -34,7 +34,7 @@ def collect_sequences(
     problems = []
     for found in _in_datasets([each for path in paths for each in _required(path, truth)]):
         try:
-            for sequence in _load(found):
+            for sequence in _worth_scoring(_load(found)):
                 sequences.setdefault((*sequence.inputs, sequence.target), sequence)
         except (InputError, OSError) as error:
             problems.append(Problem(found.dataset, found.name, str(error)))
@@ -54,6 +54,18 @@ def _load(found: FoundSequence) -> list[Sequence]:
     loaded = found.load()
     sequences = loaded if isinstance(loaded, list) else [loaded]
     return [replace(each, dataset=found.dataset) for each in sequences]
+
+
+def _worth_scoring(sequences: list[Sequence]) -> list[Sequence]:
+    """A tracker is given a target's first box, so with no other it would score perfectly."""
+    usable = [each for each in sequences if len(each.starts) > 1 or not each.partial]
+    path = sequences[0].truth_path
+    if not usable:
+        raise InputError(f"{path} has only one box for a target, which leaves nothing to score.")
+    if left_out := len(sequences) - len(usable):
+        remark = f"{left_out:,} of the targets in {path.name} have only one box, and are left out."
+        usable = [replace(each, remarks=(*each.remarks, remark)) for each in usable]
+    return usable
 
 
 def _in_datasets(found: list[FoundSequence]) -> list[FoundSequence]:

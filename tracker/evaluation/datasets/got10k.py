@@ -14,7 +14,8 @@ from tracker.evaluation.datasets.sequence import (
     with_withheld_rows,
 )
 from tracker.video.annotations import read_boxes
-from tracker.video.images import ImageSequence, list_images
+from tracker.video.folders import list_images
+from tracker.video.images import ImageSequence
 
 
 def find(folder: Path, files: set[str]) -> list[FoundSequence]:

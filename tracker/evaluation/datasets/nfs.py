@@ -13,7 +13,7 @@ from tracker.errors import InputError
 from tracker.evaluation.datasets import rules
 from tracker.evaluation.datasets.sequence import Boxes, FoundSequence, Sequence, match_images
 from tracker.video.annotations import read_boxes
-from tracker.video.images import list_images
+from tracker.video.folders import list_images
 
 _RATES = ("30", "240")
 _RATIO = 8

@@ -117,6 +117,7 @@ def _load(name: str, dataset: str, footage: Path, truths: list[Path]) -> list[Se
                 footage,
                 images,
                 target=target * several,
+                label=annotations.targets[target].label,
                 partial=annotations.numbered,
                 remarks=tuple(annotations.remarks),
             )

@@ -16,7 +16,8 @@ from tracker.evaluation.datasets.regions import Regions
 from tracker.evaluation.datasets.rules import PLAIN, Rule
 from tracker.video import open_source
 from tracker.video.annotations import check_row_count
-from tracker.video.images import ImageSequence, list_images
+from tracker.video.folders import list_images
+from tracker.video.images import ImageSequence
 from tracker.video.source import Source
 
 Boxes = NDArray[np.float64]  # (n, 4)
@@ -56,6 +57,7 @@ class Sequence:
     attributes: tuple[str, ...] = ()
     aliases: tuple[str, ...] = ()  # what other toolkits call it
     target: str = ""  # its name in a truth file that holds several
+    label: str | None = None  # its class, where the truth file gives one
     remarks: tuple[str, ...] = ()  # what had to be assumed in reading the truth
     dropped_rows: int = 0  # rows at the top of the truth file that the benchmark does not use
     partial: bool = False  # the truth numbers its rows, and may end before the footage does

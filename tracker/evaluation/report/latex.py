@@ -17,6 +17,7 @@ _ESCAPES = {
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
     "–": "--",
+    "†": r"\dag{}",
     # At the start of a row these would be read as part of the line break.
     "[": "{[}",
     "*": "{*}",
@@ -50,6 +51,7 @@ def ranking_table(comparison: Comparison, columns: list[Column]) -> str:
     caption = f"{comparison.title}: {comparison.extent}. Rule: {comparison.rule_name}."
     if any(column.interval_text(0) for column in columns):
         caption += " In brackets: 95% bootstrap intervals over sequences."
+    caption += f" {comparison.training_caveat}"
     return _float(caption, "\n\\par\\medskip\n".join(parts))
 
 
@@ -60,6 +62,7 @@ def breakdown_tables(comparison: Comparison, breakdown: Breakdown) -> Iterator[s
     headings = [breakdown.heading, *(_escaped(each.label) for each in comparison.trackers)]
     for first in range(0, len(breakdown.groups), _ROWS_ON_A_PAGE):
         caption = f"{comparison.title}: {breakdown.title}{', continued' * bool(first)}."
+        caption += f" {comparison.training_caveat}"
         rows = list(map(row, breakdown.groups[first : first + _ROWS_ON_A_PAGE]))
         yield _float(caption, _tabular(headings, rows))
 

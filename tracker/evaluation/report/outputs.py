@@ -54,7 +54,7 @@ def check_folder(folder: Path, experiment: Experiment) -> None:
 def write_tables(folder: Path, evaluation: Evaluation, tables: list[Tables]) -> None:
     _write_rows(folder / "summary.csv", list(map(_summary_row, evaluation.trials)))
     _write_rows(folder / "ranking.csv", [row for each in tables for row in _ranking_rows(each)])
-    header = ["dataset", "protocol", "by", "group", "tracker", "measure", "value"]
+    header = ["dataset", "protocol", "by", "group", "tracker", "measure", "value", "trained_on"]
     write_table(folder / "breakdown.csv", header, chain.from_iterable(map(_breakdown_rows, tables)))
     header = [field.name for field in fields(Problem)]
     write_table(folder / "problems.csv", header, map(astuple, evaluation.problems))
@@ -161,7 +161,7 @@ def _summary_row(scored: ScoredTrial) -> dict[str, object]:
     if other := trial.sequence.rule.other:
         row[f"auc_{other.toolkit}"] = known(scored.other_scores.auc)
         row[f"precision_{other.toolkit}"] = known(scored.other_scores.precision)
-    return row
+    return row | {"trained_on": int(scored.is_trained_on)}
 
 
 def _ranking_rows(tables: Tables) -> Iterator[dict[str, object]]:
@@ -179,16 +179,18 @@ def _ranking_rows(tables: Tables) -> Iterator[dict[str, object]]:
             cells[column.key] = column.values[row]
             if column.intervals:
                 cells[f"{column.key}_low"], cells[f"{column.key}_high"] = column.intervals[row]
-        yield cells | {"rule": comparison.rule_name}
+        yield cells | {"rule": comparison.rule_name, "trained_on": len(tracker.trained_on)}
 
 
 def _breakdown_rows(tables: Tables) -> Iterator[tuple[object, ...]]:
     comparison = tables.comparison
+    trained_on = [{each.name for each in tracker.trained_on} for tracker in comparison.trackers]
     for breakdown in tables.breakdowns:
         for group in breakdown.groups:
             place = comparison.dataset, comparison.protocol, breakdown.by, group.name
-            for tracker, value in zip(comparison.trackers, group.values, strict=True):
-                yield *place, tracker.label, breakdown.measure, value
+            for at, tracker in enumerate(comparison.trackers):
+                flag = int(group.name in trained_on[at]) if breakdown.by == "sequence" else None
+                yield *place, tracker.label, breakdown.measure, group.values[at], flag
 
 
 def _threshold_rows(comparison: Comparison) -> Iterator[list[object]]:

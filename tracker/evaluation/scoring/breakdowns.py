@@ -1,4 +1,4 @@
-"""A comparison's scores by attribute, by tag and by sequence."""
+"""A comparison's scores by attribute, tag and sequence, and by whether they were trained on."""
 
 import math
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ class BreakdownRow:
 @dataclass(frozen=True)
 class Breakdown:
     measure: str
-    by: str  # "attribute", "tag" or "sequence"
+    by: str  # "attribute", "tag", "training" or "sequence"
     heading: str  # over the groups' labels
     groups: list[BreakdownRow]
 
@@ -41,6 +41,7 @@ def breakdowns(comparison: Comparison) -> list[Breakdown]:
     # EAO needs more runs, and longer ones, than a part of a data set has.
     measures = ["Accuracy", "Robustness"] if comparison.measure == "EAO" else [comparison.measure]
     found = [_by_tag(comparison)]
+    unseen = [each for each in comparison.sequences if each not in comparison.trained_on]
     for measure in measures:
         attributes = [
             BreakdownRow(
@@ -48,7 +49,16 @@ def breakdowns(comparison: Comparison) -> list[Breakdown]:
             )
             for key, own in comparison.attributes.items()
         ]
-        singly = [BreakdownRow(s.name, s.name, values(measure, [s])) for s in comparison.sequences]
+        by_training = [
+            BreakdownRow(key, f"{key.capitalize()} ({len(own)})", values(measure, own))
+            for key, own in (("not trained on", unseen), ("trained on", comparison.trained_on))
+            if own and comparison.trained_on
+        ]
+        singly = [
+            BreakdownRow(each.name, comparison.marked_name(each), values(measure, [each]))
+            for each in comparison.sequences
+        ]
+        found.append(Breakdown(measure, "training", "Sequences", by_training))
         found.append(Breakdown(measure, "attribute", "Attribute (sequences)", attributes))
         found.append(Breakdown(measure, "sequence", "Sequence", singly))
     return [breakdown for breakdown in found if breakdown.groups]

@@ -18,6 +18,7 @@ from tracker.evaluation.running.trials import PROTOCOLS
 from tracker.evaluation.scoring import vot
 from tracker.evaluation.scoring.scored_trial import ScoredTrial
 
+TRAINED_MARK = "†"
 Key = TypeVar("Key", bound=Hashable)
 
 
@@ -75,6 +76,11 @@ class TrackerResults:
     @property
     def every_trial(self) -> list[ScoredTrial]:
         return [each for trials in self.trials.values() for each in trials]
+
+    @cached_property
+    def trained_on(self) -> list[Sequence]:
+        """The sequences that it learned from, as far as we know."""
+        return [sequence for sequence, trials in self.trials.items() if trials[0].is_trained_on]
 
     @property
     def failed(self) -> int:
@@ -150,8 +156,32 @@ class Comparison:
             return "F-score"
         return "AO" if self.rule.pools_frames else "AUC"
 
+    @cached_property
+    def trained_on(self) -> list[Sequence]:
+        """The sequences that any of the trackers learned from."""
+        known = {sequence for tracker in self.trackers for sequence in tracker.trained_on}
+        return [sequence for sequence in self.sequences if sequence in known]
+
+    def marked_name(self, sequence: Sequence) -> str:
+        return f"{sequence.name} {TRAINED_MARK}" if sequence in self.trained_on else sequence.name
+
+    @property
+    def training_caveat(self) -> str:
+        if not self.trained_on:
+            return ""
+        names = ", ".join(tracker.label for tracker in self.trackers if tracker.trained_on)
+        return (
+            f"{TRAINED_MARK} {len(self.trained_on):,} of the {len(self.sequences):,} sequences "
+            f"were used to train {names}, so the scores on those are not a fair comparison."
+        )
+
     @property
     def caveat(self) -> str:
+        """What must be said beside the ranking."""
+        return " ".join(filter(None, (self.training_caveat, self._length_caveat)))
+
+    @property
+    def _length_caveat(self) -> str:
         longest = max(len(sequence.truth) for sequence in self.sequences)
         if self.protocol != "multistart" or longest >= vot.EAO_LENGTHS.stop:
             return ""

@@ -12,6 +12,7 @@ from tracker.evaluation.datasets.rules import Rule
 from tracker.evaluation.running.trials import Failure, Outcome, Trial
 from tracker.evaluation.scoring.pixels import pixel_overlaps
 from tracker.evaluation.scoring.vot import Overlaps
+from tracker.evaluation.training_clips import TRAINED_TRACKER, is_training_clip
 from tracker.track import STATES
 
 
@@ -32,6 +33,13 @@ class ScoredTrial:
     @property
     def fps(self) -> float:
         return self.updates / self.seconds if self.seconds else math.nan
+
+    @property
+    def is_trained_on(self) -> bool:
+        """Whether the tracker learned from this sequence, as far as we know."""
+        choice = self.trial.tracker  # a folder of its results bears its name too
+        is_trained = choice.name == TRAINED_TRACKER and choice.file is None
+        return is_trained and is_training_clip(self.trial.sequence)
 
 
 def score_trial(trial: Trial, result: Outcome | Failure, in_pixels: bool) -> ScoredTrial:

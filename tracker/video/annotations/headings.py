@@ -27,6 +27,11 @@ _LAYOUTS: dict[str, list[tuple[str, ...]]] = {
 }
 _FRAME = ("frame(no|nr|num|number|id|index|idx)?", "slice")
 _NAME = ("target", "(target|track|tracker|object|obj)id|track|identity", "id", "name|label|class")
+_LABEL = ("class(name)?|label|category", "(class|category)id")
+_FLAG = (
+    "notignored|consider(ed)?|flag|active|valid",
+    "conf(idence)?|score",
+)  # MOT's seventh column
 _IMAGE = ("file(name)?|image(name|path|file)?|img",)
 
 
@@ -37,6 +42,8 @@ class Columns:
     box: list[int]
     frame: int | None
     name: int | None
+    label: int | None
+    flag: int | None
     image: int | None
     names_targets: bool  # the name is surely a target's, and not a class or a row's number
     first_frame: int | None  # what the frames count from, where the headings tell
@@ -86,6 +93,19 @@ def find_columns(cells: list[str]) -> Columns | None:
             first = 0
         repeated = next((cells[at] for at in box if headings.count(headings[at]) > 1), None)
         sure = name is not None and (mot or headings[name] not in ("id", "name", "label", "class"))
-        image = find(_IMAGE)
-        return Columns(len(cells), layout, box, frame, name, image, sure, first, mot, repeated)
+        has_ids = name is not None and headings[name].endswith("id")
+        return Columns(
+            count=len(cells),
+            layout=layout,
+            box=box,
+            frame=frame,
+            name=name,
+            label=find(_LABEL),
+            flag=find(_FLAG) if has_ids else None,
+            image=find(_IMAGE),
+            names_targets=sure,
+            first_frame=first,
+            first_pixel=int(mot),
+            repeated=repeated,
+        )
     return None

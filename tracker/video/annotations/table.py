@@ -3,6 +3,7 @@
 import csv
 import math
 import re
+import zipfile
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
@@ -35,6 +36,10 @@ class Table:
         if self.path.stat().st_size > MAX_ANNOTATION_BYTES:
             raise InputError(
                 f"{path} is over the limit of {MAX_ANNOTATION_BYTES >> 20} MB for annotations."
+            )
+        if zipfile.is_zipfile(self.path):
+            raise InputError(
+                f"{path} is a zip archive or a workbook; unpack it, or save it as CSV."
             )
 
     def is_xml(self) -> bool:
@@ -95,6 +100,16 @@ class Table:
         except ValueError:
             return None
 
+    def numbers(self, cells: list[str], line: int) -> list[float]:
+        """The values of cells that may not hold text."""
+        values = []
+        for cell in cells:
+            value = self.number(cell, line)
+            if value is None:
+                raise self.error(line, f"has {cell[:40]!r} where a number should be")
+            values.append(value)
+        return values
+
     def _with_point(self, cell: str, line: int) -> str:
         if "," in cell and "." in cell:
             mark = max(",.", key=cell.rfind)
@@ -125,6 +140,12 @@ class Table:
         # Where every number has three digits after a comma, they are not all in the thousands.
         has_comma = any("," in cell for _, cells in self.lines() for cell in cells[3:])
         return "," if has_comma and not whole_numbers else None
+
+
+def trimmed(cells: list[str]) -> list[str]:
+    """Without the empty columns that a spreadsheet leaves at the sides."""
+    filled = [at for at, cell in enumerate(cells) if cell]
+    return cells[filled[0] : filled[-1] + 1] if filled else []
 
 
 def _split(line: str) -> list[str]:
