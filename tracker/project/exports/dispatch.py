@@ -12,8 +12,10 @@ from tracker.errors import InputError
 from tracker.files import check_outputs
 from tracker.project import exports
 from tracker.project.document import Target
+from tracker.project.exports.coco import check_coco, write_coco
 from tracker.project.exports.measures import fit_rows, write_heat_map, write_plot, write_rows
 from tracker.project.exports.table import csv_lines, write_measured
+from tracker.project.exports.yolo import check_yolo, write_yolo
 from tracker.project.measures import Measurement, Plot, summary_rows
 from tracker.project.measures.sketch import Sketch
 from tracker.project.project import Project
@@ -31,6 +33,8 @@ class Export(Enum):
     CSV = "Track as CSV", (".csv",)
     MOT = "Track as MOT", (".txt",)
     CVAT = "Track as CVAT XML", (".xml",)
+    YOLO = "Data Set for YOLO", ()  # a folder
+    COCO = "Data Set as COCO", (".json",)
     SUMMARY = "Summary", (".csv",)
     FITS = "Fits", (".csv",)
     HEAT_MAP = "Heat Map", (".png", ".svg", ".pdf", ".csv")
@@ -43,7 +47,8 @@ class Export(Enum):
 
 Kind = Export | Plot
 COMPARING = (Export.ERRORS, Export.VIDEO)  # these show every tracker, and not only the main one
-READING = (Export.CVAT, Export.HEAT_MAP, Export.VIDEO)  # these need the clip
+# These need the clip.
+READING = (Export.CVAT, Export.YOLO, Export.COCO, Export.HEAT_MAP, Export.VIDEO)
 MEASURING = (Export.SUMMARY, Export.FITS, Export.HEAT_MAP)  # and so does every plot
 
 
@@ -51,7 +56,7 @@ def check_exports(project: Project, wanted: Iterable[tuple[Kind, Path]], target:
     """Refuse now what would otherwise fail after all the tracking. `target` has the curves."""
     wanted = list(wanted)
     inputs = [*project.inputs(), *filter(None, [project.path])] if wanted else []
-    check_outputs((path for _, path in wanted), inputs)
+    check_outputs((path for kind, path in wanted if kind is not Export.YOLO), inputs)
     for kind, path in wanted:
         check_name(kind, path, project.fps and project.fps / project.document.stride.step)
         if kind is Export.ERRORS and target.truth is None:
@@ -60,6 +65,10 @@ def check_exports(project: Project, wanted: Iterable[tuple[Kind, Path]], target:
             )
         if kind is Export.VIDEO and project.clip.live:
             raise InputError("A camera's frames are not kept; the window can record them.")
+        if kind is Export.YOLO:
+            check_yolo(project, path)
+        if kind is Export.COCO:
+            check_coco(project, path)
         if kind is Export.FITS and not project.document.choices.fits:
             raise InputError("There are no fits to write; ask for one first.")
         if isinstance(kind, Plot):
@@ -73,7 +82,7 @@ def check_name(kind: Kind, path: Path, fps: float | None = None) -> None:
         check_figure_suffix(path)
     elif kind is Export.VIDEO:
         check_video_suffix(path, fps)
-    elif suffix in _OTHER_FORMATS.split() and suffix not in kind.suffixes:
+    elif kind.suffixes and suffix in _OTHER_FORMATS.split() and suffix not in kind.suffixes:
         raise InputError(
             f"{path.name} would hold {kind.name}, so end its name in {kind.suffixes[0]}. "
             "A track can be written as CSV, MOT text, CVAT XML, error curves or video."
@@ -92,8 +101,11 @@ def write_export(
     target: Target,
     source: Source | None = None,
     advance: Callable[[], object] | None = None,
-) -> None:
-    """`source` is the clip, open, unless it is live. `advance` is called on each frame of video."""
+) -> str | None:
+    """Returns whatever the person should be told about the file.
+
+    `source` is the clip, open, unless it is live. `advance` is called after each picture.
+    """
     document = project.document
     match kind:
         case Export.CSV:
@@ -117,7 +129,19 @@ def write_export(
         case Export.CVAT:
             count = source.count() if source else project.reach + 1
             stored = source.unstretched_size if source else None
-            exports.write_cvat(path, project.tracks(), project.size, count, stored, document.stride)
+            exports.write_cvat(
+                path,
+                project.tracks(),
+                project.size,
+                count,
+                stored,
+                document.stride,
+                document.targets,
+            )
+        case Export.YOLO | Export.COCO:
+            assert source is not None
+            write = write_yolo if kind is Export.YOLO else write_coco
+            return write(path, project, source, advance)
         case Export.ERRORS:
             assert target.truth is not None
             tracks = {name: project.track(target.name, name) for name in document.trackers}
@@ -131,3 +155,4 @@ def write_export(
             sketch = Sketch(project.measurement(), project.size)
             shapes = partial(sketch.shapes, overlays=document.choices.overlays)
             exports.write_video(path, source, tracks, colours, advance, document.stride, shapes)
+    return None

@@ -119,12 +119,14 @@ def _add_track(found: Annotations, name: str, track: Element, last: int) -> None
     found.add(name, frames, boxes, track.get("label"), is_key, occluded[latest])
     if target := found.targets.get(name):
         target.end = last or None
-        leaves = outside & np.append(False, ~outside[:-1])
-        for gone in at[leaves & drawn].tolist():
+        absent = outside & drawn
+        leaves = absent & np.append(False, ~absent[:-1]) & (at > frames[0])
+        for gone in at[leaves].tolist():
             if len(back := frames[frames > gone]):
                 target.absences.append(range(gone, back[0]))
             else:
                 target.end = gone - 1
+                break
 
 
 def _add_shapes(found: Annotations, shapes: Shapes) -> None:
