@@ -1,5 +1,6 @@
 """Every command, with its key, its place in the menus, and when it can be used."""
 
+import bisect
 from collections.abc import Callable, Iterable
 from functools import partial
 from importlib.metadata import version
@@ -14,7 +15,7 @@ from gui.icons import icon
 from gui.picture.tools import BoxTool
 from gui.picture.view import FIRST_BOX
 from gui.preferences import Preferences
-from gui.theme import APPEARANCES, apply_appearance
+from gui.theme import APPEARANCES, TEXT_SIZES, apply_appearance, apply_text_size
 from gui.views import Views
 from gui.widgets import menu_text
 from tracker.project.exports.dispatch import Export
@@ -32,6 +33,9 @@ GUIDE = """<table cellspacing="6">
 box, then press Space to track on or B to track backwards.</td></tr>
 <tr><td><b>Measure</b></td><td>Press S and mark a length that you know. Click a plot's title to
 change it, drag across it to choose a range, and press Fit.</td></tr>
+<tr><td><b>Edit video</b></td><td>Ctrl+B blurs a target and Ctrl+L follows it. Then export the
+video.</td></tr>
+<tr><td><b>Stop</b></td><td>Esc stops long work, and keeps what has been tracked.</td></tr>
 <tr><td><b>Zoom</b></td><td>Turn the wheel over the picture or a plot.</td></tr>
 <tr><td><b>Pan</b></td><td>Drag with the right or middle button, or with Ctrl held.</td></tr>
 </table>"""
@@ -60,6 +64,7 @@ class Actions(QObject):
         self._start_menu("&Track")
         self._play_menu(self._start_menu("&Play"))
         self._start_menu("&Measure")
+        self._start_menu("Vide&o")
         self._view_menu(self._start_menu("&View"))
         self._help_menu(self._start_menu("&Help"))
         self.current.changed.connect(self.refresh)
@@ -71,6 +76,13 @@ class Actions(QObject):
         self._preferences.set("appearance", appearance)
         apply_appearance(appearance)
         self.restyle()
+
+    def change_text_size(self, steps: int) -> None:
+        now = self._preferences.get("text_size", TEXT_SIZES[0])
+        place = bisect.bisect_left(TEXT_SIZES, now) + steps
+        percent = TEXT_SIZES[min(max(place, 0), len(TEXT_SIZES) - 1)]
+        self._preferences.set("text_size", percent)
+        apply_text_size(percent)
 
     def restyle(self) -> None:
         self._playing = None
@@ -151,7 +163,11 @@ class Actions(QObject):
         for text, key, command in (
             ("Rena&me Target", "F2", views.targets.rename),
             ("Target's C&olour…", "", views.targets.choose_colour),
-            ("Remove &Target", "Shift+Del", lambda: current.editor.remove_target()),
+            (
+                "Remove &Target",
+                "Shift+Del",
+                lambda: current.editor.remove_target(*views.targets.chosen()),
+            ),
         ):
             views.targets.addAction(add(text, key, command, self.has_target))
         menu.addSeparator()
@@ -176,7 +192,7 @@ class Actions(QObject):
         )
         add("Track &Again", "", lambda: current.editor.track_again(), self.has_target_on_file)
         menu.addSeparator()
-        add("Cancel &Drawing", "Esc", views.escape)
+        add("&Stop Drawing or Tracking", "Esc", views.escape)
 
     def _play_menu(self, menu: QMenu) -> None:
         current, add, on_file = self.current, partial(self.add, menu), self.on_file
@@ -237,10 +253,14 @@ class Actions(QObject):
         menu.addSeparator()
         self.switch(menu, "&Trails", "T", True, picture.show_trails)
         self.switch(menu, "P&articles", "P", True, picture.show_particles)
+        self.tick(menu, "Target &List", "F7", views.show_list, lambda: views.listing)
+        add("Filt&er Targets", Key.Find, views.filter_targets)
         self.switch(menu, "&Plots", "F8", True, views.show_plots)
         self.switch(menu, "&Side Panel", "F9", True, views.show_side)
         add("F&ull Screen", "F11", views.toggle_full_screen, None)
         menu.addSeparator()
+        add("Lar&ger Text", "Ctrl+]", partial(self.change_text_size, 1), None)
+        add("Smaller Te&xt", "Ctrl+[", partial(self.change_text_size, -1), None)
         self._choices(
             menu.addMenu("Appea&rance"), APPEARANCES, self.appearance, self.set_appearance
         )

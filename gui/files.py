@@ -10,14 +10,15 @@ from PySide6.QtWidgets import QFileDialog, QInputDialog, QWidget
 
 from gui.autosave import Autosave
 from gui.current import CurrentSession
-from gui.jobs import run_job
+from gui.jobs import OnStop, run_job
 from gui.preferences import Preferences
-from gui.widgets import Role, ask
+from gui.widgets import Role, ask, tell
 from tracker.charts.curves import heading
 from tracker.demo import DEMO_VIDEO
 from tracker.errors import InputError
 from tracker.project.document.truths import read_truths
 from tracker.project.exports.dispatch import Export, Kind
+from tracker.project.exports.editing import is_edited
 from tracker.project.opening import SeveralClipsError, open_project, picked, project_on, with_pick
 from tracker.project.project import Project
 from tracker.project.storage import (
@@ -30,7 +31,7 @@ from tracker.project.storage import (
     save_project,
 )
 from tracker.session import exporting
-from tracker.session.exporting import Progress
+from tracker.session.exporting import Report
 from tracker.session.recorder import RECORDING_SUFFIXES
 from tracker.session.recovery import describe
 from tracker.session.worker import explained
@@ -94,7 +95,7 @@ class Files:
         """Read another channel, plane or series of the open clip."""
         project = self._current.session.project
 
-        def choices(_: Progress) -> list[Choice]:
+        def choices(_: Report) -> list[Choice]:
             with project.clip.open() as source:
                 if not source.choices:
                     raise InputError(f"{source.name} has only one channel, plane and series.")
@@ -124,7 +125,7 @@ class Files:
             return False
         if self._current.is_open and self._current.session.live and not Path(str(spec)).exists():
             self._current.close()  # a camera cannot be opened twice
-            self.run("Closing the camera", lambda _: self._current.join())
+            self.run("Closing the camera", lambda _: self._current.join(), OnStop.REFUSE)
         project = self.guarded(partial(self._load, spec))
         if project:
             self._show(project)
@@ -174,16 +175,21 @@ class Files:
             whole = answer == "Track the Rest"
         if isinstance(kind, Export):
             label, ending, suffixes = kind.label, EXPORT_ENDINGS.get(kind, "track"), kind.suffixes
+            if kind is Export.VIDEO and is_edited(session.document):
+                ending = "edited"
         else:
             label, ending, suffixes = "Plot", heading(kind.quantity), Export.ERRORS.suffixes
         if path := self.choose_output(f"Export {label}", f"-{ending}", suffixes):
             work = partial(exporting.export, session, kind, path, whole)
-            self.guarded(lambda: self.announce(work, f"Exported {path}"))
+            if remark := self.guarded(lambda: self.announce(work, f"Exported {path}")):
+                tell(self._window, f"{path.name} has been written.", remark)
 
     def toggle_recording(self) -> None:
         session = self._current.session
         if session.recorder:
-            finish = partial(self.run, "Finishing", lambda _: session.finish_recording())
+            finish = partial(
+                self.run, "Finishing", lambda _: session.finish_recording(), OnStop.REFUSE
+            )
             if project := self.guarded(finish):
                 self._show(project)
         elif path := self.choose_output("Record To", "", RECORDING_SUFFIXES):
@@ -317,17 +323,17 @@ class Files:
         self.autosave.update()
         return True
 
-    def announce(self, work: Callable[[Progress], object], done: str) -> bool:
-        self.run("Writing", work, cancellable=True)
+    def announce(self, work: Callable[[Report], Result], done: str) -> Result:
+        result = self.run("Writing", work, OnStop.WAIT)
         self._current.done.emit(done)
-        return True
+        return result
 
     def run(
-        self, label: str, work: Callable[[Progress], Result], cancellable: bool = False
+        self, label: str, work: Callable[[Report], Result], on_stop: OnStop = OnStop.ABANDON
     ) -> Result:
         self.busy = True
         try:
-            return run_job(self._window, label, work, cancellable)
+            return run_job(self._window, label, work, on_stop)
         finally:
             self.busy = False
 

@@ -7,6 +7,8 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView, QTableView
 
+from gui.widgets import follow_font
+
 Index = QModelIndex | QPersistentModelIndex
 Data = Qt.ItemDataRole
 _LEFT, _RIGHT = (
@@ -65,12 +67,15 @@ class Sheet(QTableView):
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self.setShowGrid(False)
         self.setWordWrap(False)
-        self.row_height = self.fontMetrics().height() + 4
         self.verticalHeader().hide()
         self.verticalHeader().setMinimumSectionSize(1)
-        self.verticalHeader().setDefaultSectionSize(self.row_height)
         self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self.horizontalHeader().setSectionsClickable(False)
+        follow_font(self, self._fit)
+
+    @property
+    def row_height(self) -> int:
+        return self.fontMetrics().height() + 4
 
     def fill(self, headings: Sequence[str], rows: int, text: Callable[[int, int], str]) -> None:
         """The first column is as wide as its first rows need, and the rest suit their headings."""
@@ -92,6 +97,10 @@ class Sheet(QTableView):
             )
             self.setColumnWidth(column, min(widest + 16, 300))
         self.viewport().update()
+
+    def _fit(self) -> None:
+        self.verticalHeader().setDefaultSectionSize(self.row_height)
+        self.fill(self.cells.headings, self.cells.rows, self.cells.text)
 
     def texts(self) -> list[list[str]]:
         cells, columns = self.cells, range(len(self.cells.headings))

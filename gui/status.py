@@ -1,7 +1,6 @@
 """The two sentences of the status bar."""
 
 from tracker.estimate import State
-from tracker.session.player import FRAMES_AHEAD
 from tracker.session.session import Session
 
 
@@ -31,24 +30,17 @@ def advice(session: Session) -> str:
         return "This box is from another release of sparsetrack. Edit > Track Again replaces it."
     if target.correction_at(frame):
         return "Space tracks on from this box, and B tracks backwards."
+    if target.blurred and target.name in session.overview.doubtful_on(frame, frame):
+        return "The target may show here. Correct its box, or press Y if the boxes are right."
     if (estimate := span.estimate_at(frame)) and estimate.state != State.TRACKING:
         return "The tracker is unsure here. Step to where the target is clear and drag the box."
     return "Drag the box to correct it. D finds the next doubtful frame, and N adds a target."
 
 
 def activity(session: Session) -> str:
-    """What is going on behind the picture."""
+    """What is going on behind the picture, apart from tracking."""
     if recorder := session.recorder:
         return "Recording has failed; stop it to see why" if recorder.failed else "● Recording"
     if outages := session.outages():
         return outages[0]
-    if session.loading:
-        return f"Loading {', '.join(session.loading)}…"
-    document = session.document
-    enough = 2 * FRAMES_AHEAD * len(document.targets)
-    last = session.player.position if session.playing else session.player.length - 1
-    behind = {name: session.project.backlog(name, last) for name in document.trackers}
-    lagging = [f"{name} {frames:,}" for name, frames in behind.items() if frames > enough]
-    if not lagging and document.choices.steady and session.project.camera_due() is not None:
-        return "Steadying…"
-    return f"Frames to catch up: {', '.join(lagging)}" if lagging and not session.live else ""
+    return f"Loading {', '.join(session.loading)}…" if session.loading else ""

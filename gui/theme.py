@@ -3,13 +3,14 @@
 from functools import cache
 
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QIcon, QPainter, QPalette, QPen, QPixmap
+from PySide6.QtGui import QColor, QFont, QIcon, QPainter, QPalette, QPen, QPixmap
 from PySide6.QtWidgets import QApplication
 
 from tracker.charts.palette import colour_of
 
 Role = QPalette.ColorRole
 APPEARANCES = ("System", "Light", "Dark")
+TEXT_SIZES = (100, 125, 150, 175)  # percent of the system's
 STAGE = QColor("#141618")  # behind the picture, in both looks
 
 _COLOURS = {  # light, dark
@@ -46,6 +47,18 @@ def apply_appearance(appearance: str) -> None:
         palette.setColor(role, QColor(_TEXT[dark]))
         palette.setColor(QPalette.ColorGroup.Disabled, role, QColor(_DISABLED_TEXT[dark]))
     QApplication.setPalette(palette)
+
+
+def apply_text_size(percent: int) -> None:
+    font = QFont(_system_font())
+    font.setPointSizeF(font.pointSizeF() * percent / 100)
+    if font != QApplication.font():
+        QApplication.setFont(font)
+
+
+@cache
+def _system_font() -> QFont:
+    return QApplication.font()
 
 
 @cache

@@ -1,13 +1,15 @@
 """Small pieces that several views use. People's own text is never taken for markup."""
 
 import math
+import textwrap
 from collections.abc import Callable, Mapping
 
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtCore import QSignalBlocker, Qt, QTimer
-from PySide6.QtGui import QAction, QImage, QMouseEvent, QPalette, QWheelEvent
+from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt, QTimer
+from PySide6.QtGui import QAction, QFont, QImage, QMouseEvent, QPalette, QWheelEvent
 from PySide6.QtWidgets import (
+    QApplication,
     QDoubleSpinBox,
     QFrame,
     QInputDialog,
@@ -22,6 +24,25 @@ from PySide6.QtWidgets import (
 from tracker.errors import InputError
 
 Role = QMessageBox.ButtonRole
+LONGEST_DETAIL = 600
+
+
+class _FontWatcher(QObject):
+    def __init__(self, widget: QWidget, fit: Callable[[], object]) -> None:
+        super().__init__(widget)
+        self._fit = fit
+        widget.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.FontChange:
+            self._fit()
+        return False
+
+
+def follow_font(widget: QWidget, fit: Callable[[], object]) -> None:
+    """Call `fit` now and whenever the size of text changes, to set sizes that depend on it."""
+    _FontWatcher(widget, fit)
+    fit()
 
 
 def plain_label(text: str = "") -> QLabel:
@@ -38,9 +59,10 @@ def note(text: str = "") -> QLabel:
 
 def heading(text: str, scale: float = 1.0) -> QLabel:
     label = plain_label(text)
-    font = label.font()
+    font = QFont()  # what is not set here follows the application's font
     font.setBold(True)
-    font.setPointSizeF(font.pointSizeF() * scale)
+    if scale != 1:
+        font.setPointSizeF(QApplication.font().pointSizeF() * scale)
     label.setFont(font)
     return label
 
@@ -123,6 +145,20 @@ def ask(parent: QWidget, text: str, detail: str, answers: Mapping[str, Role]) ->
     return None if chosen is None or answers[chosen] == Role.RejectRole else chosen
 
 
+def tell(parent: QWidget, text: str, detail: str) -> None:
+    """For what must be read, and can be copied. A long `detail` goes in a box that scrolls."""
+    box = QMessageBox(parent, text=text, textFormat=Qt.TextFormat.PlainText)
+    box.setWindowTitle("sparsetrack")
+    box.setIcon(QMessageBox.Icon.Information)
+    box.setInformativeText(textwrap.shorten(detail, LONGEST_DETAIL, placeholder=" …"))
+    box.setDetailedText(detail if len(detail) > LONGEST_DETAIL else "")
+    for label in box.findChildren(QLabel):
+        label.setTextFormat(Qt.TextFormat.PlainText)
+        label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+    box.exec()
+    box.deleteLater()
+
+
 def ask_value(
     parent: QWidget, title: str, question: str, use: Callable[[str], object], text: str = ""
 ) -> None:
@@ -181,7 +217,10 @@ class Toast(QLabel):
 
     def say(self, text: str) -> None:
         self.setText(text)
-        width = min(self.fontMetrics().horizontalAdvance(text) + 48, self._parent.width() - 40, 640)
+        self.setFont(QApplication.font())  # a style sheet keeps it from following by itself
+        metrics = self.fontMetrics()
+        widest = min(self._parent.width() - 40, 90 * metrics.averageCharWidth())
+        width = min(metrics.horizontalAdvance(text) + 48, widest)
         self.setGeometry((self._parent.width() - width) // 2, 44, width, self.heightForWidth(width))
         self.show()
         self.raise_()

@@ -15,18 +15,20 @@ from gui.actions import Actions
 from gui.commands import FEATURES
 from gui.current import CurrentSession
 from gui.files import Files
-from gui.panels.timeline import KEY
+from gui.panels.activity import Activity
+from gui.panels.timeline import DOUBTS_KEY, KEY
 from gui.panels.transport import Transport
 from gui.panels.welcome import Welcome
 from gui.preferences import Preferences
-from gui.status import activity, advice
-from gui.theme import apply_appearance, logo
+from gui.status import advice
+from gui.theme import TEXT_SIZES, apply_appearance, apply_text_size, logo
 from gui.toolbar import Toolbar
 from gui.views import Views
 from gui.widgets import note
 
 DONE_MS = 6000
 FIRST_SIZE = QSize(1360, 820)
+FRAME = QSize(16, 48)  # room for the title bar and borders, whose size is not known before showing
 
 
 class Window(QMainWindow):
@@ -34,6 +36,7 @@ class Window(QMainWindow):
         super().__init__()
         self.preferences = Preferences(self)
         apply_appearance(self.preferences.get("appearance", "System"))
+        apply_text_size(self.preferences.get("text_size", TEXT_SIZES[0]))
         self.current = current = CurrentSession(self)
         self.files = Files(self, current, self.preferences)
         self.views = views = Views(current)
@@ -48,14 +51,14 @@ class Window(QMainWindow):
         self._pages.addWidget(self.welcome)
         self._pages.addWidget(self._work_page())
         self.setCentralWidget(self._pages)
-        self.advice, self.activity, self._key = note(), note(), note(KEY)
+        self.advice, self.activity, self._key = note(), Activity(current), note(KEY)
         self._fill_status_bar()
         self.commands.restyle()
         self.setWindowIcon(logo())
         self.setWindowTitle("sparsetrack")
         self.setAcceptDrops(True)
         if not self.restoreGeometry(self.preferences.get("geometry", QByteArray())):
-            self.resize(self.screen().availableSize().boundedTo(FIRST_SIZE))
+            self.resize((self.screen().availableSize() - FRAME).boundedTo(FIRST_SIZE))
         current.message.connect(self.toast.say)
         current.done.connect(lambda text: self.statusBar().showMessage(text, DONE_MS))
         current.opened.connect(self._on_opened)
@@ -91,7 +94,7 @@ class Window(QMainWindow):
     def _fill_status_bar(self) -> None:
         self._key.setTextFormat(Qt.TextFormat.RichText)
         self._key.hide()
-        for label in (self.advice, self.activity, self._key):
+        for label in (self.advice, self._key):
             label.setWordWrap(False)
             label.setMinimumWidth(1)
             label.setContentsMargins(6, 0, 6, 0)
@@ -113,11 +116,10 @@ class Window(QMainWindow):
         self.setWindowModified(False)
         self.setWindowTitle("sparsetrack")
         self.advice.clear()
-        self.activity.clear()
 
     def _refresh(self) -> None:
         session = self.current.session
         self.setWindowTitle(f"{session.project.name.replace('[*]', '[*][*]')}[*] – sparsetrack")
         self.setWindowModified(session.project.unsaved)
         self.advice.setText(advice(session))
-        self.activity.setText(activity(session))
+        self._key.setText(KEY + DOUBTS_KEY * self.transport.timeline.shows_doubts)

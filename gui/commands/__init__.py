@@ -6,5 +6,11 @@ from gui.actions import Actions
 from gui.commands import correcting
 from gui.commands.finding import Finding
 from gui.commands.measuring import Measuring
+from gui.commands.video import VideoEditing
 
-FEATURES: tuple[Callable[[Actions], object], ...] = (Finding, correcting.add_commands, Measuring)
+FEATURES: tuple[Callable[[Actions], object], ...] = (
+    Finding,
+    correcting.add_commands,
+    Measuring,
+    VideoEditing,
+)

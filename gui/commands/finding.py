@@ -25,15 +25,28 @@ class Finding:
         self._picture.layers.append(self._draw)
         menu = actions.menus["Track"]
         actions.add(menu, "Find &Moving Things", "Shift+N", self._find, actions.on_file, "Find")
-        actions.add(
+        actions.tick(
             menu,
             "Track to the &End",
             "Shift+Space",
-            lambda: self._current.session.track_up_to(self._current.session.player.length - 1),
+            self._track_all,
+            self._is_tracking_all,
             actions.has_target_on_file,
             "Track All",
         )
         menu.addSeparator()
+
+    def _track_all(self, start: bool) -> None:
+        session = self._current.session
+        if start:
+            session.pause()
+            session.track_up_to(session.player.length - 1)
+        else:
+            session.suspend()
+
+    def _is_tracking_all(self) -> bool:
+        session = self._current.session
+        return session.project.reach >= session.player.length - 1 and session.pending()[1] > 0
 
     def _find(self) -> None:
         session, files, frame = self._current.session, self._actions.files, self._picture.frame

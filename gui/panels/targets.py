@@ -1,71 +1,248 @@
-"""The targets, in a row above the picture."""
+"""The targets: a few as a row above the picture, and many as a list beside it."""
 
-from PySide6.QtCore import QSignalBlocker, QSize, Qt
-from PySide6.QtGui import QColor, QResizeEvent
-from PySide6.QtWidgets import QColorDialog, QListWidget, QListWidgetItem
+import re
+
+from PySide6.QtCore import QItemSelectionModel, QModelIndex, QSize, QSortFilterProxyModel, Qt
+from PySide6.QtGui import QAction, QColor, QStandardItem, QStandardItemModel
+from PySide6.QtWidgets import (
+    QAbstractItemView,
+    QColorDialog,
+    QHeaderView,
+    QLineEdit,
+    QListView,
+    QTreeView,
+    QVBoxLayout,
+    QWidget,
+)
 
 from gui.current import CurrentSession
 from gui.theme import swatch
+from gui.widgets import follow_font, note
+from tracker.project.document import Target
+from tracker.session.overview import Overview
+
+MOST_IN_ROW = 6
+COLUMNS = {
+    "Name": "Double-click a name to change it, or right-click for more.",
+    "Class": "What kind of thing it is, for a data set",
+    "Video": "What the exported video does with it",
+    "Frames": "Frames that have been tracked",
+    "Doubtful": "Frames that are occluded or lost, and that nobody has marked",
+}
+NAME, CLASS, VIDEO, FRAMES, DOUBTFUL = range(len(COLUMNS))
+SORT_KEY, FILTERED_TEXT = Qt.ItemDataRole.UserRole, Qt.ItemDataRole.UserRole + 1
+_SELECT_ROW = (
+    QItemSelectionModel.SelectionFlag.ClearAndSelect | QItemSelectionModel.SelectionFlag.Rows
+)
+
+Cell = tuple[str, str | int]  # what is shown, and what it is sorted by
 
 
-class Targets(QListWidget):
+class Targets(QWidget):
+    """This is the list. `row` is a second view of it, for the layout to show in its place.
+
+    The cells are Qt's own items: a model in Python would wait for the interpreter on each cell.
+    """
+
     def __init__(self, current: CurrentSession) -> None:
         super().__init__()
         self._current = current
-        self._shown: list[tuple[str, str]] = []
-        self.setToolTip("Double-click a target to rename it, or right-click it for more.")
-        self.setAccessibleName("Targets")
-        self.setFlow(QListWidget.Flow.LeftToRight)
-        self.setFrameShape(QListWidget.Shape.NoFrame)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setWrapping(True)
-        self.setResizeMode(QListWidget.ResizeMode.Adjust)
-        self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
-        self._row_height = self.fontMetrics().height() + 10
-        self.setFixedHeight(self._row_height)
-        self.setStyleSheet(
-            "Targets { background: transparent; } Targets::item { padding-left: 4px; } "
-            "Targets::item:selected { background: #55808890; color: palette(text); }"
-        )
-        self.currentTextChanged.connect(lambda name: current.session.select(name))
-        self.itemChanged.connect(self._on_renamed)
+        self._rows: list[tuple[str, list[Cell]]] = []  # each target's colour and cells
+        self._overview: Overview | None = None
+        self._updating = False
+        self._model = QStandardItemModel(0, len(COLUMNS), self)
+        self._sorted = QSortFilterProxyModel(self, sortRole=SORT_KEY, filterRole=FILTERED_TEXT)
+        self._sorted.setFilterCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
+        self._sorted.setSourceModel(self._model)
+        self.table, self.row, self.count = QTreeView(), QListView(), note()
+        self.filter = QLineEdit(placeholderText="Filter by name or class", clearButtonEnabled=True)
+        self._set_up_views()
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(4, 4, 0, 2)
+        layout.setSpacing(3)
+        for widget in (self.filter, self.table, self.count):
+            layout.addWidget(widget)
+        self.filter.textChanged.connect(self._on_filtered)
+        self.table.selectionModel().currentRowChanged.connect(self._on_chosen)
+        self._model.itemChanged.connect(self._on_renamed)
+        current.opened.connect(self._on_opened)
         current.edited.connect(self._refresh)
+        current.changed.connect(self._show_results)
+        follow_font(self, self._fit)
+
+    def addAction(self, action: QAction) -> None:  # type: ignore[override]
+        """It is offered on a right click."""
+        for view in (self.table, self.row):
+            view.addAction(action)
+
+    def names(self) -> list[str]:
+        """In the order on show, without those that the filter leaves out."""
+        return [self._name_at(self._sorted.index(n, NAME)) for n in range(self._sorted.rowCount())]
+
+    def chosen(self) -> list[str]:
+        """The selected target, with any others that are highlighted along with it."""
+        target = self._current.session.target
+        names = [self._name_at(index) for index in self.table.selectionModel().selectedRows()]
+        return names if target is None or target.name in names else [target.name]
 
     def rename(self) -> None:
-        self.editItem(self.currentItem())
+        if not self.table.currentIndex().isValid():
+            self.filter.clear()
+        view = self.table if self.isVisible() else self.row
+        view.edit(view.currentIndex().siblingAtColumn(NAME))
 
     def choose_colour(self) -> None:
-        name, old = self._shown[self.currentRow()]
-        if (colour := QColorDialog.getColor(QColor(old), self, "Colour")).isValid():
-            self._current.chooser.set_colour(name, colour.name())
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        super().resizeEvent(event)
-        self._fit_rows()
-
-    def _fit_rows(self) -> None:
-        """One row, or two if they do not fit; any more are scrolled to."""
-        needed = sum(self.item(place).sizeHint().width() for place in range(self.count()))
-        room = self.width() - self.verticalScrollBar().sizeHint().width()
-        self.setFixedHeight(self._row_height * (1 + (needed >= room)))
-
-    def _on_renamed(self, item: QListWidgetItem) -> None:
-        self._shown = []  # so that a name that is refused is put back
-        self._current.attempt(self._current.editor.rename_target, item.text())
-
-    def _refresh(self) -> None:
         session = self._current.session
-        colours = session.document.colours
-        shown = list(colours.items())
-        with QSignalBlocker(self):
-            if shown != self._shown:
-                self._shown = shown
-                self.clear()
-                for name, colour in shown:
-                    item = QListWidgetItem(swatch(colour), name, self)
-                    width = min(max(self.fontMetrics().horizontalAdvance(name), 44), 160)
-                    item.setSizeHint(QSize(width + 42, self._row_height))
-                    item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
-                self._fit_rows()
-            if session.target:
-                self.setCurrentRow(list(colours).index(session.target.name))
+        assert session.target
+        old = QColor(session.document.colours[session.target.name])
+        if (colour := QColorDialog.getColor(old, self, "Colour")).isValid():
+            self._current.chooser.set_colour(session.target.name, colour.name())
+
+    def _set_up_views(self) -> None:
+        table, row = self.table, self.row
+        for column, (title, tip) in enumerate(COLUMNS.items()):
+            self._model.setHorizontalHeaderItem(column, heading := _item(column))
+            heading.setText(title)
+            heading.setToolTip(tip)
+        for view in (table, row):
+            view.setModel(self._sorted)
+            view.setAccessibleName("Targets")
+            view.setFrameShape(QAbstractItemView.Shape.NoFrame)
+            view.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+            view.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
+            view.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+            view.setEditTriggers(QAbstractItemView.EditTrigger.DoubleClicked)
+        table.setRootIsDecorated(False)
+        table.setUniformRowHeights(True)
+        table.setSortingEnabled(True)
+        table.header().setStretchLastSection(False)
+        table.header().setSectionsMovable(False)
+        table.header().setSortIndicatorClearable(True)
+        table.header().setSectionResizeMode(NAME, QHeaderView.ResizeMode.Stretch)
+        row.setSelectionModel(table.selectionModel())
+        row.setToolTip(COLUMNS["Name"])
+        row.setFlow(QListView.Flow.LeftToRight)
+        row.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        row.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        row.setStyleSheet(
+            "QListView { background: transparent; } "
+            "QListView::item { padding: 5px 14px 5px 4px; } "
+            "QListView::item:selected { background: #55808890; color: palette(text); }"
+        )
+
+    def sizeHint(self) -> QSize:
+        columns = (n for n in range(NAME + 1, len(COLUMNS)) if not self.table.isColumnHidden(n))
+        names = self.fontMetrics().horizontalAdvance("Target 000") + 60
+        return QSize(names + sum(map(self.table.columnWidth, columns)), 0)
+
+    def _fit(self) -> None:
+        metrics = self.fontMetrics()
+        self.row.setFixedHeight(metrics.height() + 10)
+        for column, title in list(enumerate(COLUMNS))[NAME + 1 :]:
+            widest = max(map(metrics.horizontalAdvance, (title, "000,000")))
+            self.table.setColumnWidth(column, widest + 14)
+
+    def _name_at(self, index: QModelIndex) -> str:
+        return self._rows[self._sorted.mapToSource(index).row()][1][NAME][0]
+
+    def _on_opened(self) -> None:
+        self._model.setRowCount(0)
+        self._rows = []
+        self.filter.clear()
+        self.table.sortByColumn(-1, Qt.SortOrder.AscendingOrder)
+
+    def _on_filtered(self, text: str) -> None:
+        self._updating = True
+        self._sorted.setFilterFixedString(text.strip())
+        self._updating = False
+        if self._rows:
+            self._refresh()
+
+    def _on_chosen(self, index: QModelIndex) -> None:
+        if index.isValid() and not self._updating:
+            self._current.session.select(self._name_at(index))
+
+    def _on_renamed(self, item: QStandardItem) -> None:
+        if not self._updating:
+            typed, name = item.text(), self._rows[item.row()][1][NAME][0]
+            self._updating = True
+            item.setText(name)  # the document says what is shown, and may refuse the new name
+            self._updating = False
+            self._current.session.select(name)
+            self._current.attempt(self._current.editor.rename_target, typed)
+
+    def _show_results(self) -> None:
+        if self.isVisible() and self._current.session.overview is not self._overview:
+            self._refresh(reveal=False)
+
+    def _refresh(self, reveal: bool = True) -> None:
+        session = self._current.session
+        document, self._overview = session.document, session.overview
+        rows = [(document.colours[t.name], _cells(t, self._overview)) for t in document.targets]
+        self._updating = True
+        self._put(rows)
+        if reveal and session.target:
+            place = next(n for n, each in enumerate(document.targets) if each is session.target)
+            index = self._sorted.mapFromSource(self._model.index(place, NAME))
+            now, selection = self.table.currentIndex(), self.table.selectionModel()
+            if index.row() != now.row() or not selection.hasSelection():
+                selection.setCurrentIndex(index, _SELECT_ROW)
+        self._updating = False
+        for column in (CLASS, VIDEO):
+            self.table.setColumnHidden(column, not any(cells[column][0] for _, cells in rows))
+        shown = self._sorted.rowCount()
+        of = f"{shown:,} of " if shown < len(rows) else ""
+        doubtful = sum(map(bool, self._overview.doubts.values()))
+        self.count.setText(f"{of}{len(rows):,} targets, {doubtful:,} with doubts")
+
+    def _put(self, rows: list[tuple[str, list[Cell]]]) -> None:
+        """Only what has changed, so that the selection and an open editor are left alone."""
+        model, names = self._model, {cells[NAME] for _, cells in rows}
+        if len(rows) < len(self._rows):
+            for place in reversed(range(len(self._rows))):
+                if len(rows) < len(self._rows) and self._rows[place][1][NAME] not in names:
+                    model.removeRow(place)
+                    del self._rows[place]
+        before, self._rows = self._rows, rows
+        for place, (colour, cells) in enumerate(rows):
+            if place >= len(before):
+                model.appendRow(_filled([_item(n) for n in range(len(COLUMNS))], colour, cells))
+            elif (colour, cells[:FRAMES]) != (before[place][0], before[place][1][:FRAMES]):
+                _filled([model.item(place, n) for n in range(len(COLUMNS))], colour, cells)
+            else:
+                for column in (FRAMES, DOUBTFUL):
+                    if cells[column] != before[place][1][column]:
+                        _fill(model.item(place, column), cells[column])
+
+
+def _cells(target: Target, overview: Overview) -> list[Cell]:
+    video = ", ".join(["blurred"] * target.blurred + ["followed"] * target.followed)
+    texts = target.name, target.label or "", video
+    doubtful = sum(map(len, overview.doubts.get(target.name, ())))
+    counts = overview.frames.get(target.name, 0), doubtful
+    # Zeros in front put Target 2 before Target 10, and a minus puts the largest count first.
+    return [
+        *((text, re.sub(r"\d+", lambda n: n[0].zfill(12), text.casefold())) for text in texts),
+        *((f"{count:,}" if count else "", -count) for count in counts),
+    ]
+
+
+def _item(column: int) -> QStandardItem:
+    item = QStandardItem()
+    item.setEditable(column == NAME)
+    if column >= FRAMES:
+        item.setTextAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+    return item
+
+
+def _fill(item: QStandardItem, cell: Cell) -> None:
+    item.setText(cell[0])
+    item.setData(cell[1], SORT_KEY)
+
+
+def _filled(items: list[QStandardItem], colour: str, cells: list[Cell]) -> list[QStandardItem]:
+    for item, cell in zip(items, cells, strict=True):
+        _fill(item, cell)
+    items[NAME].setIcon(swatch(colour))
+    items[NAME].setData("\n".join(text for text, _ in cells[:FRAMES]), FILTERED_TEXT)
+    return items

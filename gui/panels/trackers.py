@@ -1,7 +1,7 @@
 """The trackers to run, each with its colour and its running scores."""
 
-from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtGui import QColor, QPalette
+from PySide6.QtCore import QSignalBlocker, QSize, Qt
+from PySide6.QtGui import QColor, QFont, QPalette
 from PySide6.QtWidgets import (
     QHBoxLayout,
     QHeaderView,
@@ -13,7 +13,7 @@ from PySide6.QtWidgets import (
 
 from gui.current import CurrentSession
 from gui.theme import swatch
-from gui.widgets import heading, note, number
+from gui.widgets import follow_font, heading, note, number
 from tracker.charts.palette import colour_of
 from tracker.session.analysis import Analysis
 from tracker.tracking.registry import TRACKER_NAMES
@@ -53,12 +53,9 @@ class Trackers(QWidget):
         header.setSectionsMovable(False)
         header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         for column, explanation in list(enumerate(COLUMNS.values()))[1:]:
-            header.resizeSection(column, self.fontMetrics().horizontalAdvance("0,000") + 16)
             table.headerItem().setToolTip(column, explanation)
             for row in (table.headerItem(), *self.rows.values()):
                 row.setTextAlignment(column, right)
-        rows_height = table.sizeHintForRow(0) * len(self.rows)
-        table.setFixedHeight(rows_height + header.sizeHint().height() + 6)
         table.itemChanged.connect(self._on_ticked)
         title = QHBoxLayout()
         title.addWidget(heading("Trackers"), stretch=1)
@@ -70,6 +67,17 @@ class Trackers(QWidget):
         layout.addWidget(table)
         current.edited.connect(self._show_ticks)
         current.changed.connect(self._show_scores)
+        follow_font(table, self._fit)
+
+    def _fit(self) -> None:
+        table, metrics = self.table, self.table.fontMetrics()
+        for column in range(1, len(COLUMNS)):
+            table.setColumnWidth(column, metrics.horizontalAdvance("0,000") + 16)
+        row = max(metrics.height(), 16) + 2
+        with QSignalBlocker(table):
+            for item in self.rows.values():
+                item.setSizeHint(0, QSize(0, row))
+        table.setFixedHeight(row * (len(self.rows) + 1) + 12)
 
     def _on_ticked(self, row: QTreeWidgetItem) -> None:
         ticked = row.checkState(0) == Qt.CheckState.Checked
@@ -81,7 +89,7 @@ class Trackers(QWidget):
             for name, row in self.rows.items():
                 ticked = name in document.trackers
                 row.setCheckState(0, Qt.CheckState.Checked if ticked else Qt.CheckState.Unchecked)
-                font = self.font()
+                font = QFont()
                 font.setBold(name == document.main_tracker)
                 row.setFont(0, font)
         compared = bool(target and target.truth) or len(document.trackers) > 1

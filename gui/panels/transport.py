@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QAbstractSpinBox, QComboBox, QHBoxLayout, QWidget
 from gui.actions import SPEEDS, Actions
 from gui.current import CurrentSession
 from gui.panels.timeline import Timeline
-from gui.widgets import NumberField, button_for, number, plain_label
+from gui.widgets import NumberField, button_for, follow_font, number, plain_label
 from tracker.limits import MAX_PROJECT_FRAMES
 
 
@@ -18,7 +18,6 @@ class Transport(QWidget):
         self.frame_number = NumberField(0, MAX_PROJECT_FRAMES)
         self.frame_number.setButtonSymbols(QAbstractSpinBox.ButtonSymbols.NoButtons)
         self.frame_number.setAlignment(Qt.AlignmentFlag.AlignRight)
-        self.frame_number.setFixedWidth(self.fontMetrics().horizontalAdvance("0000000") + 4)
         self.frame_number.setToolTip("The frame on show, counted from 0. Type one to go there.")
         self.frame_number.valueChanged.connect(
             lambda n: current.attempt(current.session.seek, int(n))
@@ -44,6 +43,11 @@ class Transport(QWidget):
             layout.addWidget(widget)
         current.opened.connect(self._on_opened)
         current.changed.connect(self._refresh)
+        follow_font(self, self._fit)
+
+    def _fit(self) -> None:
+        self.frame_number.setFixedWidth(self.fontMetrics().horizontalAdvance("0000000") + 4)
+        self._clock.setFixedWidth(0)
 
     def _on_opened(self) -> None:
         live = self._current.session.live

@@ -8,7 +8,7 @@ from gui.picture.overlay import Overlay
 from tracker.boxes import centres
 from tracker.project.measures.choices import Overlay as Drawn
 from tracker.project.measures.sketch import Sketch
-from tracker.project.scene import Sighting
+from tracker.session.scene import Sighting
 from tracker.video.shapes import Shape
 
 

@@ -2,20 +2,22 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from pyqtgraph.functions import arrayToQPath, arrayToQPolygonF
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QImage, QPainter, QPen, QTransform
+from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen, QTransform
 
 from gui.picture.viewport import Viewport
 from tracker.boxes import centres
 from tracker.charts.palette import colour_of
-from tracker.estimate import State
+from tracker.estimate import Box, State
 from tracker.project.calibration import Point
-from tracker.project.scene import TRUTH, Sighting
+from tracker.session.scene import TRUTH, Sighting
 from tracker.tracking.base import Inspection
+from tracker.video.labels import leader, place_labels
 from tracker.video.shapes import Shape
 
 WHITE, SHADE = QColor("white"), QColor(0, 0, 0, 165)
@@ -24,6 +26,9 @@ RULER = QColor("#F0E442")
 MOST_PARTICLES = 1000
 FEW_POINTS, SMOOTH_POINTS = 100, 1500  # wide lines through many points take too long to draw
 FAR = 1e6  # on screen
+SMALL = 24  # on screen; a smaller box gets a thin line and no cross, so that its target shows
+LONGEST_LABEL = 40  # characters
+_ELIDE = Qt.TextElideMode.ElideMiddle
 _STYLES = {
     State.TRACKING: Qt.PenStyle.SolidLine,
     State.OCCLUDED: Qt.PenStyle.DashLine,
@@ -31,11 +36,18 @@ _STYLES = {
 }
 
 
+class Label(NamedTuple):
+    text: str
+    box: Box  # what it is about, in the picture's pixels; a point has no size
+    colour: str
+
+
 class Overlay:
     """Lines keep their width on screen at any zoom."""
 
     def __init__(self, painter: QPainter, viewport: Viewport) -> None:
         self._painter, self._viewport = painter, viewport
+        self.text_areas: list[Box] = []  # on screen
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
 
     def trail(self, sighting: Sighting, rgb: str) -> None:
@@ -48,12 +60,13 @@ class Overlay:
     def box(self, sighting: Sighting, rgb: str, main: bool) -> None:
         estimate, colour = sighting.estimate, QColor(rgb)
         rectangle = self._viewport.rectangle(estimate.box)
-        width = 2.5 if main else 1.5 if sighting.tracker == TRUTH else 2
+        small = min(rectangle.width(), rectangle.height()) < SMALL
+        width = 1.5 if small or sighting.tracker == TRUTH else 2.5 if main else 2
         self._painter.setBrush(Qt.BrushStyle.NoBrush)
         pen = QPen(colour, width, _STYLES[estimate.state], j=Qt.PenJoinStyle.MiterJoin)
         self._painter.setPen(pen)
         self._painter.drawRect(rectangle)
-        if main and estimate.state == State.TRACKING:
+        if main and not small and estimate.state == State.TRACKING:
             centre, arm = rectangle.center(), min(rectangle.width() / 5, rectangle.height() / 5, 6)
             arms = [
                 QLineF(centre - way, centre + way) for way in (QPointF(arm, 0), QPointF(0, arm))
@@ -61,13 +74,6 @@ class Overlay:
             for pen in (QPen(HALO, 3), QPen(colour.lighter(125), 1.5)):
                 self._painter.setPen(pen)
                 self._painter.drawLines(arms)
-
-    def name(self, sighting: Sighting, rgb: str) -> None:
-        estimate, metrics = sighting.estimate, self._painter.fontMetrics()
-        doubt = "" if estimate.state == State.TRACKING else f" · {estimate.state}"
-        name = metrics.elidedText(sighting.target, Qt.TextElideMode.ElideRight, 180)
-        corner = self._viewport.rectangle(estimate.box).topLeft() - QPointF(1, 4)
-        self._tag(name + doubt, corner, QColor(rgb))
 
     def handles(self, rectangle: QRectF, outlined: bool = False) -> None:
         painter = self._painter
@@ -121,10 +127,35 @@ class Overlay:
                 path, QPen(colour, 0 if crowded and len(x) > FEW_POINTS else 1.5)
             )
 
-    def captions(self, shapes: Sequence[Shape]) -> None:
-        for shape in (shape for shape in shapes if shape.caption):
-            corner = self._viewport.to_screen(QPointF(*shape.caption_at))
-            self._tag(shape.caption, corner, QColor(shape.colour))
+    def labels(self, labels: Sequence[Label], obstacles: Sequence[Box], required: int) -> None:
+        """Each beside its box, clear of the `obstacles` and of all text drawn so far."""
+        viewport, metrics = self._viewport, self._painter.fontMetrics()
+        longest = LONGEST_LABEL * metrics.averageCharWidth()
+        texts = [metrics.elidedText(each.text, _ELIDE, longest) for each in labels]
+        boxes = [_box_of(viewport.rectangle(each.box)) for each in labels]
+        places = place_labels(
+            boxes,
+            [self._size_of(text) for text in texts],
+            (viewport.screen.width(), viewport.screen.height()),
+            [*self.text_areas, *(_box_of(viewport.rectangle(box)) for box in obstacles)],
+            required,
+        )
+        for label, text, box, place in zip(labels, texts, boxes, places, strict=True):
+            if place:
+                if line := leader(box, place):
+                    self._painter.setPen(QPen(QColor(label.colour), 1))
+                    self._painter.drawLine(QLineF(*line[0], *line[1]))
+                self._pill(text, QPointF(*place[:2]), QColor(label.colour))
+
+    def crop(self, box: Box) -> None:
+        """Dim all that lies outside it."""
+        inside, outside = self._viewport.rectangle(box), QPainterPath()
+        outside.addRect(QRectF(QPointF(), self._viewport.screen))
+        outside.addRect(inside)
+        self._painter.fillPath(outside, SHADE)
+        self._painter.setBrush(Qt.BrushStyle.NoBrush)
+        self._painter.setPen(QPen(WHITE, 1))
+        self._painter.drawRect(inside)
 
     def layer(self, image: QImage, corners: NDArray[np.float64]) -> None:
         """`corners` are where its own lie in the picture, clockwise from the top left."""
@@ -138,34 +169,49 @@ class Overlay:
             self._painter.restore()
 
     def legend(self, names: Iterable[str]) -> None:
-        corner = QPointF(8, 8)
+        corner, side = QPointF(8, 8), 0.6 * self._painter.fontMetrics().height()
         for name in names:
             area = self._pill(f"     {name}", corner, SHADE)
             self._painter.fillRect(
-                QRectF(area.left() + 6, area.center().y() - 4.5, 9, 9), QColor(colour_of(name))
+                QRectF(area.left() + 6, area.center().y() - side / 2, side, side),
+                QColor(colour_of(name)),
             )
             corner = area.topRight() + QPointF(4, 0)
 
     def hint(self, text: str) -> None:
-        screen, metrics = self._viewport.screen, self._painter.fontMetrics()
-        left = (screen.width() - metrics.horizontalAdvance(text)) / 2 - 14
-        self._pill(text, QPointF(left, screen.height() - metrics.height() - 28), SHADE, pad=14)
+        """Along the bottom, on as many lines as it needs."""
+        screen, painter = self._viewport.screen, self._painter
+        room = QRectF(20, 0, screen.width() - 40, screen.height() - 20)
+        flags = (
+            Qt.AlignmentFlag.AlignHCenter | Qt.AlignmentFlag.AlignBottom | Qt.TextFlag.TextWordWrap
+        )
+        area = painter.boundingRect(room, flags, text).adjusted(-14, -6, 14, 6)
+        self._plate(area, SHADE)
+        painter.drawText(room, flags, text)
 
-    def _tag(self, text: str, bottom_left: QPointF, colour: QColor) -> None:
-        top = max(bottom_left.y() - self._painter.fontMetrics().height() - 4, 0)
-        self._pill(text, QPointF(bottom_left.x(), top), colour)
+    def _size_of(self, text: str) -> tuple[int, int]:
+        metrics = self._painter.fontMetrics()
+        return metrics.horizontalAdvance(text) + 10, metrics.height() + 2
 
-    def _pill(self, text: str, corner: QPointF, colour: QColor, pad: int = 5) -> QRectF:
-        painter, metrics = self._painter, self._painter.fontMetrics()
-        width, height = metrics.horizontalAdvance(text) + 2 * pad, metrics.height() + pad - 1
-        area = QRectF(corner.x(), corner.y(), width, height)
+    def _pill(self, text: str, corner: QPointF, colour: QColor) -> QRectF:
+        area = QRectF(corner.x(), corner.y(), *self._size_of(text))
+        self._plate(area, colour)
+        self._painter.drawText(area, Qt.AlignmentFlag.AlignCenter, text)
+        return area
+
+    def _plate(self, area: QRectF, colour: QColor) -> None:
+        """A background for text. It leaves the pen in a colour that can be read on it."""
+        painter = self._painter
+        self.text_areas.append(_box_of(area))
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(colour)
         painter.drawRoundedRect(area, 4, 4)
         painter.setPen(QColor("black") if colour.greenF() > 0.55 else WHITE)
-        painter.drawText(area, Qt.AlignmentFlag.AlignCenter, text)
-        return area
 
     def _on_screen(self, pixels: NDArray[np.float64]) -> NDArray[np.float64]:
         corner = self._viewport.corner
         return pixels * self._viewport.scale + (corner.x(), corner.y())
+
+
+def _box_of(area: QRectF) -> Box:
+    return area.x(), area.y(), area.width(), area.height()

@@ -15,15 +15,19 @@ from PySide6.QtWidgets import QWidget
 from gui.current import CurrentSession
 from gui.picture.drags import GRIP, BoxDrag, Clicking, Drag, PointDrag, edges_at
 from gui.picture.measured import draw_measured
-from gui.picture.overlay import Overlay
+from gui.picture.overlay import Label, Overlay
 from gui.picture.tools import BoxTool, PointTool, Tool
 from gui.picture.viewport import Viewport
 from gui.theme import STAGE
 from tracker.charts.palette import colour_of
-from tracker.estimate import State
-from tracker.project.scene import TRUTH, Sighting, sightings
+from tracker.estimate import Box, State
+from tracker.project.exports.blurring import blur_around
+from tracker.project.exports.editing import is_edited
 from tracker.session.chooser import Handle
+from tracker.session.scene import TRUTH, Sighting, sightings
 from tracker.tracking.base import Inspection
+from tracker.video.effects import blurred
+from tracker.video.shapes import Shape
 from tracker.video.source import Frame
 
 COMPILING = "Compiling the tracker for this processor. It is done once, and takes a while…"
@@ -42,6 +46,8 @@ class Picture(QWidget):
         self.viewport = Viewport()
         self.tool: Tool | None = None
         self.layers: list[Callable[[Overlay, Frame], object]] = []  # drawn under the boxes
+        self.previewing = False  # whether it shows what the exported video does to the targets
+        self.text_areas: list[Box] = []  # where labels and other text were last drawn
         self._trails = self._particles = True
         self._current = current
         self._inspection: Inspection | None = None
@@ -71,6 +77,10 @@ class Picture(QWidget):
         self._particles = shown
         self.update()
 
+    def preview(self, shown: bool) -> None:
+        self.previewing = shown
+        self.update()
+
     def zoom_by(self, factor: float) -> None:
         self.viewport = self.viewport.zoomed(factor, QRectF(self.rect()).center())
         self.update()
@@ -81,13 +91,16 @@ class Picture(QWidget):
             if self.frame is not None:
                 self._paint_frame(painter, self.frame)
                 overlay = Overlay(painter, self.viewport)
+                if self.previewing and (crop := self._current.session.overview.edit.crop):
+                    overlay.crop(crop.at(self.frame.index))
                 shapes = draw_measured(
                     overlay, self._current, self.frame.index, self.main_sightings()
                 )
                 for layer in self.layers:
                     layer(overlay, self.frame)
                 self._paint_overlay(overlay)
-                overlay.captions(shapes)
+                self._paint_text(overlay, shapes)
+                self.text_areas = overlay.text_areas
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.viewport = replace(self.viewport, screen=QSizeF(self.size()))
@@ -135,6 +148,7 @@ class Picture(QWidget):
 
     def _on_opened(self) -> None:
         self.frame, self.sightings, self._shown = None, [], None
+        self.previewing = is_edited(self._current.session.document)
         self.viewport = Viewport(QSizeF(*self._current.session.project.size), QSizeF(self.size()))
         self.use(None)
 
@@ -142,11 +156,17 @@ class Picture(QWidget):
         session = self._current.session
         if (frame := session.player.frame) is None:
             return
-        self.frame, self.sightings = frame, sightings(session.project, frame.index)
+        selected = session.target.name if session.target else None
+        self.frame, self.sightings = frame, sightings(session.project, frame.index, selected)
         self._inspection = session.inspection(frame.index)
         parts = frame, session.document, session.target, self._inspection, self._current.findings
-        shown = *map(id, parts), [each.estimate for each in self.sightings]
-        shown += session.playing, session.loading, self._current.compiling
+        shown = *map(id, parts), [(s.estimate.box, s.estimate.state) for s in self.sightings]
+        shown += (
+            self.previewing and session.overview,
+            session.playing,
+            session.loading,
+            self._current.compiling,
+        )
         if shown != self._shown:
             self._shown = shown
             self.update()
@@ -184,13 +204,14 @@ class Picture(QWidget):
         return [each for each in self.sightings if each.tracker == main]
 
     def named_sightings(self) -> list[Sighting]:
-        """In a crowd, names would hide the picture: only the selected and the doubtful have one."""
+        """The selected target first. In a crowd, only it and those in doubt have a name."""
         area, target = QRectF(self.rect()), self._current.session.target
-        named = [s for s in self.main_sightings() if area.intersects(self._area_of(s))]
-        if len(named) <= MOST_NAMES:
-            return named
-        doubtful = [each for each in named if each.estimate.state != State.TRACKING]
-        return doubtful[:MOST_NAMES] + [s for s in named if target and s.target == target.name]
+        in_view = [s for s in self.main_sightings() if area.intersects(self._area_of(s))]
+        selected = [each for each in in_view if target and each.target == target.name]
+        others = [each for each in in_view if not (target and each.target == target.name)]
+        if len(in_view) > MOST_NAMES:
+            others = [each for each in others if each.estimate.state != State.TRACKING]
+        return selected + others[:MOST_NAMES]
 
     def _area_of(self, sighting: Sighting) -> QRectF:
         return self.viewport.rectangle(sighting.estimate.box)
@@ -201,7 +222,8 @@ class Picture(QWidget):
         low = viewport.to_picture(QPointF())
         high = viewport.to_picture(QPointF(self.width(), self.height()))
         left, top = max(math.floor(low.x()), 0), max(math.floor(low.y()), 0)
-        part = frame.image[top : math.ceil(high.y()), left : math.ceil(high.x())]
+        picture = self._blurred(frame) if self.previewing else frame.image
+        part = picture[top : math.ceil(high.y()), left : math.ceil(high.x())]
         area = viewport.rectangle((left, top, part.shape[1], part.shape[0]))
         size = max(round(area.width() * ratio), 1), max(round(area.height() * ratio), 1)
         scale, method = viewport.scale * ratio, cv2.INTER_LINEAR
@@ -215,6 +237,18 @@ class Picture(QWidget):
         image = QImage(pixels.data, *size, pixels.strides[0], QImage.Format.Format_RGB32)
         image.setDevicePixelRatio(ratio)
         painter.drawImage(area.topLeft(), image)
+
+    def _blurred(self, frame: Frame) -> np.ndarray:
+        """The overview lags behind the newest boxes, which are blurred as they are meanwhile."""
+        session = self._current.session
+        tracks, blurs = session.overview.edit.blurs, []
+        boxes = {each.target: each.estimate.box for each in self.main_sightings()}
+        for name in (target.name for target in session.document.targets if target.blurred):
+            if blur := name in tracks and tracks[name].at(frame.index):
+                blurs.append(blur)
+            elif name in boxes:
+                blurs.append(blur_around(boxes[name]))
+        return blurred(frame.image, blurs)
 
     def _paint_overlay(self, overlay: Overlay) -> None:
         session = self._current.session
@@ -231,8 +265,6 @@ class Picture(QWidget):
             overlay.particles(self._inspection)
         for sighting in self.sightings:
             overlay.box(sighting, colour(sighting), sighting.tracker == document.main_tracker)
-        for sighting in self.named_sightings():  # after every box, so that none strikes one out
-            overlay.name(sighting, own.get(sighting.target, colour(sighting)))
         if not (session.playing or self.tool):
             overlay.grips(handle.place for handle in self._handles())
         if self._drag and (self.tool or self._drag.has_moved(self.viewport)):
@@ -241,6 +273,11 @@ class Picture(QWidget):
             for sighting in self.main_sightings():
                 if sighting.target == target.name:
                     overlay.handles(self._area_of(sighting))
+
+    def _paint_text(self, overlay: Overlay, shapes: list[Shape]) -> None:
+        """Labels come last, to keep clear of all else. The selected target's is always drawn."""
+        session = self._current.session
+        document, target = session.document, session.target
         if target and (target.truth or len(document.trackers) > 1):
             compared = document.trackers if len(document.trackers) > 1 else ()
             overlay.legend([*compared, *([TRUTH] if target.truth else [])])
@@ -249,3 +286,22 @@ class Picture(QWidget):
             hint = COMPILING if self._current.compiling else "Loading the tracker…"
         if hint and not isinstance(self._drag, BoxDrag):
             overlay.hint(hint)
+        classes = {each.name: each.label for each in document.targets}
+        names = [
+            Label(_label_of(s, classes.get(s.target)), s.estimate.box, document.colours[s.target])
+            for s in self.named_sightings()
+            if s.target in classes
+        ]
+        view = QRectF(self.rect())
+        captions = [
+            Label(each.caption, (*each.caption_at, 0, 0), each.colour)
+            for each in shapes
+            if each.caption and view.contains(self.viewport.to_screen(QPointF(*each.caption_at)))
+        ]
+        obstacles = [each.estimate.box for each in self.main_sightings()]
+        overlay.labels([*names[:1], *captions, *names[1:]], obstacles, len(names[:1] + captions))
+
+
+def _label_of(sighting: Sighting, class_name: str | None) -> str:
+    doubt = None if sighting.estimate.state == State.TRACKING else sighting.estimate.state.value
+    return " · ".join(filter(None, (sighting.target, class_name, doubt)))

@@ -113,10 +113,10 @@ class Person:
 
     def rename(self, name):
         self.press("F2")
-        self.enter(self.views.targets.findChild(QLineEdit), name)
-        self.wait(
-            lambda: self.session.target.name == name and not self.views.targets.findChild(QLineEdit)
-        )
+        targets = self.views.targets
+        view = targets.table if self.views.listing else targets.row
+        self.enter(view.findChild(QLineEdit), name)
+        self.wait(lambda: self.session.target.name == name and not view.findChild(QLineEdit))
 
     def card(self, number=0):
         """A measured plot, once it shows the project as it stands."""

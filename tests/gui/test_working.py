@@ -79,10 +79,10 @@ def test_pressing_on_a_playing_picture_holds_that_frame(person):
 def test_a_second_target_is_added_and_a_click_selects_the_first(person):
     person.press("N")
     person.draw((200, 150, 30, 30))
-    assert person.views.targets.currentItem().text() == "Target 2"
+    assert person.views.targets.chosen() == ["Target 2"]
     person.click(28, 48)
     person.settle()
-    assert person.views.targets.currentItem().text() == "Target 1"
+    assert person.views.targets.row.currentIndex().data() == "Target 1"
     assert len(person.picture.sightings) == 2
 
 
@@ -112,7 +112,7 @@ def test_every_track_export_keeps_a_name_as_text(person, tmp_path, name):
     person.menu("Track as CSV…", "Track the Rest", tmp_path / "t.csv")
     person.menu("Track as MOT…", tmp_path / "t.txt")
     person.menu("Track as CVAT XML…", tmp_path / "t.xml")
-    person.menu("Video with Boxes…", tmp_path / "t.mp4")
+    person.menu("Video…", tmp_path / "t.mp4")
     rows = rows_of(tmp_path / "t.csv")
     assert len(rows) == rig.FRAMES
     assert rows[0]["target"].endswith(name)

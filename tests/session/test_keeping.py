@@ -177,8 +177,8 @@ def test_export_so_far_or_to_the_end(start, video, tmp_path):
 
 
 def test_a_cancelled_export_leaves_no_file(person, tmp_path):
-    def cancel(_doing, share):
-        if share > 0.5:
+    def cancel(_doing, remaining):
+        if remaining == rig.FRAMES // 2:
             raise CancelledError
 
     with pytest.raises(CancelledError):

@@ -6,9 +6,9 @@ import pytest
 from tests.session import rig
 from tracker import InputError
 from tracker.project.opening import SeveralClipsError, open_project
-from tracker.project.scene import sightings
 from tracker.session import player
 from tracker.session.analysis import analyse
+from tracker.session.scene import sightings
 from tracker.tracking import choices
 
 LAST = rig.FRAMES - 1

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from tracker.cli import track_measures as measures
+from tracker.cli import track_video as editing
 from tracker.cli.options import numbers, option, tracker_option
 from tracker.errors import InputError
 from tracker.estimate import Box
@@ -96,6 +97,9 @@ def track(
     video: Annotated[
         Path | None, option(shown="FILE", help="Also write the video with its boxes.")
     ] = None,
+    blur: editing.Blur = None,
+    follow: editing.Follow = None,
+    crop: editing.Crop = None,
     scale: measures.Scale = None,
     plane: measures.Plane = None,
     origin: measures.Origin = None,
@@ -142,6 +146,7 @@ def track(
     options.check()
     if draw and not video:
         raise InputError("--draw needs --video.")
+    edit = editing.VideoOptions.parse(blur, follow, crop, video is not None)
     named: list[tuple[Kind, Path | None]] = [
         (Export.MOT, mot),
         (Export.CVAT, cvat),
@@ -164,12 +169,15 @@ def track(
                 "A batch keeps a project for each clip, which holds only our trackers under "
                 f"their own names. Run {main.label} on one clip at a time."
             )
+        if edit != editing.VideoOptions():
+            raise InputError("--blur and --follow take one clip at a time.")
         run_batch(clips, job, options, output, files)
         return
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", newline="")  # the same bytes as in a file
     with opened(sources[0], job) as (project, reader):
         options.apply(project)
+        edit.apply(project)
         if origin and not (project.document.choices.scale or plots or fits):
             raise InputError("--origin needs --scale.")
         run_project(project, reader, None if output == Path("-") else output, files)

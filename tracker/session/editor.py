@@ -1,6 +1,6 @@
 """The changes that a person can make, each of them one step of undo."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -10,6 +10,7 @@ from tracker.estimate import Box
 from tracker.project.document import Correction, Document, Target, Truth
 from tracker.project.document.stride import Stride
 from tracker.project.document.truths import matching
+from tracker.project.exports.cropping import check_crop
 from tracker.project.opening import COMPARED_WITH_TRUTH, target_of
 from tracker.session.session import Session
 from tracker.video.source import Frame
@@ -22,11 +23,12 @@ class Editor:
         self._session = session
 
     def add_target(self, frame: Frame, *boxes: Box) -> None:
-        """A target for each box. The last becomes the selected one."""
-        document = self._document
+        """A target for each box, in the selected one's class. The last becomes the selected one."""
+        document, selected = self._document, self._session.target
+        starts = (Correction(frame.index, self._checked(frame, box), frame.index) for box in boxes)
         added = [
-            Target(name, (Correction(frame.index, self._checked(frame, box), frame.index),))
-            for name, box in zip(document.unused_names(), boxes, strict=False)
+            Target(name, (start,), label=selected.label if selected else None)
+            for name, start in zip(document.unused_names(), starts, strict=False)
         ]
         label = "Add Targets" if added[1:] else "Add Target"
         self._session.edit(label, replace(document, targets=(*document.targets, *added)))
@@ -60,8 +62,22 @@ class Editor:
         self._replace("Rename Target", replace(self._target, name=name.strip()))
         self._session.select(name.strip())
 
-    def remove_target(self) -> None:
-        self._replace("Remove Target", None)
+    def remove_target(self, *names: str) -> None:
+        document = self._document
+        for name in names or [self._target.name]:
+            document = document.with_target(name, None)
+        self._session.edit("Remove Targets" if names[1:] else "Remove Target", document)
+
+    def change_targets(self, change: str, names: Collection[str], /, **fields: Any) -> None:
+        """Set fields that no tracker reads, such as the class. `change` is what Undo shows."""
+        document = self._document
+        targets = (replace(t, **fields) if t.name in names else t for t in document.targets)
+        self._session.edit(change, replace(document, targets=tuple(targets)))
+
+    def set_crop(self, size: tuple[int, int] | None) -> None:
+        if size:
+            check_crop(size, self._session.project.size)
+        self._session.edit("Change Crop", replace(self._document, crop=size))
 
     def set_truth(self, truth: Truth) -> None:
         """Give the target its ground truth; with no target, start one from the truth."""

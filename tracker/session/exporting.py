@@ -9,12 +9,11 @@ from pathlib import Path
 from tracker.errors import InputError
 from tracker.limits import MAX_PROJECT_FRAMES
 from tracker.project.exports.dispatch import COMPARING, READING, Kind, check_exports, write_export
-from tracker.project.project import Project
 from tracker.session.session import Session
 from tracker.session.worker import explained
 
-# Told what is being done and the share that is finished. It may raise, to cancel.
-Progress = Callable[[str, float], None]
+# Told what is being done, and how much of it remains if that is known. It may raise, to stop.
+Report = Callable[[str, float | None], None]
 
 POLL_S = 0.02
 
@@ -25,49 +24,37 @@ def is_tracked_to_end(session: Session) -> bool:
     return session.live or all(span.goal(project.reach) == span.goal(last) for span in spans)
 
 
-def export(session: Session, kind: Kind, path: Path, whole: bool, progress: Progress) -> None:
-    """Write the `whole` clip's results, or else those as far as the picture has been."""
+def export(session: Session, kind: Kind, path: Path, whole: bool, report: Report) -> str | None:
+    """Write the `whole` clip's results, or else those so far. Returns any remark on them."""
     project, document, target = session.project, session.document, session.target
     if target is None:
         raise InputError("There is nothing to export yet: drag a box around a target.")
     check_exports(project, [(kind, path)], target)
     if not session.live:
-        tracker = None if kind in COMPARING else document.main_tracker
-        (_track_to_end if whole else _wait)(session, tracker, progress)
-    shares = (written / max(session.player.length, 1) for written in itertools.count())
-
-    def advance() -> None:
-        progress(f"Writing {path.name}", next(shares))
-
-    advance()
+        # Past any length that a header may claim; the trackers bring it back to the real end.
+        session.track_up_to(MAX_PROJECT_FRAMES - 1 if whole else project.reach)
+        try:
+            _wait(session, None if kind in COMPARING else document.main_tracker, report)
+        except BaseException:
+            session.suspend()
+            raise
+        project.reach = min(project.reach, session.player.length - 1)
+    doing, remaining = f"Writing {path.name}", itertools.count(project.frames_tracked(), -1)
+    report(doing, None)
     reads = kind in READING and not session.live
     with project.clip.open(project.fps) if reads else nullcontext() as source:
-        write_export(project, kind, path, target, source, advance)
+        return write_export(
+            project, kind, path, target, source, lambda: report(doing, next(remaining))
+        )
 
 
-def _track_to_end(session: Session, tracker: str | None, progress: Progress) -> None:
-    """Take `tracker`, or with None all of them, to the end without showing the frames."""
-    project, before = session.project, session.project.reach
-    # Past any length that a header may claim; the trackers bring it back to the real end.
-    session.track_up_to(MAX_PROJECT_FRAMES - 1)
-    try:
-        _wait(session, tracker, progress)
-    finally:
-        project.reach = max(before, *(span.furthest for span in project.spans()))
-
-
-def _is_steadying(project: Project) -> bool:
-    return project.document.choices.steady and project.camera_due() is not None
-
-
-def _wait(session: Session, tracker: str | None, progress: Progress) -> None:
-    project, last = session.project, session.player.length - 1
-    total = max(project.backlog(tracker, last), 1)
+def _wait(session: Session, tracker: str | None, report: Report) -> None:
+    project = session.project
     session.retry()
-    while project.backlog(tracker) or _is_steadying(project):
+    while (pending := session.pending(tracker))[1] or project.backlog(tracker):
         if outages := session.outages():
             raise InputError(f"{outages[0]} Nothing was exported.")
-        progress("Tracking", 1 - project.backlog(tracker, last) / total)
+        report(pending[0] or "Tracking", pending[1])
         time.sleep(POLL_S)
     for span in project.spans(tracker):
         if error := span.run.error:

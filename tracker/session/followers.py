@@ -43,7 +43,7 @@ class Follower(Worker):
 
     def _work(self) -> float | None:
         if not self.loading:
-            return self._track()
+            return IDLE if self._shared.suspended else self._track()
         if (early := self._shared.load_from - time.monotonic()) > 0:
             return early
         self._prepare()

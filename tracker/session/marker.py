@@ -13,6 +13,7 @@ from tracker.project.document.marks import Mark, MarkKind
 from tracker.project.exchanging import exchanged
 from tracker.project.runs.fusing import OCCLUDED, TRACKING
 from tracker.session.editor import Editor
+from tracker.session.overview import doubts_of
 from tracker.track import UNTRACKED, Track
 from tracker.video.source import Frame
 
@@ -126,18 +127,18 @@ class Marker(Editor):
         ends = [session.player.position, session.anchor]
         if any(track.get(end) is None for end in ends if end is not None):
             raise InputError("The target has no box yet at one end of this stretch.")
-        here, frames = session.player.position, track.frames
+        here = session.player.position
         if session.anchor is not None:
             first, last = sorted((here, session.anchor))
             if session.project.backlog(self._document.main_tracker, last):
                 raise InputError("This stretch is still being tracked.")
             return track, first, last
-        seen = frames[track.held["state"][frames - track.first] == TRACKING]
-        if here in seen:
-            return track, here, here
-        before, after = seen[seen < here].max(initial=-1), seen[seen > here].min(initial=track.stop)
-        doubtful = frames[(before < frames) & (frames < after)]
-        return track, int(doubtful[0]), int(doubtful[-1])
+        around = (each for each in doubts_of(self._target, track) if here in each)
+        marked = (
+            range(m.first, m.last + 1) for m in self._target.marks if m.kind is MarkKind.HIDDEN
+        )
+        stretch = next(around, None) or next((s for s in marked if here in s), [here])
+        return track, stretch[0], stretch[-1]
 
     def _mark(self, label: str, first: int, last: int, *marks: Mark) -> None:
         self._session.anchor = None

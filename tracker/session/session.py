@@ -4,11 +4,13 @@ Everything that the window does can be done here. One thread, the window's, call
 its Editor; the workers call back only through `changed`.
 """
 
+import bisect
 import threading
 import time
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from tracker.errors import InputError
@@ -17,6 +19,7 @@ from tracker.project.project import Project
 from tracker.session.analysis import Analysis, Analyst
 from tracker.session.camera import LivePlayer
 from tracker.session.followers import Follower, LiveFollower, Replayer
+from tracker.session.overview import Overview, OverviewWorker, doubts_of
 from tracker.session.player import Counter, Player
 from tracker.session.recorder import Recorder
 from tracker.session.shared import SharedState, key_of
@@ -54,8 +57,9 @@ class Session:
             self._shared, self._offer, self._stopped
         )
         self._analyst = Analyst(project, lambda: self.target, self.say, changed)
+        self._overview = OverviewWorker(project, self.say, changed)
         self._steadier = Steadier(self._shared)
-        self._helpers: list[Worker] = [self.player, self._analyst, self._steadier]
+        self._helpers: list[Worker] = [self.player, self._analyst, self._overview, self._steadier]
         if not self.live:
             self._helpers += [self._replayer, Counter(self._shared, self.player)]
         if project.document.targets:
@@ -97,6 +101,10 @@ class Session:
         return self._analyst.analysis
 
     @property
+    def overview(self) -> Overview:
+        return self._overview.result
+
+    @property
     def loading(self) -> list[str]:
         """The ticked trackers whose kernels are not ready yet."""
         followers = self._followers
@@ -122,6 +130,7 @@ class Session:
 
     def play(self) -> None:
         self.pause()
+        self.resume()
         self.player.play()
 
     def pause(self) -> None:
@@ -131,6 +140,7 @@ class Session:
     def seek(self, frame: int) -> None:
         if not self.live:
             self.pause()
+            self.resume()
             self.player.seek(self._tracked_near(frame))
 
     def step(self, frames: int) -> None:
@@ -144,7 +154,8 @@ class Session:
         self.pause()
         project, targets = self.project, self.document.targets
         places = {target.name: place for place, target in enumerate(targets)}
-        stops = [(frame, places[each.name]) for each in targets for frame in project.doubts(each)]
+        tracks = project.tracks()
+        stops = [(s.start, places[t.name]) for t in targets for s in doubts_of(t, tracks[t.name])]
         stops += [(swap.frame, places[swap.first]) for swap in project.swaps()]
         here = self.player.position, places[self.target.name] if self.target else 0
         beyond = [stop for stop in stops if (stop > here if direction > 0 else stop < here)]
@@ -158,7 +169,33 @@ class Session:
     def track_up_to(self, frame: int) -> None:
         project = self.project
         project.reach = max(project.reach, min(frame, (project.frame_count or frame + 1) - 1))
+        self.resume()
+
+    def pending(self, tracker: str | None = None) -> tuple[str, int]:
+        """The work that is going on without the picture, and how many frames of it remain."""
+        project = self.project
+        if self.live or self.playing or self._shared.suspended:
+            return "", 0
+        if frames := project.backlog(tracker, self.player.length - 1):
+            return "Tracking", frames
+        due = project.camera_due() if self.document.choices.steady else None
+        return ("", 0) if due is None else ("Steadying", abs(project.reach - due) + 1)
+
+    def suspend(self) -> None:
+        """Stop tracking, and keep what is done. The rest waits until it is asked for again."""
+        with self._editing:  # or the player's thread could resume with a frame that it has offered
+            self._shared.suspended = True
+        self.pause()
+        project = self.project
+        backlog = partial(project.backlog, self.document.main_tracker)
+        # The last frame that every target has got to.
+        frames = range(min(project.reach + 1, self.player.length))
+        project.reach = bisect.bisect(frames, backlog(0), 1, key=backlog) - 1
+
+    def resume(self) -> None:
+        self._shared.suspended = False
         self._wake_followers()
+        self._steadier.wake()
 
     def track_backwards(self) -> None:
         """Play backwards, tracking the selected target from its box here until paused."""
@@ -249,6 +286,7 @@ class Session:
             change()
         if fps != self.project.fps:
             self.player.read_again()
+        self.resume()
         self._edited()
 
     def _edited(self) -> None:
@@ -261,6 +299,7 @@ class Session:
                 self._followers = {**self._followers, tracker: follower}
         self._wake_followers()
         self._analyst.hurry()
+        self._overview.hurry()
         self._progressed()
 
     def _wake_followers(self) -> None:
@@ -270,6 +309,7 @@ class Session:
     def _progressed(self) -> None:
         self.player.wake()
         self._analyst.wake()
+        self._overview.wake()
         self._steadier.wake()
         if self._inspecting and not self.live:
             self._replayer.wake()
@@ -278,7 +318,9 @@ class Session:
     def _offer(self, frame: int) -> None:
         if self.player.direction < 0:
             self._back_to(frame)
-        self.track_up_to(frame)
+        with self._editing:
+            if not self._shared.suspended:
+                self.track_up_to(frame)
 
     def _stopped(self) -> None:
         with self._editing:

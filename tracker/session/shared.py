@@ -46,6 +46,7 @@ class SharedState:
     inspections: Inspections = field(default_factory=Inspections)
     loading: threading.Lock = field(default_factory=threading.Lock)  # so the main tracker is first
     load_from: float = 0.0  # on the monotonic clock
+    suspended: bool = False  # a person has stopped the tracking, until their next command
     playhead: int = 0
     lead: int | None = None  # while playing, the frame that the player has decoded last
 

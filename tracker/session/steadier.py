@@ -21,7 +21,7 @@ class Steadier(Worker):
     def _work(self) -> float | None:
         project = self._shared.project
         camera, index = project.camera, project.camera_due()
-        if camera is None:
+        if camera is None or self._shared.suspended:
             return IDLE
         if index is None:
             self._tell(camera)

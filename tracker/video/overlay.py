@@ -4,15 +4,18 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
-from pathlib import Path
+from itertools import accumulate, groupby
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from tracker.estimate import Box
+from tracker.fonts import default_font, font_for
 from tracker.limits import MAX_TARGETS
+from tracker.video.labels import leader, place_labels
 
+ALWAYS_LABELLED = 12  # further labels are drawn only where they cover nothing
 _WEIGHT = 500  # regular strokes are too thin to survive compression
 
 Colour = tuple[int, ...]
@@ -31,22 +34,24 @@ def draw_boxes(image: NDArray[np.uint8], boxes: Iterable[LabelledBox]) -> NDArra
     canvas: NDArray = cv2.cvtColor(image, cv2.COLOR_GRAY2BGR) if image.ndim == 2 else image.copy()
     height, width = canvas.shape[:2]
     thickness = max(round(min(width, height) / 360), 2)
-    labels = []
-    for labelled in reversed(list(boxes)):
-        x, y, w, h = labelled.box
-        if not (math.isfinite(x + y + w + h) and x < width and y < height and x + w > 0 < y + h):
-            continue
-        colour = tuple(bytes.fromhex(labelled.colour[1:])[::-1])
+    shown = [each for each in boxes if _is_in_view(each.box, width, height)]
+    for each in reversed(shown):
+        x, y, w, h = each.box
         margin = 2 * thickness  # edges outside the picture stay out of sight
         left, right = (round(min(max(edge, -margin), width + margin)) for edge in (x, x + w))
         top, bottom = (round(min(max(edge, -margin), height + margin)) for edge in (y, y + h))
-        _draw_outline(canvas, (left, top, right, bottom), colour, thickness, labelled.dashed)
-        if labelled.label:
-            labels.append((labelled.label, (left - thickness // 2, top), colour))
-    taken: list[tuple[int, int, int, int]] = []
-    for text, corner, colour in reversed(labels):
-        _draw_label(canvas, text, corner, colour, taken)
+        _draw_outline(canvas, (left, top, right, bottom), _bgr(each.colour), thickness, each.dashed)
+    _draw_labels(canvas, shown)
     return canvas
+
+
+def _is_in_view(box: Box, width: int, height: int) -> bool:
+    x, y, w, h = box
+    return math.isfinite(x + y + w + h) and x < width and y < height and x + w > 0 < y + h
+
+
+def _bgr(colour: str) -> Colour:
+    return tuple(bytes.fromhex(colour[1:])[::-1])
 
 
 def _draw_outline(
@@ -65,41 +70,48 @@ def _draw_outline(
             cv2.line(canvas, (x, y), (x, min(y + dash, bottom)), colour, thickness)
 
 
+def _draw_labels(canvas: NDArray, boxes: list[LabelledBox]) -> None:
+    height, width = canvas.shape[:2]
+    size, named = max(round(min(width, height) / 42), 11), [each for each in boxes if each.label]
+    tabs = [_tab(each.label, size, _bgr(each.colour)) for each in named]
+    places = place_labels(
+        [each.box for each in named],
+        [(tab.shape[1], tab.shape[0]) for tab in tabs],
+        (width, height),
+        [each.box for each in boxes],
+        ALWAYS_LABELLED,
+    )
+    placed = [each for each in zip(named, tabs, places, strict=True) if each[2]]
+    for each, _, place in placed:
+        if place and (line := leader(each.box, place)):
+            start, end = ((round(x), round(y)) for x, y in line)
+            cv2.line(canvas, start, end, _bgr(each.colour), 1, cv2.LINE_AA)
+    for _, tab, place in placed:
+        assert place
+        room = canvas[round(place[1]) :, round(place[0]) :][: tab.shape[0], : tab.shape[1]]
+        room[:] = tab[: room.shape[0], : room.shape[1]]
+
+
 @lru_cache(maxsize=MAX_TARGETS)
 def _tab(text: str, size: int, colour: Colour) -> NDArray[np.uint8]:
     """A label's picture."""
-    text = text.encode(errors="replace").decode()  # OpenCV crashes on lone surrogates
+    from PIL import Image, ImageDraw, ImageFont
+
+    text = " ".join(text.encode(errors="replace").decode().splitlines())  # no lone surrogates
     pad, (blue, green, red) = size // 4, colour
     ink = (0, 0, 0) if 0.3 * red + 0.59 * green + 0.11 * blue > 140 else (255, 255, 255)
-    if hasattr(cv2, "FontFace"):  # OpenCV 5's font has Chinese and Japanese too
-        face = cv2.FontFace("sans")
+    if not all(map(font_for, text)) and hasattr(cv2, "FontFace"):
+        face = cv2.FontFace("sans")  # OpenCV 5 brings a font with Chinese and Japanese
         width = cv2.getTextSize((0, 0), text, (0, 0), face, size, _WEIGHT)[2]
         tab = np.full((size + 2 * pad, width + 2 * pad, 3), colour, np.uint8)
         cv2.putText(tab, text, (pad, size), ink, face, size, _WEIGHT)
         return tab
-    from matplotlib import get_data_path
-    from PIL import Image, ImageDraw, ImageFont
-
-    font = ImageFont.truetype(Path(get_data_path(), "fonts/ttf/DejaVuSans.ttf"), size)
-    picture = Image.new("RGB", (round(font.getlength(text)) + 2 * pad, size + 2 * pad), colour)
-    ImageDraw.Draw(picture).text((pad, size), " ".join(text.splitlines()), ink, font, "ls")
+    pieces = [
+        ("".join(characters), ImageFont.truetype(path or default_font(), size))
+        for path, characters in groupby(text, font_for)
+    ]
+    *starts, end = accumulate((font.getlength(piece) for piece, font in pieces), initial=float(pad))
+    picture = Image.new("RGB", (round(end) + pad, size + 2 * pad), colour)
+    for start, (piece, font) in zip(starts, pieces, strict=True):
+        ImageDraw.Draw(picture).text((start, size), piece, ink, font, "ls")
     return np.asarray(picture)
-
-
-def _draw_label(
-    canvas: NDArray,
-    text: str,
-    corner: tuple[int, int],
-    colour: Colour,
-    taken: list[tuple[int, int, int, int]],
-) -> None:
-    """Put a tab above the box, to the right of any in `taken` that it would hide."""
-    tab = _tab(text, max(round(min(canvas.shape[:2]) / 42), 11), colour)
-    height, width = tab.shape[:2]
-    x, y = max(min(corner[0], canvas.shape[1] - width), 0), max(corner[1] - height, 0)
-    for other_x, other_y, other_width, _ in sorted(taken):
-        if abs(other_y - y) < height and other_x - width < x < other_x + other_width:
-            x = other_x + other_width
-    taken.append((x, y, width, height))
-    room = canvas[y : y + height, x : x + width]
-    room[:] = tab[: room.shape[0], : room.shape[1]]

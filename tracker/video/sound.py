@@ -17,12 +17,15 @@ _LEAD_S = 2  # a decoder needs some sound before the first that is wanted
 
 
 class SoundTrack:
-    """Encodes the first sound stream afresh, so that it can start and stop at any frame."""
+    """Encodes the default sound stream afresh, so that it can start and stop at any frame."""
 
     def __init__(self, sound: Sound, output: OutputContainer, codec: str) -> None:
         self._start_s, self._output = sound.start_s, output
         self._input = open_container(sound.location)
-        self._source = next(each for each in self._input.streams.audio if each.codec_context)
+        self._source = max(
+            (each for each in self._input.streams.audio if each.codec_context),
+            key=lambda each: bool(each.disposition & av.stream.Disposition.default),
+        )
         self._layout = "mono" if self._source.codec_context.channels == 1 else "stereo"
         self._stream: Any = output.add_stream(
             codec, _RATE, {"aac_coder": "fast"}, layout=self._layout, bit_rate=128_000

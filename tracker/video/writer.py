@@ -53,7 +53,8 @@ class VideoWriter:
 
     The file appears, or replaces an earlier one, only when the block ends without an error.
     With `in_place` it grows under its own name instead, and can be read up to wherever it stops.
-    `sound` starts with the first frame. With `slowdown`, times are stretched, and the file says so.
+    `sound` starts with the first frame. With `slowdown`, times are stretched, and a tag says so
+    unless `tags` is False. That is the only tag written; a source's own are never copied.
     """
 
     def __init__(
@@ -64,12 +65,14 @@ class VideoWriter:
         in_place: bool = False,
         sound: Sound | None = None,
         slowdown: float = 1.0,
+        tags: bool = True,
     ) -> None:
         self._path, self._in_place = Path(path), in_place
         self._suffix, self._size = self._path.suffix.lower(), stored_size(size)
         self._fps = (fps or RATE_OF_STILLS) / slowdown
         check_video_suffix(self._path, self._fps)
         self._sound, self._slowdown = sound, slowdown
+        self._tagged = tags and slowdown != 1
         self._rate = Fraction(self._fps).limit_denominator(max(1001, round(10 / self._fps)))
         # A thousand ticks or more to a frame, in units that suit the common rates.
         fine = 90_000 * Fraction(10) ** min(max(math.ceil(math.log10(self._fps / 90)), -3), 4)
@@ -97,7 +100,7 @@ class VideoWriter:
                 codec = _SOUND_CODECS.get(self._suffix, "aac")
                 self._track = SoundTrack(self._sound, self._file, codec)
                 stack.callback(self._track.close)
-            if self._slowdown != 1:
+            if self._tagged:
                 filmed = round(self._fps) * self._slowdown
                 self._file.metadata[CAPTURE_RATE_TAG] = f"{filmed:g}"
             try:
@@ -112,7 +115,8 @@ class VideoWriter:
             self._stack = stack.pop_all()
         return self
 
-    def write(self, image: NDArray[np.uint8], time_s: float | None = None) -> None:
+    def write(self, image: NDArray[np.uint8], time_s: float | None = None) -> float:
+        """Returns the frame's time in the video."""
         import av
 
         picture: Any = cv2.cvtColor(image, cv2.COLOR_GRAY2BGR) if image.ndim == 2 else image
@@ -135,8 +139,10 @@ class VideoWriter:
         frame.pts, frame.time_base = self._last_tick, self._tick
         self._store(self._stream.encode(frame))
         self._written += 1
+        written_s = float(self._last_tick * self._tick)
         if self._track:
-            self._track.copy_until(float(self._last_tick * self._tick))
+            self._track.copy_until(written_s)
+        return written_s
 
     def __exit__(self, *failure: Any) -> None:
         self._stack.__exit__(*failure)
@@ -145,7 +151,7 @@ class VideoWriter:
         options = {"flush_packets": "1"} if self._in_place else {}
         if self._suffix in _FINE_CLOCKS:
             layout = "frag_keyframe+empty_moov+default_base_moof" if self._in_place else "faststart"
-            options["movflags"] = layout + "+use_metadata_tags" * (self._slowdown != 1)
+            options["movflags"] = layout + "+use_metadata_tags" * self._tagged
             options["movie_timescale"] = options["video_track_timescale"] = str(1 / self._tick)
         elif self._in_place and self._suffix != ".avi":
             options["cluster_time_limit"] = "500"

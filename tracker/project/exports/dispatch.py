@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from enum import Enum
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,11 +12,12 @@ from tracker.files import check_outputs
 from tracker.project import exports
 from tracker.project.document import Target
 from tracker.project.exports.coco import check_coco, write_coco
+from tracker.project.exports.editing import check_edit
 from tracker.project.exports.measures import fit_rows, write_heat_map, write_plot, write_rows
 from tracker.project.exports.table import csv_lines, write_measured
+from tracker.project.exports.video import write_project_video
 from tracker.project.exports.yolo import check_yolo, write_yolo
 from tracker.project.measures import Measurement, Plot, summary_rows
-from tracker.project.measures.sketch import Sketch
 from tracker.project.project import Project
 from tracker.video.source import Source
 from tracker.video.writer import check_video_suffix
@@ -39,7 +39,7 @@ class Export(Enum):
     FITS = "Fits", (".csv",)
     HEAT_MAP = "Heat Map", (".png", ".svg", ".pdf", ".csv")
     ERRORS = "Error Curves", (".png", ".svg", ".pdf", ".csv")
-    VIDEO = "Video with Boxes", (".mp4", ".avi", ".webm")
+    VIDEO = "Video", (".mp4", ".avi", ".webm")
 
     def __init__(self, label: str, suffixes: tuple[str, ...]) -> None:
         self.label, self.suffixes = label, suffixes
@@ -69,6 +69,8 @@ def check_exports(project: Project, wanted: Iterable[tuple[Kind, Path]], target:
             check_yolo(project, path)
         if kind is Export.COCO:
             check_coco(project, path)
+        if kind is Export.VIDEO:
+            check_edit(project.document, project.size)
         if kind is Export.FITS and not project.document.choices.fits:
             raise InputError("There are no fits to write; ask for one first.")
         if isinstance(kind, Plot):
@@ -148,11 +150,5 @@ def write_export(
             exports.write_error_curves(path, tracks, target.truth.boxes, document.stride)
         case Export.VIDEO:
             assert source is not None
-            results = {name: project.tracks(name) for name in document.trackers}
-            tracks, colours = exports.labelled(results)
-            if len(results) == 1:
-                colours = document.colours
-            sketch = Sketch(project.measurement(), project.size)
-            shapes = partial(sketch.shapes, overlays=document.choices.overlays)
-            exports.write_video(path, source, tracks, colours, advance, document.stride, shapes)
+            return write_project_video(path, project, source, advance)
     return None

@@ -1,14 +1,19 @@
-"""The clip with its boxes drawn on."""
+"""The clip with its boxes drawn on, or else with targets blurred or followed."""
 
+import bisect
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from tracker.charts.palette import colour_of
 from tracker.errors import InputError
 from tracker.estimate import State
 from tracker.project.document.stride import EVERY_FRAME, Stride
+from tracker.project.exports.editing import VideoEdit, is_edited
+from tracker.project.measures.sketch import Sketch
+from tracker.project.project import Project
 from tracker.track import Track
 from tracker.tracking.registry import DEFAULT_TRACKER
 from tracker.video import Source
@@ -16,6 +21,21 @@ from tracker.video.ahead import read_ahead
 from tracker.video.overlay import LabelledBox
 from tracker.video.shapes import Shape, draw_shapes
 from tracker.video.writer import VideoWriter
+
+
+def write_project_video(
+    path: Path, project: Project, source: Source, advance: Callable[[], object] | None = None
+) -> str | None:
+    """Returns what a person should check before passing the video on."""
+    document, edit = project.document, None
+    tracks, colours = project.tracks(), document.colours
+    if is_edited(document):
+        edit = VideoEdit.of(document, tracks, project.size)
+    elif document.trackers[1:]:
+        tracks, colours = labelled({name: project.tracks(name) for name in document.trackers})
+    overlays = document.choices.overlays
+    shapes = partial(Sketch(project.measurement(), project.size).shapes, overlays=overlays)
+    return write_video(path, source, tracks, colours, advance, document.stride, shapes, edit)
 
 
 def tracked_span(tracks: Mapping[str, Track]) -> range:
@@ -44,24 +64,54 @@ def write_video(
     advance: Callable[[], object] | None = None,
     stride: Stride = EVERY_FRAME,
     shapes: Callable[[int], list[Shape]] = lambda frame: [],
-) -> None:
-    """Write the tracked span, calling `advance` after each frame; it may raise to cancel."""
+    edit: VideoEdit | None = None,
+) -> str | None:
+    """Write the tracked span, calling `advance` after each frame; it may raise to cancel.
+
+    With an `edit`, no boxes are drawn, and the stretches to check are returned as sentences.
+    """
     span = tracked_span(tracks)
     if not span:
         raise InputError("Nothing has been tracked yet, so there is no video to write.")
-    first, step = min(stride.at_or_after(span[0]), span[-1]), stride.step
+    boxed, edit = {} if edit else tracks, edit or VideoEdit()
+    first, step, slowdown = min(stride.at_or_after(span[0]), span[-1]), stride.step, source.slowdown
     rate = source.fps_hint and source.fps_hint / step
-    late_s = (source.frame(first).time_s or 0) * source.slowdown
-    sound = source.sound and replace(source.sound, start_s=source.sound.start_s + late_s)
+    start_s = source.frame(first).time_s or 0
+    sound = source.sound and replace(
+        source.sound, start_s=source.sound.start_s + start_s * slowdown
+    )
+    size = edit.crop.size if edit.crop else source.size
+    times: dict[int, float] = {}  # in the new video, by the clip's frame
     with (
-        VideoWriter(path, source.size, rate, sound=sound, slowdown=source.slowdown) as writer,
+        VideoWriter(
+            path, size, rate, sound=sound, slowdown=slowdown, tags=not edit.blurs
+        ) as writer,
         closing(read_ahead(source.frames(first, span[-1], step))) as frames,
     ):
         for frame in frames:
-            boxes = _boxes(tracks, colours or {}, frame.index)
-            writer.write(draw_shapes(frame.image, shapes(frame.index), boxes), frame.time_s)
+            image = edit.blurred(frame.image, frame.index)
+            image = draw_shapes(
+                image, shapes(frame.index), _boxes(boxed, colours or {}, frame.index)
+            )
+            times[frame.index] = writer.write(edit.cropped(image, frame.index), frame.time_s)
             if advance:
                 advance()
+    return _to_check(edit, span, times)
+
+
+def _to_check(edit: VideoEdit, span: range, times: Mapping[int, float]) -> str | None:
+    """Every stretch is named, however many there are."""
+    written, places = list(times), dict[str, list[str]]()
+    for name, stretch in edit.stretches_to_check(span):
+        time_s = times[written[min(bisect.bisect_left(written, stretch[0]), len(written) - 1)]]
+        minutes, seconds = divmod(int(time_s), 60)
+        place = f"{stretch[0]} to {stretch[-1]} (at {minutes}:{seconds:02})"
+        places.setdefault(name, []).append(place)
+    sentences = (
+        f"Check the blur of {name!r}, which is in doubt or not tracked on frames {', '.join(own)}."
+        for name, own in places.items()
+    )
+    return "\n".join(sentences) or None
 
 
 def _boxes(

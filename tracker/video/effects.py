@@ -1,0 +1,52 @@
+"""Hiding a part of a picture, and cutting one out."""
+
+import math
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from tracker.estimate import Box
+
+
+class Blur(NamedTuple):
+    box: Box  # wholly blurred; the blur fades out beyond it
+    cell: float  # the side, in pixels, of the squares of which only the mean colour is kept
+
+
+def blurred(image: NDArray[np.uint8], blurs: Iterable[Blur]) -> NDArray[np.uint8]:
+    """A copy of `image` with each box reduced to a few mean colours, and smoothly enlarged again.
+
+    Unlike a convolution, that discards the detail, so no sharpening can bring it back.
+    """
+    canvas, (height, width) = image.copy(), image.shape[:2]
+    for (x, y, w, h), cell in blurs:
+        fade = cell / 2
+        left, right = max(math.floor(x - fade), 0), min(math.ceil(x + w + fade), width)
+        top, bottom = max(math.floor(y - fade), 0), min(math.ceil(y + h + fade), height)
+        if left >= right or top >= bottom:
+            continue
+        part, size = canvas[top:bottom, left:right], (right - left, bottom - top)
+        cells = [max(int(side / cell), 1) for side in size]
+        means = cv2.resize(part, cells, interpolation=cv2.INTER_AREA)
+        smooth = cv2.resize(means, size, interpolation=cv2.INTER_CUBIC)
+        opacity = np.outer(_ramp(top, bottom, y, h, fade), _ramp(left, right, x, w, fade))
+        part[:] = cv2.blendLinear(smooth, part, opacity, 1 - opacity)
+    return canvas
+
+
+def cropped(image: NDArray[np.uint8], box: Box) -> NDArray[np.uint8]:
+    """The corner may lie between pixels, so that a slow pan does not move in steps."""
+    x, y, w, h = box
+    shift, size = np.array([[1, 0, -x], [0, 1, -y]], float), (round(w), round(h))
+    moved = cv2.warpAffine(image, shift, size, None, cv2.INTER_CUBIC, cv2.BORDER_REPLICATE)
+    return np.asarray(moved, np.uint8)
+
+
+def _ramp(low: int, high: int, start: float, length: float, fade: float) -> NDArray[np.float32]:
+    """For each pixel from `low` to `high`: 1 if it touches the interval, falling to 0 at `fade`."""
+    pixels = np.arange(low, high)
+    outside = np.maximum(start - (pixels + 1), pixels - (start + length))
+    return (1 - outside / fade).clip(0, 1).astype(np.float32)
