@@ -38,7 +38,7 @@ from tracker.project.exports.dispatch import Export  # noqa: E402
 from tracker.project.measures import Plot, Zone  # noqa: E402
 from tracker.project.opening import open_project  # noqa: E402
 from tracker.project.project import Project  # noqa: E402
-from tracker.project.runs.spans import Span  # noqa: E402
+from tracker.project.runs.segments import Segment  # noqa: E402
 from tracker.project.storage import save_project  # noqa: E402
 from tracker.session.exporting import export  # noqa: E402
 from tracker.track import ROW, Track  # noqa: E402
@@ -288,10 +288,10 @@ def _many_project(folder: Path) -> Path:
     project, rng = open_project(_long_video(folder, "many")), np.random.default_rng(0)
     targets = (Target(f"Target {n}", (Correction(0, (9 * n, 9, 40, 40), 0),)) for n in range(MANY))
     project.amend(Document(tuple(targets)))
-    for span in project.spans():
+    for segment in project.segments():
         turns = np.arange(LONG_FRAMES)[:, None] * rng.uniform(0.005, 0.02, 2)
         corners = rng.normal((300, 180) + np.sin(turns) * (280, 160), 0.5)
-        _fill(span, np.column_stack([corners, np.full_like(corners, 40)]), rng)
+        _fill(segment, np.column_stack([corners, np.full_like(corners, 40)]), rng)
     return _saved(project, folder / "many.sparsetrack")
 
 
@@ -309,16 +309,16 @@ def _long_project(folder: Path) -> Path:
     truth = np.resize(read_boxes(DEMO_TRUTH), (LONG_FRAMES, 4))
     np.savetxt(video.with_suffix(".txt"), truth, delimiter=",", fmt="%.2f")
     project, rng = open_project(video), np.random.default_rng(0)
-    for span in project.spans():
-        _fill(span, rng.normal(truth, 3), rng)
+    for segment in project.segments():
+        _fill(segment, rng.normal(truth, 3), rng)
     return _saved(project, folder / "long.sparsetrack")
 
 
-def _fill(span: Span, boxes: np.ndarray, rng: np.random.Generator) -> None:
+def _fill(segment: Segment, boxes: np.ndarray, rng: np.random.Generator) -> None:
     rows = np.zeros(LONG_FRAMES, ROW)
     rows["time_s"], rows["confidence"] = np.arange(LONG_FRAMES) / 30, rng.random(LONG_FRAMES)
     rows["box"], rows["state"] = boxes, rng.random(LONG_FRAMES) < 0.001
-    span.run.track, span.run.done = Track(rows), LONG_FRAMES
+    segment.run.track, segment.run.done = Track(rows), LONG_FRAMES
 
 
 def _saved(project: Project, path: Path) -> Path:

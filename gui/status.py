@@ -15,8 +15,8 @@ def advice(session: Session) -> str:
         return "Tracking backwards. Press Space where the earlier track is good."
     if session.playing:
         return "Space pauses. To follow something in a video of your own, drop it on this window."
-    span = session.project.span_at(target.name, session.document.main_tracker, frame)
-    if span is None:
+    segment = session.project.segment_at(target.name, session.document.main_tracker, frame)
+    if segment is None:
         return "The target has no box on this frame. Drag one, or go to a ◆ and track from there."
     if session.anchor is not None:
         return "Go to the stretch's other end. Y marks it as right, V as hidden, and U unmarks it."
@@ -26,13 +26,13 @@ def advice(session: Session) -> str:
         )
     if mark := target.mark_at(frame):
         return f"This frame is marked as {mark.kind}, and no tracking changes it. U unmarks it."
-    if span.run.is_earlier(frame):
+    if segment.run.is_earlier(frame):
         return "This box is from another release of sparsetrack. Edit > Track Again replaces it."
     if target.correction_at(frame):
         return "Space tracks on from this box, and B tracks backwards."
     if target.blurred and target.name in session.overview.doubtful_on(frame, frame):
         return "The target may show here. Correct its box, or press Y if the boxes are right."
-    if (estimate := span.estimate_at(frame)) and estimate.state != State.TRACKING:
+    if (estimate := segment.estimate_at(frame)) and estimate.state != State.TRACKING:
         return "The tracker is unsure here. Step to where the target is clear and drag the box."
     return "Drag the box to correct it. D finds the next doubtful frame, and N adds a target."
 

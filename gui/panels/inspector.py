@@ -116,7 +116,7 @@ class Inspector(QWidget):
             excuse = ""
         elif session.awaits_inspection(frame.index):
             excuse = "Pause to inspect." if session.playing else "Tracking up to this frame…"
-        elif session.project.span_at(session.target.name, main, frame.index):
+        elif session.project.segment_at(session.target.name, main, frame.index):
             excuse = f"{main} has no templates to show on this frame."
         else:
             excuse = "The target is not tracked on this frame."

@@ -61,7 +61,7 @@ class Transport(QWidget):
         if not self.frame_number.hasFocus():
             self.frame_number.show_value(player.position)
         self.speed.setCurrentIndex(list(SPEEDS.values()).index(player.speed))
-        time_s = frame.time_s if frame else None
+        time_s = session.project.time_of(frame) if frame else None
         total = "" if session.live else f"of {max(player.length - 1, 0):,}"
         self._clock.setText(total if time_s is None else f"{total}   {number(time_s, 3)} s")
         # It only ever widens, or the timeline would twitch as the digits change.

@@ -72,13 +72,13 @@ class SquareTracker(Tracker):
 
     def __init__(self, settings, seed, gate):
         super().__init__(settings, seed)
-        self._gate = gate
+        self._wait = lambda: gate.wait(PATIENCE_S)  # a copy of the tracker shares the gate
 
     def _start(self, frame, box, time_s):
         self._box, self._corner, self._updates = box, self._find(frame), 0
 
     def _follow(self, frame, time_s):
-        assert frame.shape[1] != SIZE[0] or self._gate.wait(PATIENCE_S)
+        assert frame.shape[1] != SIZE[0] or self._wait()
         self._updates += 1
         corner = self._find(frame)
         if corner is None or self._corner is None:

@@ -9,9 +9,9 @@ from tests.session import rig
 from tracker import InputError
 from tracker.project.document import Correction, Document, Target
 from tracker.project.rerun import rerun
-from tracker.project.runs import results
+from tracker.project.runs import store
 from tracker.project.runs.run import NO_END, Run
-from tracker.project.runs.spans import spans_of
+from tracker.project.runs.segments import segments_of
 
 LAST = rig.FRAMES - 1
 
@@ -38,7 +38,7 @@ def test_undo_and_redo_bring_results_back_without_tracking(person, gates):
 
 
 def test_undo_tracks_again_when_the_results_have_been_dropped(person, monkeypatch):
-    monkeypatch.setattr(results, "SPARE_ROWS", 0)
+    monkeypatch.setattr(store, "SPARE_ROWS", 0)
     person.correct(0, right=2)
     person.session.undo()
     person.settle()
@@ -122,7 +122,7 @@ def test_a_new_seed_tracks_again_and_reset_goes_back(person):
     person.editor.set_setting("sparse", "gamma", 0.25)
     person.settle()
     assert person.offsets(LAST) == [2]
-    assert person.project.spans()[0].run.pursuit.model.settings.gamma == 0.25
+    assert person.project.segments()[0].run.pursuit.model.settings.gamma == 0.25
     person.editor.reset_settings("sparse")
     assert person.offsets(LAST) == [0]
 
@@ -163,9 +163,9 @@ def test_any_edits_leave_each_frame_to_one_run_and_each_correction_its_frame(edi
             target = target.tracked_back(frame, target.earliest_for(frame))
         elif len(target.corrections) > 1:
             target = target.uncorrected(frame)
-    spans = spans_of(Document(), target, "sparse", Run)
-    assert all(before.last + 1 == after.first for before, after in pairwise(spans))
-    assert spans[-1].last == NO_END
+    segments = segments_of(Document((target,)), "sparse", Run)["a"]
+    assert all(before.last + 1 == after.first for before, after in pairwise(segments))
+    assert segments[-1].last == NO_END
     for each in target.corrections:
-        (span,) = (span for span in spans if span.covers(each.frame))
-        assert (span.run.recipe.frame, span.run.recipe.box) == (each.frame, each.box)
+        (segment,) = (segment for segment in segments if segment.covers(each.frame))
+        assert (segment.run.key.frame, segment.run.key.box) == (each.frame, each.box)

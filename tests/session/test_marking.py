@@ -139,7 +139,7 @@ def test_tracking_backwards_does_not_put_doubt_on_good_frames(person):
     person.go_to(40)
     person.editor.keep_box()
     track_backwards(person)
-    run = person.project.span_at("Target 1", "sparse", 20).run
+    run = person.project.segment_at("Target 1", "sparse", 20).run
     run.track.held["state"][15:25], run.track.held["box"][15:25] = 2, 1  # as if it had lost it
     assert person.offsets(*range(15, 27)) == [0] * 12
     assert {track_of(person).get(n).state for n in range(30)} == {"tracking"}

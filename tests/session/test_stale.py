@@ -97,12 +97,14 @@ def test_other_footage_is_noticed_but_a_copy_is_not(saved, video):
 def test_rows_made_elsewhere_stay_and_tracking_goes_on_from_them(start, video, maker, last):
     path = half_tracked(start, video, last)
     project = load_project(path)
-    run = project.spans()[0].run
+    run = project.segments()[0].run
     run.track.rows["box"][1:, 0] += 3  # as other code would have had it
     run.releases = {0: maker} if maker else run.releases
     save_project(project, path)
     person = start(path)
-    assert bool(person.project.notice) == person.project.spans()[0].run.is_earlier(5) == bool(maker)
+    assert (
+        bool(person.project.notice) == person.project.segments()[0].run.is_earlier(5) == bool(maker)
+    )
     person.play_to_end()
     assert rows(person.project)[: last + 1].tobytes() == rows(project).tobytes()
     assert person.offsets(20, 40, LAST) == [4, 4, 4]
@@ -187,7 +189,7 @@ def test_finished_runs_let_go_of_their_trackers(person):
     fresh = person.project.afresh()
     with fresh.reader() as reader:
         for _ in track_all(fresh, reader):
-            assert sum(bool(span.run.pursuit) for span in fresh.spans()) <= 2
+            assert sum(bool(segment.run.pursuit) for segment in fresh.segments()) <= 2
     for _ in range(1, 30):
         person.session.undo()
     person.settle()
@@ -202,7 +204,7 @@ def test_streamed_rows_need_not_be_kept(person, monkeypatch):
     with fresh.reader() as reader:
         for frame, estimates in track_all(fresh, reader, keep_results=False):
             assert list(estimates.values()) == [kept.get(frame.index)]
-            assert max(len(span.run.track.held) for span in fresh.spans()) <= 6
+            assert max(len(segment.run.track.held) for segment in fresh.segments()) <= 6
 
 
 @pytest.mark.parametrize(

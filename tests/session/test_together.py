@@ -8,7 +8,7 @@ from tests.session.conftest import Person
 from tests.tracking import discs
 from tracker.project.opening import open_project
 from tracker.project.rerun import rerun
-from tracker.project.runs import company
+from tracker.project.runs import stepping
 from tracker.project.storage import load_project, save_project
 from tracker.session.marker import Marker
 from tracker.video import open_source
@@ -18,7 +18,7 @@ from tracker.video.writer import VideoWriter
 @pytest.fixture
 def following(tmp_path, monkeypatch):
     """Gives a person with both discs drawn and tracked as far as a frame."""
-    monkeypatch.setattr(company, "CHECKPOINT_EVERY", 4)
+    monkeypatch.setattr(stepping, "CHECKPOINT_EVERY", 4)
     people = []
 
     def following(path, last, project=None):

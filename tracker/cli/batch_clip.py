@@ -12,11 +12,11 @@ from pathlib import Path
 
 from tracker.cli.track_choices import MeasureOptions
 from tracker.cli.track_job import Job, opened
-from tracker.cli.track_run import Files, camera_notice, swap_notice
+from tracker.cli.track_run import Files, camera_notice, swap_notice, write_files
 from tracker.errors import InputError
 from tracker.files import replacing
 from tracker.project.document.clip import Clip, fingerprint_of
-from tracker.project.exports.dispatch import Export, Kind, check_exports, write_export
+from tracker.project.exports.dispatch import Export, Kind, check_exports
 from tracker.project.exports.measures import fit_rows
 from tracker.project.measures import Choices, summary_rows
 from tracker.project.measures.summary import Row
@@ -98,8 +98,7 @@ class BatchClip:
             follow_camera(project, reader)
             if not edited:
                 self._save(project, asked)
-            for kind, path in files:
-                write_export(project, kind, path, project.document.targets[0], reader.source)
+            write_files(project, reader, files)
             notices = list(
                 filter(None, [reader.source.notice, camera_notice(project), swap_notice(project)])
             )

@@ -13,7 +13,7 @@ from tracker.errors import InputError
 from tracker.estimate import Box
 from tracker.limits import MAX_TARGETS
 from tracker.project.document import Correction, Document, Target, Truth
-from tracker.project.document.clip import Clip, fingerprint_of
+from tracker.project.document.clip import Clip
 from tracker.project.document.stride import Stride
 from tracker.project.project import Project
 from tracker.project.runs.movers import find_movers
@@ -69,7 +69,7 @@ def opened(spec: str, job: Job) -> Iterator[tuple[Project, ClipReader]]:
     if min(job.start or 0, job.end or 0) < 0:
         raise InputError("--start and --end cannot be negative: frames count from 0.")
     clip, truths = _footage(spec, job)
-    with clip.open(job.fps) as source:
+    with clip.open() as source:
         if job.fps and source.live:
             say("--fps has no effect here: live frames keep their capture times.")
         if job.find:
@@ -82,7 +82,7 @@ def opened(spec: str, job: Job) -> Iterator[tuple[Project, ClipReader]]:
         document = Document(
             targets, tuple(settings), settings, job.seed or 0, fps=job.fps, stride=stride
         )
-        clip = replace(clip, live=source.live, fingerprint=fingerprint_of(source))
+        clip = clip.identified(source)
         project = Project(clip, source.size, document)
         yield project, project.reader(source)
 

@@ -3,7 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import AbstractContextManager, closing, nullcontext
 from pathlib import Path
 
 from tracker.charts.tables import text_cell
@@ -25,6 +25,7 @@ from tracker.project.project import Project
 from tracker.project.rerun import frames_to_track, track_all
 from tracker.project.runs.reading import ClipReader
 from tracker.track import STATES
+from tracker.video.source import Source
 
 Files = Sequence[tuple[Kind, Path]]
 SWAPS_NAMED = 10
@@ -43,12 +44,14 @@ def run_project(project: Project, reader: ClipReader, table: Path | None, files:
         isinstance(kind, Plot) or kind in MEASURING for kind, _ in files
     )
     frame = reader.read(first) if measuring and not source.live else None
-    if frame and frame.time_s is None:
+    if frame and project.time_of(frame) is None:
         say("Still images have no times; give --fps to get velocities and accelerations.")
     with writing_csv(project, table) as write:
         keep = measuring or bool(files) or not is_final_as_tracked(project)
         say(track_with_progress(project, reader, write, keep, measuring))
-    for notice in filter(None, [source.notice, camera_notice(project), swap_notice(project)]):
+    for notice in filter(
+        None, [source_notice(project, reader), camera_notice(project), swap_notice(project)]
+    ):
         say(notice)
     write_files(project, reader, files)
     if document.choices.fits:
@@ -96,7 +99,8 @@ def track_with_progress(
             if not count:
                 began, low, high = time.perf_counter(), frame.index, frame.index
             low, high = min(low, frame.index), max(high, frame.index)
-            rows = (csv_row(frame.index, frame.time_s, cells[n], e) for n, e in estimates.items())
+            time_s = project.time_of(frame)
+            rows = (csv_row(frame.index, time_s, cells[n], e) for n, e in estimates.items())
             write("".join(f"{row}\n" for row in rows))
             states.update(estimate.state for estimate in estimates.values())
             advance()
@@ -111,6 +115,19 @@ def track_with_progress(
 
 
 def write_files(project: Project, reader: ClipReader, files: Files) -> None:
-    for kind, path in files:
-        with progress(f"Writing {path.name}", project.frames_tracked()) as advance:
-            write_export(project, kind, path, project.document.targets[0], reader.source, advance)
+    with _timed_source(project, reader) as source:
+        for kind, path in files:
+            with progress(f"Writing {path.name}", project.frames_tracked()) as advance:
+                target = project.document.targets[0]
+                if remark := write_export(project, kind, path, target, source, advance):
+                    say(remark)
+
+
+def source_notice(project: Project, reader: ClipReader) -> str:
+    """A typed frame rate settles what the clip's own remarks would doubt."""
+    with _timed_source(project, reader) as source:
+        return " ".join((*source.remarks, *reader.source.faults()))
+
+
+def _timed_source(project: Project, reader: ClipReader) -> AbstractContextManager[Source]:
+    return project.clip.open(project.fps) if project.fps else nullcontext(reader.source)

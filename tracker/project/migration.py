@@ -1,11 +1,12 @@
 """Project files of earlier versions, brought up to the present one as they are read."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from tracker.project.document.clip import Clip
 from tracker.project.measures import Choices
-from tracker.project.runs.run import FIRST_RELEASE
-from tracker.project.schema import VERSION, ProjectRecord
+from tracker.project.schema import VERSION, ProjectRecord, RunRecord
 from tracker.track import UNTRACKED
 
 _FORMER_DEFAULT_SMOOTHING = 7
@@ -18,17 +19,32 @@ def migrate(record: ProjectRecord) -> None:
     record.version = VERSION
 
 
-def _from_version_1(record: ProjectRecord) -> None:
-    """Its rows hold the video's own times, which the frame rate or capture times then replaced."""
-    times, fps = record.source.times, record.document.fps
+def restore_own_times(record: ProjectRecord, clip: Clip, own_rate: float | None) -> None:
+    """Version 2 timed its rows by any typed rate. The clip's own times show if that is cleared."""
     for run in record.results:
-        known = np.flatnonzero(run.rows["state"] != UNTRACKED)
-        frames = run.frame + run.direction * known
-        if fps:
-            run.rows["time_s"][known] = frames / fps
-        elif times is not None:
-            run.rows["time_s"][known] = Clip("", times=times).capture_times(frames)
-        run.fps, run.releases = fps, {0: FIRST_RELEASE} if len(run.rows) else {}
+        if run.fps:
+            _set_times(run, clip, own_rate or np.nan)
+
+
+def _set_times(run: RunRecord, clip: Clip, rate: float) -> None:
+    known = np.flatnonzero(run.rows["state"] != UNTRACKED)
+    frames = run.frame + run.direction * known
+    times = clip.times_at(frames, rate) if clip.times is None else clip.capture_times(frames)
+    run.rows["time_s"][known] = times
+
+
+def _from_version_1(record: ProjectRecord) -> None:
+    """Its rows lack a recording's capture times, and a run stopped where the next took over."""
+    used = {
+        (start.frame, start.box, 1): after.back_to - start.frame
+        for target in record.document.targets
+        for start, after in pairwise(target.corrections)
+    }
+    for run in record.results:
+        if record.source.times is not None:
+            _set_times(run, Clip("", times=record.source.times), np.nan)
+        run.rows = run.rows[: used.get((run.frame, run.box, run.direction))]
+        run.releases = {0: "0.1.0"} if len(run.rows) else {}
 
 
 def _from_version_2(record: ProjectRecord) -> None:

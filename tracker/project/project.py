@@ -3,28 +3,29 @@
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from itertools import repeat
+from itertools import chain, repeat
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tracker.boxes import centres
-from tracker.estimate import Estimate, State, Swap
+from tracker.estimate import Box, Estimate, State, Swap
+from tracker.pipeline import UnreadableFrame
 from tracker.project.document import Document, Target
 from tracker.project.document.clip import Clip
 from tracker.project.document.marks import Marks, lay_over, within
 from tracker.project.document.truths import truths_beside
 from tracker.project.measures import Measurement
 from tracker.project.runs.reading import ClipReader
-from tracker.project.runs.results import Results
 from tracker.project.runs.run import NO_END, Run
-from tracker.project.runs.spans import Span, jumps, turns
+from tracker.project.runs.segments import Segment, jumps, turns, with_returning
 from tracker.project.runs.steadying import CameraRecipe, CameraRun
+from tracker.project.runs.store import ResultStore
 from tracker.project.schema import Origin
 from tracker.track import STATES, UNTRACKED, Track, blank_rows
 from tracker.video.folders import frames_folder, image_names
-from tracker.video.source import Source
+from tracker.video.source import Frame, Source
 
 UNDO_STEPS = 500
 KEPT_CAMERAS = 4
@@ -37,7 +38,7 @@ class Change:
 
 
 class Project:
-    """One thread at a time may edit. Any may read: the document and spans are replaced whole."""
+    """One thread at a time may edit. Any may read: the document and segments are replaced whole."""
 
     def __init__(
         self,
@@ -57,7 +58,7 @@ class Project:
         self.connection: Source | None = None  # a live source that is open already
         self.undo_stack: list[Change] = []
         self.redo_stack: list[Change] = []
-        self._results = Results(runs)
+        self.results = ResultStore(runs, clip.live)
         self._cameras = {camera.recipe: camera} if camera else {}
         self.amend(document)
         self.saved: tuple[Document, int] | None = self.state()
@@ -68,7 +69,7 @@ class Project:
         return self.path.stem if self.path else self.clip.name
 
     def reader(self, source: Source | None = None) -> ClipReader:
-        return ClipReader(self.clip, self.fps, source)
+        return ClipReader(self.clip, source)
 
     def afresh(self) -> "Project":
         """The same work with only the main tracker, and no results."""
@@ -82,16 +83,20 @@ class Project:
         if document != self.document:
             self.undo_stack = [*self.undo_stack[1 - UNDO_STEPS :], Change(label, self.document)]
             self.redo_stack = []
+            self.results.remember()
             self.amend(document)
 
     def amend(self, document: Document) -> None:
         """Change the document as part of the latest edit."""
-        # A camera's frames keep their capture times.
-        tracked = replace(document, fps=None) if self.clip.live else document
-        self._spans = self._results.spans_for(tracked, self.clip.live)
+        self._segments = self.results.arrange(document)
+        self._tracked = {
+            tracker: with_returning(chain.from_iterable(by_target.values()))
+            for tracker, by_target in self._segments.items()
+        }
         self.camera = self._camera_for(CameraRecipe.of(document))
         self._marks = {target.name: target.marks for target in document.targets}
-        self.document, self.fps = document, tracked.fps
+        # A camera's frames keep their capture times.
+        self.document, self.fps = document, None if self.clip.live else document.fps
 
     def undo(self) -> None:
         self._travel(self.undo_stack, self.redo_stack)
@@ -103,7 +108,7 @@ class Project:
         """A value that changes whenever there is something new to save."""
         camera = self.camera
         steadied = camera.last + 1 - camera.first if camera and camera.recipe.steady else 0
-        return self.document, steadied + sum(span.run.done for span in self.spans())
+        return self.document, steadied + sum(each.run.done for each in self.segments())
 
     @property
     def unsaved(self) -> bool:
@@ -112,45 +117,48 @@ class Project:
             return True
         return self.state() != self.saved if self.path else self.document != self.saved[0]
 
-    def spans(self, tracker: str | None = None, target: str | None = None) -> list[Span]:
+    def segments(self, tracker: str | None = None) -> list[Segment]:
         """All that have a run to be tracked, also those that cover nothing."""
-        return [
-            each
-            for tracker_name, targets in self._spans.items()
-            if tracker in (None, tracker_name)
-            for target_name, spans in targets.items()
-            if target in (None, target_name)
-            for span in spans
-            for each in ((span, span.returning) if span.returning else (span,))
-        ]
+        tracked = self._tracked
+        if tracker is None:
+            return [each for segments in tracked.values() for each in segments]
+        return tracked.get(tracker, [])
 
-    def covering(self, target: str, tracker: str) -> list[Span]:
-        """The spans that share out the target's frames, in order."""
-        return self._spans.get(tracker, {}).get(target, [])
+    def covering(self, target: str, tracker: str) -> list[Segment]:
+        """The segments that share out the target's frames, in order."""
+        return self._segments.get(tracker, {}).get(target, [])
 
-    def span_at(self, target: str, tracker: str, frame: int) -> Span | None:
-        return next((span for span in self.covering(target, tracker) if span.covers(frame)), None)
+    def segment_at(self, target: str, tracker: str, frame: int) -> Segment | None:
+        return next((each for each in self.covering(target, tracker) if each.covers(frame)), None)
 
     def estimate_at(self, target: str, tracker: str, frame: int) -> Estimate | None:
-        span = self.span_at(target, tracker, frame)
+        segment = self.segment_at(target, tracker, frame)
         marks = within(self._marks_of(target, tracker), frame, frame)
         marked = marks[0].estimate_at(frame) if marks else None
-        return (marked or span.estimate_at(frame)) if span else None
+        return (marked or segment.estimate_at(frame)) if segment else None
+
+    def time_of(self, frame: Frame | UnreadableFrame) -> float | None:
+        """By the typed frame rate, if there is one."""
+        return float(self.clip.times_at(frame.index, self.fps)) if self.fps else frame.time_s
 
     def has_reached(self, frame: int, tracker: str) -> bool:
         """Whether the tracker has said all that it will about `frame`."""
-        return not any(span.covers(frame) and span.owes(frame) for span in self.spans(tracker))
+        return not any(s.covers(frame) and s.run.owes(frame) for s in self.segments(tracker))
 
     def backlog(self, tracker: str | None = None, last: int = NO_END) -> int:
-        """The frames still to be tracked, over all targets, to get to `reach` or `last`."""
-        goals = ((span, span.goal(min(self.reach, last))) for span in self.spans(tracker))
-        step = self.document.stride.step
-        return sum(abs(goal - s.run.next_frame) // step + 1 for s, goal in goals if s.owes(goal))
+        """The frames still to be tracked or replayed, by all targets, up to `reach` or `last`."""
+        step, reach = self.document.stride.step, min(self.reach, last)
+        goals = ((each.run, each.goal(reach)) for each in self.segments(tracker))
+        return sum(abs(goal - run.next_frame) // step + 1 for run, goal in goals if run.owes(goal))
+
+    def furthest(self) -> int:
+        """The highest frame that any tracker has been through."""
+        return max((each.furthest for each in self.segments()), default=0)
 
     def frames_tracked(self) -> int:
         """From the first frame that has results to the last."""
-        spans = [span for span in self.spans() if span.run.done]
-        extent = max(s.furthest for s in spans) - min(s.first for s in spans) if spans else -1
+        begun = [each for each in self.segments() if each.run.done]
+        extent = max(s.furthest for s in begun) - min(s.first for s in begun) if begun else -1
         return extent // self.document.stride.step + 1
 
     def track(self, target: str, tracker: str) -> Track:
@@ -168,21 +176,25 @@ class Project:
 
     def swaps(self) -> list[Swap]:
         """Where two targets may have changed places, unless a person has since seen to it."""
-        spans, found = self.spans(self.document.main_tracker), []
-        for span in spans:
-            for frame, noticed, *start in span.run.swaps:
-                for other in spans:
-                    if [other.run.recipe.frame, other.run.recipe.box] == start and not any(
-                        not (each.covers(frame) and each.covers(noticed))
-                        or within(self._marks.get(each.target, ()), frame, frame)
-                        for each in (span, other)
+        segments, found = self.segments(self.document.main_tracker), []
+        by_start: dict[tuple[int, Box], list[Segment]] = {}
+        for each in segments if any(each.run.swaps for each in segments) else ():
+            by_start.setdefault((each.run.key.frame, each.run.key.box), []).append(each)
+        for segment in segments:
+            for frame, noticed, other_frame, other_box in segment.run.swaps:
+                for other in by_start.get((other_frame, other_box), ()):
+                    if all(
+                        each.covers(frame)
+                        and each.covers(noticed)
+                        and not within(self._marks.get(each.target, ()), frame, frame)
+                        for each in (segment, other)
                     ):
-                        found.append(Swap(frame, span.target, other.target))
+                        found.append(Swap(frame, segment.target, other.target))
         return sorted(found)
 
     def speed(self, tracker: str) -> float:
         """Frames a second of processor time, for one target, without decoding."""
-        runs = {span.run for span in self.spans(tracker)}
+        runs = {each.run for each in self.segments(tracker)}
         updates = sum(np.count_nonzero(run.track.held["state"][1:] != UNTRACKED) for run in runs)
         seconds = sum(run.seconds for run in runs)
         return float(updates / seconds) if seconds > 0 else math.nan
@@ -222,10 +234,10 @@ class Project:
     def camera_due(self) -> int | None:
         """The next frame that `camera` needs, to catch up with the main tracker."""
         document, camera = self.document, self.camera
-        spans, choices = self.spans(document.main_tracker), document.choices
-        if not (camera and spans and choices.measures_anything):
+        segments, choices = self.segments(document.main_tracker), document.choices
+        if not (camera and segments and choices.measures_anything):
             return None
-        ends = [end for span in spans for end in (span.first, span.furthest)]
+        ends = [end for each in segments for end in (each.first, each.furthest)]
         if choices.steady and choices.drawn_on is not None:
             ends.append(min(choices.drawn_on, (self.frame_count or NO_END) - 1))
         return camera.due(min(ends), max(ends))
@@ -234,20 +246,22 @@ class Project:
         return self._marks.get(target, ()) if tracker == self.document.main_tracker else ()
 
     def _joined(self, target: str, tracker: str, low: int, high: int, whole: bool = False) -> Track:
-        """Angles and jumps are right only for the `whole` track."""
-        spans = [s for s in self.covering(target, tracker) if s.first <= high and low <= s.last]
-        pieces = [span.rows(max(span.first, low), min(span.last, high)) for span in spans]
+        """Times, angles and jumps are right only for the `whole` track."""
+        segments = [s for s in self.covering(target, tracker) if s.first <= high and low <= s.last]
+        pieces = [each.rows(max(each.first, low), min(each.last, high)) for each in segments]
         start = min((first for first, rows in pieces if len(rows)), default=0)
         stop = max((first + len(rows) for first, rows in pieces if len(rows)), default=0)
         track = Track(blank_rows(stop - start), start)
         for (first, rows), turned in zip(
-            pieces, turns(spans) if whole else repeat(0), strict=False
+            pieces, turns(segments) if whole else repeat(0), strict=False
         ):
             placed = track.between(first, first + len(rows))
             placed[:] = rows
             placed["angle"] += turned
-        track.jumps = jumps(spans) if whole else ()
-        lay_over(track, self._marks_of(target, tracker))
+        if whole and (fps := self.fps):
+            track.held["time_s"][track.frames - start] = self.clip.times_at(track.frames, fps)
+        track.jumps = jumps(segments) if whole else ()
+        lay_over(track, self._marks_of(target, tracker), {each.run.key.frame for each in segments})
         return track
 
     def _camera_for(self, recipe: CameraRecipe | None) -> CameraRun | None:
@@ -261,4 +275,5 @@ class Project:
         if source:
             change = source.pop()
             sink.append(Change(change.label, self.document))
+            self.results.remember()
             self.amend(change.document)

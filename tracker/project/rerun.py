@@ -11,8 +11,9 @@ from tracker.kernels.cores import core_count
 from tracker.pipeline import Engine, UnreadableFrame
 from tracker.project.project import Project
 from tracker.project.runs.reading import ClipReader
-from tracker.project.runs.run import NO_END, advance
-from tracker.project.runs.spans import Span, turns
+from tracker.project.runs.run import NO_END
+from tracker.project.runs.segments import Segment, turns
+from tracker.project.runs.stepping import Stepper
 from tracker.track import Track
 from tracker.tracking.choices import ChoiceSettings
 from tracker.tracking.registry import prepare
@@ -23,11 +24,11 @@ FORGET_EVERY = 256
 
 @dataclass
 class Sweep:
-    """Frames that are read in one go, and the spans on them in the order that they start."""
+    """Frames that are read in one go, and the segments on them in the order that they start."""
 
     first: int
     last: int
-    spans: list[Span]
+    segments: list[Segment]
 
 
 def rerun(project: Project) -> dict[str, Track]:
@@ -51,9 +52,9 @@ def track_all(
     main, targets = project.document.main_tracker, project.document.targets
     turning = {}  # lazy, as a turn is known only once the run before it has ended
     for target in targets:
-        spans = project.covering(target.name, main)
-        turning[target.name] = zip(spans, turns(spans), strict=True)
-    turned: dict[Span, float] = {}
+        segments = project.covering(target.name, main)
+        turning[target.name] = zip(segments, turns(segments), strict=True)
+    turned: dict[Segment, float] = {}
     workers = core_count()
     for name in project.document.trackers:
         settings = project.document.settings_of(name)
@@ -63,25 +64,35 @@ def track_all(
             workers = 1  # other people's code may share state between its objects
     camera = project.camera if measuring or project.document.choices.measures_anything else None
     with Engine(workers, time.thread_time) as engine:
+        stepper = Stepper(project.results, engine)
         for sweep in _sweeps(project):
-            direction = sweep.spans[0].run.recipe.direction
+            direction = sweep.segments[0].run.key.direction
             before = sweep.first - direction
-            with closing(_follow(project, engine, reader, sweep)) as frames:
-                for count, (frame, spans) in enumerate(frames):
+            with closing(_follow(project, stepper, reader, sweep)) as frames:
+                for count, (frame, segments) in enumerate(frames):
                     if camera:
                         camera.offer(frame, before, direction)
                     before = frame.index
                     estimates = {}
-                    for span in spans:
-                        if span.run.recipe.tracker == main and span.covers(frame.index):
-                            while span not in turned:
-                                turned.update([next(turning[span.target])])
-                            estimates[span.target] = _estimate(span, frame.index, turned[span])
+                    for segment in segments:
+                        if segment.run.key.tracker == main and segment.covers(frame.index):
+                            while segment not in turned:
+                                turned.update([next(turning[segment.target])])
+                            estimates[segment.target] = _estimate(
+                                segment, frame.index, turned[segment]
+                            )
                     yield frame, estimates
                     if not keep_results and count % FORGET_EVERY == 0:
-                        for span in spans:
-                            span.run.forget()
+                        for segment in segments:
+                            segment.run.forget()
     follow_camera(project, reader)
+
+
+def is_tracked(project: Project, reader: ClipReader) -> bool:
+    """Whether every run has got to its last frame, or to the end of the clip."""
+    runs = (each.run for each in project.segments())
+    owed = {run.key.frame_of(run.done) if run.done else 0 for run in runs if run.owes(run.until)}
+    return not owed or (min(owed) > 0 and reader.read(min(owed)) is None)
 
 
 def follow_camera(project: Project, reader: ClipReader) -> None:
@@ -102,45 +113,47 @@ def frames_to_track(project: Project, count: int | None) -> int | None:
 
 def _sweeps(project: Project) -> Iterator[Sweep]:
     for direction in (1, -1):
-        spans = [span for span in project.spans() if span.run.recipe.direction == direction]
+        segments = [
+            segment for segment in project.segments() if segment.run.key.direction == direction
+        ]
         found: list[Sweep] = []
-        for span in sorted(spans, key=lambda span: span.run.recipe.frame * direction):
-            start = span.run.recipe.frame
+        for segment in sorted(segments, key=lambda segment: segment.run.key.frame * direction):
+            start = segment.run.key.frame
             if not found or (start - found[-1].last) * direction > 1:
-                found.append(Sweep(start, span.until, []))
-            found[-1].last = (max if direction > 0 else min)(found[-1].last, span.until)
-            found[-1].spans.append(span)
+                found.append(Sweep(start, segment.until, []))
+            found[-1].last = (max if direction > 0 else min)(found[-1].last, segment.until)
+            found[-1].segments.append(segment)
         yield from found
 
 
 def _follow(
-    project: Project, engine: Engine, reader: ClipReader, sweep: Sweep
-) -> Generator[tuple[Frame | UnreadableFrame, list[Span]], None, None]:
-    """Each frame once it is tracked, with the spans whose runs saw it, in the targets' order."""
+    project: Project, stepper: Stepper, reader: ClipReader, sweep: Sweep
+) -> Generator[tuple[Frame | UnreadableFrame, list[Segment]], None, None]:
+    """Each frame once it is tracked, with the segments whose runs saw it, in the targets' order."""
     order = {target.name: place for place, target in enumerate(project.document.targets)}
     last, starts = (
         None if sweep.last == NO_END else sweep.last,
-        [s.run.recipe.frame for s in sweep.spans],
+        [s.run.key.frame for s in sweep.segments],
     )
     frames = reader.frames(sweep.first, last, project.document.stride, starts)
-    waiting, active = deque(sweep.spans), []
+    waiting, active = deque(sweep.segments), []
     with closing(frames):
         for frame in frames:
-            while waiting and waiting[0].run.recipe.frame == frame.index:
+            while waiting and waiting[0].run.key.frame == frame.index:
                 active.append(waiting.popleft())
-            active.sort(key=lambda span: order[span.target])
-            due = [span for span in active if span.run.next_frame == frame.index]
-            runs = dict.fromkeys(span.run for span in due)  # targets with one box share a run
-            advance(engine, frame, runs)
+            active.sort(key=lambda segment: order[segment.target])
+            due = [segment for segment in active if segment.run.next_frame == frame.index]
+            runs = dict.fromkeys(segment.run for segment in due)  # targets with one box share a run
+            stepper.advance(frame, runs)
             if error := next((run.error for run in runs if run.error), None):
                 raise error
             yield frame, due
-            active = [span for span in active if span.owes(span.until)]
-            for run in runs.keys() - {span.run for span in active}:
+            active = [segment for segment in active if segment.run.owes(segment.until)]
+            for run in runs.keys() - {segment.run for segment in active}:
                 run.rest()
 
 
-def _estimate(span: Span, frame: int, turned: float) -> Estimate:
-    estimate = span.estimate_at(frame)
+def _estimate(segment: Segment, frame: int, turned: float) -> Estimate:
+    estimate = segment.estimate_at(frame)
     assert estimate is not None
     return replace(estimate, angle=estimate.angle + turned) if turned else estimate

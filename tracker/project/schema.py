@@ -126,13 +126,15 @@ class RunRecord(Record):
     frame: FrameNumber
     box: StoredBox
     direction: Literal[1, -1]
-    fps: PositiveFloat | None = None
+    fps: PositiveFloat | None = None  # only in version 2, whose rows were timed by it
     stride: Stride = EVERY_FRAME
     attempt: int = 0
+    resumes: bool = False
     releases: dict[FrameNumber, str] = {}  # by the first row that each one made
     footage: str | None = None
     until: FrameNumber | None = None
     together: bool = False
+    contacts: dict[int, tuple[FrameNumber, FrameNumber]] = {}  # by the other run's place
     swaps: list[tuple[FrameNumber, FrameNumber, FrameNumber, StoredBox]] = []
     seconds: float
     rows: Rows

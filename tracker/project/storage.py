@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -21,10 +21,10 @@ from tracker.project.document import Document
 from tracker.project.document.clip import Clip
 from tracker.project.document.fields import pack
 from tracker.project.measures import Choices
-from tracker.project.migration import migrate
+from tracker.project.migration import migrate, restore_own_times
 from tracker.project.project import Project
 from tracker.project.runs.reading import ClipReader
-from tracker.project.runs.run import NO_END, THIS_RELEASE, Recipe, Run, SuspectedSwap
+from tracker.project.runs.run import NO_END, THIS_RELEASE, Run, RunKey, SuspectedSwap
 from tracker.project.runs.steadying import CameraRecipe, CameraRun
 from tracker.release import release
 from tracker.track import Track
@@ -71,7 +71,6 @@ def write_copy(
     check: Callable[[], None] | None = None,
 ) -> str:
     """Write the project as it stands, and return its digest. Trackers may carry on meanwhile."""
-    runs = dict.fromkeys(span.run for span in project.spans())
     record = schema.ProjectRecord(
         format=schema.FORMAT,
         version=schema.VERSION,
@@ -81,7 +80,7 @@ def write_copy(
         copy_of=copy_of.resolve() if copy_of else None,
         copy_of_digest=project.file_digest if copy_of else None,
         origin=project.origin,
-        results=[_run_record(run, project.clip) for run in runs],
+        results=list(_run_records(project.results.snapshots(), project.clip)),
         camera=_camera_record(project),
     )
     fields = record.model_dump(exclude_none=True)
@@ -110,6 +109,7 @@ def load_project(
     with ClipReader(clip) as reader:
         file.check_size(clip, reader.source.size)
         clip = clip.identified(reader.source)
+        restore_own_times(record, clip, reader.source.fps_hint)
         changed = file.is_of_other_footage(clip)
         if changed and keep_results is None:
             raise ChangedFootageError(f"{clip.spec} has changed since {path.name} was tracked.")
@@ -213,7 +213,10 @@ class ProjectFile:
         return next(filter(os.path.exists, places), path)
 
     def runs(self) -> list[Run]:
-        return list(map(_run, self.record.results))
+        runs = dict(enumerate(map(_run, self.record.results)))
+        for run, record in zip(runs.values(), self.record.results, strict=True):
+            run.contacts = {runs[n].key: rows for n, rows in record.contacts.items() if n in runs}
+        return list(runs.values())
 
     def camera(self, clip: Clip) -> CameraRun | None:
         saved = self.record.camera
@@ -272,30 +275,32 @@ def _camera_record(project: Project) -> schema.CameraRecord | None:
     )
 
 
-def _run_record(run: Run, clip: Clip) -> schema.RunRecord:
-    key: dict[str, Any] = vars(run.recipe) | {"settings": vars(run.recipe.settings)}
-    return schema.RunRecord(
-        **key,
-        releases={row: name or release() for row, name in run.releases.items()},
-        footage=clip.fingerprint,
-        until=None if run.until == NO_END else run.until,
-        together=run.together,
-        swaps=list(run.swaps),
-        seconds=run.seconds,
-        rows=run.track.rows,
-    )
+def _run_records(runs: list[Run], clip: Clip) -> Iterator[schema.RunRecord]:
+    places = {run.key: place for place, run in enumerate(runs)}
+    for run in runs:
+        key: dict[str, Any] = vars(run.key) | {"settings": vars(run.key.settings)}
+        yield schema.RunRecord(
+            **key,
+            releases={row: name or release() for row, name in run.releases.items()},
+            footage=clip.fingerprint,
+            until=None if run.until == NO_END else run.until,
+            together=run.together,
+            contacts={places[key]: rows for key, rows in run.contacts.items() if key in places},
+            swaps=list(run.swaps),
+            seconds=run.seconds,
+            rows=run.track.rows,
+        )
 
 
 def _run(record: schema.RunRecord) -> Run:
-    fields = {name: getattr(record, name) for name in Recipe.__dataclass_fields__}
+    fields = {name: getattr(record, name) for name in RunKey.__dataclass_fields__}
     fields["settings"] = make_settings(record.tracker, **record.settings)
-    recipe = Recipe(**fields)
     releases = {
         row: THIS_RELEASE if name == release() else name
         for row, name in record.releases.items()
         if row < len(record.rows)
     }
-    run = Run(recipe, Track(record.rows), record.seconds, releases)
+    run = Run(RunKey(**fields), Track(record.rows), record.seconds, releases)
     run.until, run.together = NO_END if record.until is None else record.until, record.together
     run.swaps = tuple(SuspectedSwap(*each) for each in record.swaps)
     return run

@@ -48,7 +48,7 @@ class LivePlayer(Player):
         frame, project = self._ahead[0], self._shared.project
         main, *baselines = project.document.trackers
         # Its first frame may wait for kernels to load, which must not freeze a live picture.
-        starting = any(s.covers(frame.index) and s.run.done < 2 for s in project.spans(main))
+        starting = any(s.covers(frame.index) and s.run.done < 2 for s in project.segments(main))
         if not (starting or project.has_reached(frame.index, main)):
             return IDLE
         self._grace_ends = self._grace_ends or time.perf_counter() + GRACE_S

@@ -229,7 +229,7 @@ class Chooser:
 
     def _first_plots(self) -> tuple[Plot, Plot]:
         frame = self._session.player.frame
-        return first_plots(frame is None or frame.time_s is not None)
+        return first_plots(frame is None or self._session.project.time_of(frame) is not None)
 
 
 def _with_corner(plane: Plane, place: int, to: Point) -> dict[str, Any]:

@@ -20,8 +20,10 @@ POLL_S = 0.02
 
 def is_tracked_to_end(session: Session) -> bool:
     last, project = session.player.length - 1, session.project
-    spans = project.spans(project.document.main_tracker)
-    return session.live or all(span.goal(project.reach) == span.goal(last) for span in spans)
+    segments = project.segments(project.document.main_tracker)
+    return session.live or all(
+        segment.goal(project.reach) == segment.goal(last) for segment in segments
+    )
 
 
 def export(session: Session, kind: Kind, path: Path, whole: bool, report: Report) -> str | None:
@@ -56,6 +58,6 @@ def _wait(session: Session, tracker: str | None, report: Report) -> None:
             raise InputError(f"{outages[0]} Nothing was exported.")
         report(pending[0] or "Tracking", pending[1])
         time.sleep(POLL_S)
-    for span in project.spans(tracker):
-        if error := span.run.error:
-            raise InputError(f"{span.run.recipe.tracker} stopped. {explained(error)}")
+    for segment in project.segments(tracker):
+        if error := segment.run.error:
+            raise InputError(f"{segment.run.key.tracker} stopped. {explained(error)}")

@@ -1,12 +1,13 @@
 """The threads that track: one for each tracker, so that a slow one holds up no other."""
 
 import time
+from collections.abc import Hashable
 
 from tracker.errors import InputError
 from tracker.pipeline import Engine, UnreadableFrame
-from tracker.project.runs.company import Company
-from tracker.project.runs.run import NO_END, Run, advance
-from tracker.project.runs.spans import Span
+from tracker.project.runs.run import Run
+from tracker.project.runs.segments import Segment, can_be_grouped
+from tracker.project.runs.stepping import Stepper
 from tracker.session.frame_cache import CachedReader
 from tracker.session.shared import NEAR_FRAMES, SharedState, key_of
 from tracker.session.worker import BUSY, IDLE, Worker, explained
@@ -26,7 +27,8 @@ class Follower(Worker):
         super().__init__(tracker, shared.say)
         self._tracker, self._shared = tracker, shared
         self._reader = CachedReader(shared.project, shared.cache)
-        self._engine = Engine(clock=time.thread_time)  # the wall's would count other threads too
+        # The wall's clock would count other threads too.
+        self._stepper = Stepper(shared.project.results, Engine(clock=time.thread_time))
         self._holding: dict[Run, None] = {}  # the runs that hold a tracker, the latest fed last
         self.loading = True
         self.outage: str | None = None  # why the footage cannot be read just now
@@ -51,21 +53,19 @@ class Follower(Worker):
 
     def _track(self) -> float | None:
         project, playhead = self._shared.project, self._shared.playhead
-        urgency: dict[Run | Company, tuple[bool, int]] = {}
-        wanted = [span for span in project.spans(self._tracker) if self._is_wanted(span)]
-        for span in sorted(wanted, key=lambda span: not span.covers(playhead)):
-            if (unit := span.run.company or span.run) not in urgency:
-                urgency[unit] = not span.covers(playhead), unit.next_frame
-        if not urgency:
+        wanted = [each for each in project.segments(self._tracker) if self._is_wanted(each)]
+        steps: dict[Hashable, tuple[bool, int, list[Run]]] = {}  # for each group or lone run
+        for segment in sorted(wanted, key=lambda each: not each.covers(playhead)):
+            if (unit := segment.run.group or segment.run) not in steps:
+                steps[unit] = not segment.covers(playhead), *self._stepper.due(segment.run)
+        if not steps:
             self.outage = None
             return IDLE
-        index = min(urgency.values())[1]
-        if index - (lowest := min(frame for _, frame in urgency.values())) <= CATCH_UP_FRAMES:
+        _, index = min(step[:2] for step in steps.values())
+        if index - (lowest := min(frame for _, frame, _ in steps.values())) <= CATCH_UP_FRAMES:
             index = lowest
-        due = {unit: unit.due() for unit, (_, frame) in urgency.items() if frame == index}
-        fps = next(iter(due.values()))[0].recipe.fps
         try:
-            frame = self._reader.read(index, fps)
+            frame = self._reader.read(index)
         except (InputError, OSError) as error:  # the footage has gone, and may come back
             if self.outage is None:
                 self._say(str(error))
@@ -73,26 +73,26 @@ class Follower(Worker):
             return RETRY_S
         self.outage = None
         if frame is None:  # past the end, where no run can start
-            for run in (span.run for span in wanted):
-                if run.next_frame >= index and not (run.pursuit or run.error):
-                    self._feed(UnreadableFrame(run.next_frame, None), [run])
+            for run in (each.run for each in wanted):
+                if run.key.frame >= index and not run.done:
+                    self._feed(UnreadableFrame(run.key.frame, None), [run])
         else:
             self._feed(
-                frame, [run for runs in due.values() for run in runs if run.recipe.fps == fps]
+                frame, [run for _, at, runs in steps.values() if at == index for run in runs]
             )
         return BUSY
 
-    def _is_wanted(self, span: Span) -> bool:
+    def _is_wanted(self, segment: Segment) -> bool:
         """While playing, only what the picture needs: running ahead would mean decoding twice."""
-        playhead, lead = self._shared.playhead, self._shared.lead
+        playhead, lead, run = self._shared.playhead, self._shared.lead, segment.run
         if lead is None:
-            return span.owes(span.goal(self._shared.project.reach))
-        first = max(min(playhead, lead), span.first)
-        last = min(max(playhead, lead), max(span.last, span.until))
-        return first <= last and (span.owes(first) or span.owes(last))
+            return run.owes(segment.goal(self._shared.project.reach))
+        first = max(min(playhead, lead), segment.first)
+        last = min(max(playhead, lead), max(segment.last, segment.until))
+        return first <= last and (run.owes(first) or run.owes(last))
 
     def _feed(self, frame: Frame | UnreadableFrame, runs: list[Run]) -> None:
-        shared, starting = self._shared, any(run.pursuit is None for run in runs)
+        shared, project = self._shared, self._shared.project
         near = abs(frame.index - shared.playhead) < NEAR_FRAMES
         inspected = shared.inspected_run(frame.index) if near else None
 
@@ -100,30 +100,30 @@ class Follower(Worker):
             if run is inspected:
                 shared.inspections.collect(run, frame.index)
 
-        advance(self._engine, frame, runs, watch)
+        self._stepper.advance(frame, runs, watch)
+        held = len(self._holding)
         for run in runs:
-            if not run.company:
-                self._holding[run] = self._holding.pop(run, None)
+            self._holding[run] = self._holding.pop(run, None)
             if run.error:  # one tracker's failure must not stop the picture
                 self._say(f"{self._tracker} stopped. {explained(run.error)}")
-        for company in {run.company for run in runs if run.company}:
-            company.stepped(frame.index)
-        if starting:
-            self._rest_idle(runs)
+        if len(self._holding) > held:
+            self._rest_idle(set(runs))
+        if not project.clip.live and can_be_grouped(project.document, self._tracker):
+            self._stepper.keep_checkpoints(frame.index, runs)
         shared.progressed()
 
-    def _rest_idle(self, busy: list[Run]) -> None:
+    def _rest_idle(self, busy: set[Run]) -> None:
         project = self._shared.project
-        spans = project.spans(self._tracker)
-        unfinished = {span.run for span in spans if span.owes(span.goal(NO_END))}
+        current = {each.run for each in project.segments(self._tracker)}
         idle = [run for run in self._holding if run not in busy]
-        finished = [run for run in idle if run not in unfinished]
+        finished = [run for run in idle if run in current and not run.owes(run.until)]
         # Corrections that come faster than tracking leave runs begun; the shortest cost least.
-        begun = sorted(unfinished.intersection(idle), key=lambda run: run.done)
+        begun = sorted(current.intersection(idle).difference(finished), key=lambda run: run.done)
         room = 2 * len(project.document.targets) + SPARE_TRACKERS
-        for run in (*finished[:-SPARE_TRACKERS], *begun[:-room]):
-            run.rest()
-            del self._holding[run]
+        with project.results.lock:
+            for run in (*set(idle) - current, *finished[:-SPARE_TRACKERS], *begun[:-room]):
+                run.rest()
+                del self._holding[run]
 
     def _finish(self) -> None:
         self._reader.close()
@@ -136,15 +136,15 @@ class LiveFollower(Follower):
         cache = self._shared.cache
         if (newest := cache.newest) is None:
             return IDLE
-        spans = self._shared.project.spans(self._tracker)
+        segments, now = self._shared.project.segments(self._tracker), newest.index
         runs = dict.fromkeys(
-            s.run for s in spans if s.first <= newest.index <= s.until and s.owes(newest.index)
+            s.run for s in segments if s.first <= now <= s.until and s.run.owes(now)
         )
         due: dict[int, list[Run]] = {}
         for run in runs:
-            due.setdefault(newest.index if run.pursuit else run.next_frame, []).append(run)
+            due.setdefault(now if run.pursuit else run.next_frame, []).append(run)
         for index, same in due.items():
-            frame = newest if index == newest.index else cache.get(index)
+            frame = newest if index == now else cache.get(index)
             self._feed(frame or UnreadableFrame(index, None), same)
         return BUSY if due else IDLE
 
@@ -156,24 +156,25 @@ class Replayer(Worker):
         super().__init__("inspector", shared.say)
         self._shared = shared
         self._reader = CachedReader(shared.project, shared.cache)
-        self._original: Run | None = None
-        self._run: Run | None = None
+        self._replay: tuple[object, Run, Stepper] | None = None  # of a revision, on a copy of it
 
     def _work(self) -> float | None:
-        wanted = self._wanted()
-        if wanted is None:
+        if (wanted := self._wanted()) is None:
             return IDLE
-        (original, goal), run = wanted, self._run
-        if not run or original is not self._original or run.recipe.offset_of(goal) < run.done:
-            company, self._original = original.company, original
-            run = company.again_from(goal).runs[original.recipe] if company else Run(original.start)
-            self._run = run
-        unit = run.company or run
-        index = unit.next_frame
+        original, goal = wanted
+        if self._replay is None or self._replay[0] is not original.revision:
+            store = self._shared.project.results.fork()
+            run = store.runs.get(original.key, original.snapshot())
+            self._replay = original.revision, run, Stepper(store, Engine())
+        _, run, stepper = self._replay
+        if run.owes(goal):  # the original has gone further since it was copied
+            self._replay = None
+            return BUSY
+        index, runs = stepper.replay([run], goal)
         near = abs(goal - index) < NEAR_FRAMES
         if not near and self._shared.lead is not None:
             return IDLE  # a long replay would take the picture's processor time
-        if run.error or (frame := self._reader.read(index, run.recipe.fps)) is None:
+        if not (runs and run.can_replay(goal)) or (frame := self._reader.read(index)) is None:
             return IDLE
 
         def watch(each: Run) -> None:
@@ -181,21 +182,17 @@ class Replayer(Worker):
                 self._shared.inspections.collect(run, index)
                 self._shared.progressed()
 
-        advance(Engine(), frame, unit.due(), watch)
-        if run.company:
-            run.company.stepped(index)
-        else:
-            run.forget()
+        stepper.advance(frame, runs, watch)
         return BUSY
 
     def _wanted(self) -> tuple[Run, int] | None:
         """The playhead, and then the frame that playing will show next."""
         playhead = self._shared.playhead
         if run := self._shared.inspected_run(playhead):
-            for frame in (playhead, run.recipe.after(playhead)):
-                tracked = run.track.get(run.recipe.offset_of(frame))
+            for frame in (playhead, run.key.after(playhead)):
+                tracked = run.track.get(run.key.row_of(frame))
                 seen = key_of(run, frame) in self._shared.inspections.kept
-                if tracked and run.can_repeat(frame) and not seen:
+                if tracked and run.can_replay(frame) and not seen:
                     return run, frame
         return None
 

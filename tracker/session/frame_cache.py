@@ -2,7 +2,6 @@
 
 from tracker.pipeline import UnreadableFrame
 from tracker.project.project import Project
-from tracker.project.runs.reading import ClipReader
 from tracker.video.source import Frame, Source
 
 CACHE_BYTES = 64 * 1024 * 1024
@@ -13,13 +12,13 @@ class FrameCache:
     """The player's thread puts frames here; any thread may take them."""
 
     def __init__(self) -> None:
-        self._frames: dict[tuple[int, float | None], Frame] = {}  # by number and frame rate
+        self._frames: dict[int, Frame] = {}
         self.pinned: dict[int, Frame] = {}  # a camera's frames that tracking starts from
         self.newest: Frame | None = None
 
-    def put(self, frame: Frame, fps: float | None = None) -> None:
-        self._frames.pop((frame.index, fps), None)
-        self._frames[frame.index, fps] = self.newest = frame
+    def put(self, frame: Frame) -> None:
+        self._frames.pop(frame.index, None)
+        self._frames[frame.index] = self.newest = frame
         room = min(max(CACHE_BYTES // frame.image.nbytes, FEWEST_FRAMES), MOST_FRAMES)
         if len(self._frames) > room:
             del self._frames[next(iter(self._frames))]
@@ -27,8 +26,8 @@ class FrameCache:
     def clear(self) -> None:
         self._frames, self.pinned = {}, {}
 
-    def get(self, index: int, fps: float | None = None) -> Frame | None:
-        return self._frames.get((index, fps)) or self.pinned.get(index)
+    def get(self, index: int) -> Frame | None:
+        return self._frames.get(index) or self.pinned.get(index)
 
 
 class CachedReader:
@@ -41,13 +40,10 @@ class CachedReader:
     def source(self) -> Source:
         return self._own.source
 
-    def read(self, index: int, fps: float | None) -> Frame | UnreadableFrame | None:
+    def read(self, index: int) -> Frame | UnreadableFrame | None:
         """None past the end, which the project is then told of."""
-        if cached := self._cache.get(index, fps):
+        if cached := self._cache.get(index):
             return cached
-        if fps != self._own.fps:
-            self._own.close()
-            self._own = ClipReader(self._project.clip, fps)
         if (frame := self._own.read(index)) is None:
             self._project.found_end(self.source.count())
         return frame

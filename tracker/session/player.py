@@ -6,7 +6,6 @@ import time
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
 from tracker.errors import InputError
 from tracker.project.document.stride import Stride
@@ -78,10 +77,6 @@ class Player(Worker):
     def seek(self, frame: int) -> None:
         self._ask(max(0, min(frame, self.length - 1) if self.length else frame))
 
-    def read_again(self) -> None:
-        """The frames' times have changed."""
-        self._ask(None, self.direction, self._request.earliest)
-
     def _ask(self, frame: int | None, direction: int = 0, earliest: int = 0) -> None:
         with self._lock:
             self._adopt(Request(self.position if frame is None else frame, direction, earliest))
@@ -113,8 +108,7 @@ class Player(Worker):
         return BUSY
 
     def _decode(self, index: int, request: Request) -> None:
-        fps = self._shared.project.fps
-        frame, source = self._reader.read(index, fps), self._reader.source
+        frame, source = self._reader.read(index), self._reader.source
         if frame is None:
             if index == request.frame and self.length:  # the header claimed more than there is
                 self.seek(index)
@@ -124,12 +118,12 @@ class Player(Worker):
         self.has_count = bool(source.count_hint)
         self.frames_known = max(source.count_hint or 0, self.frames_known, index + 1)
         if self.length == index + 1:  # headers may claim too few frames, or none
-            self.frames_known += self._reader.read(index + 1, fps) is not None
+            self.frames_known += self._reader.read(index + 1) is not None
         if not isinstance(frame, Frame):
             self._say(f"Frame {index} is damaged and cannot be shown.")
             self._offer(index)
         else:
-            self._shared.cache.put(frame, fps)
+            self._shared.cache.put(frame)
             with self._lock:
                 if request is self._request and request.direction:
                     self._shared.lead = index
@@ -155,20 +149,13 @@ class Player(Worker):
 
     def _clip_time(self, frame: Frame) -> float:
         """A video plays at its own pace, whatever the rate of filming."""
-        if self._shared.project.fps and self._own_rate:
-            return frame.index / self._own_rate
         if frame.time_s is None:
-            return frame.index / RATE_OF_STILLS
+            return frame.index / (self._shared.project.fps or RATE_OF_STILLS)
         return frame.time_s * self._reader.source.slowdown
 
     @property
     def _stride(self) -> Stride:
         return self._shared.project.document.stride
-
-    @cached_property
-    def _own_rate(self) -> float | None:
-        with self._shared.project.clip.open() as source:
-            return source.fps_hint and source.fps_hint / source.slowdown
 
     def _show(self, frame: Frame, request: Request) -> None:
         now, due = time.perf_counter(), self._due(frame)
@@ -202,10 +189,10 @@ class Counter(Worker):
         self._found = 0
 
     def _work(self) -> float | None:
-        project, ahead = self._shared.project, self._found + COUNTING_STRIDE
+        ahead = self._found + COUNTING_STRIDE
         if self._player.has_count is None:  # a decoder of its own takes 150 MB at 4K
             return COUNTING_WAIT_S
-        if self._player.has_count or not self._reader.read(ahead, project.fps):
+        if self._player.has_count or not self._reader.read(ahead):
             self.stop()
         else:
             self._found = ahead

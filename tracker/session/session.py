@@ -201,10 +201,10 @@ class Session:
         """Play backwards, tracking the selected target from its box here until paused."""
         self.pause()
         target, frame, main = self.target, self.player.position, self.document.main_tracker
-        span = target and self.project.span_at(target.name, main, frame)
-        if target is None or not span:
+        segment = target and self.project.segment_at(target.name, main, frame)
+        if target is None or not segment:
             raise InputError("To track backwards, first put a box on this frame.")
-        start = target.correction_at(frame if span.run.recipe.direction > 0 else span.last + 1)
+        start = target.correction_at(frame if segment.run.key.direction > 0 else segment.last + 1)
         if start is None:
             if not (estimate := self.project.estimate_at(target.name, main, frame)):
                 raise InputError("To track backwards, first put a box on this frame.")
@@ -282,10 +282,7 @@ class Session:
         with self._editing:
             if not self.document.targets:
                 self.project.reach = self.player.position
-            fps = self.project.fps
             change()
-        if fps != self.project.fps:
-            self.player.read_again()
         self.resume()
         self._edited()
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from tracker.project.project import Project
-from tracker.project.runs.run import Recipe, Run
+from tracker.project.runs.run import Run
 from tracker.session.frame_cache import FrameCache
 from tracker.tracking.base import Inspection
 
@@ -13,11 +13,11 @@ INSPECTED_FRAMES, INSPECTED_PARTICLES = 600, 1_000_000
 NEAR_FRAMES = INSPECTED_FRAMES // 2  # only this near the playhead are frames inspected
 
 
-Key = tuple[Recipe, int | None, int]
+Key = tuple[object, int]
 
 
 def key_of(run: Run, frame: int) -> Key:
-    return run.start, run.company.digest if run.company else None, frame
+    return run.revision, frame
 
 
 class Inspections:
@@ -52,5 +52,6 @@ class SharedState:
 
     def inspected_run(self, frame: int) -> Run | None:
         target, project = self.inspections.target, self.project
-        span = project.span_at(target, project.document.main_tracker, frame) if target else None
-        return span.run if span and span.run.can_repeat(frame) else None
+        main = project.document.main_tracker
+        segment = project.segment_at(target, main, frame) if target else None
+        return segment.run if segment and segment.run.can_replay(frame) else None

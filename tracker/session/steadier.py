@@ -37,7 +37,7 @@ class Steadier(Worker):
 
     def _read(self, index: int) -> Frame | UnreadableFrame | None:
         project, cache = self._shared.project, self._shared.cache
-        return cache.get(index) if project.clip.live else self._reader.read(index, project.fps)
+        return cache.get(index) if project.clip.live else self._reader.read(index)
 
     def _tell(self, camera: CameraRun) -> None:
         steady = camera.recipe.steady

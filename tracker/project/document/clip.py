@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tracker.video import open_source
-from tracker.video.folders import frames_folder
+from tracker.video.folders import frames_folder, places_in_time
 from tracker.video.images import Stills
 from tracker.video.source import Source
 
@@ -28,6 +28,7 @@ class Clip:
     live: bool = False
     fingerprint: str | None = None  # of the footage, when the project was opened
     pick: Mapping[str, str] = field(default_factory=dict)  # the channel, plane and such, by axis
+    places: NDArray[np.intp] | None = None  # of stills in their numbered series, if it has gaps
 
     @property
     def path(self) -> Path | None:
@@ -56,7 +57,15 @@ class Clip:
 
     def identified(self, source: Source) -> Self:
         """With what opening it has shown."""
-        return replace(self, live=source.live, fingerprint=fingerprint_of(source))
+        stills = source.files if len(source.files) == source.count_hint else ()
+        places = np.array(found) if stills[1:] and (found := places_in_time(stills)) else None
+        return replace(self, live=source.live, fingerprint=fingerprint_of(source), places=places)
+
+    def times_at(self, frames: ArrayLike, fps: float) -> NDArray[np.float64]:
+        """The frames' times at a typed rate, which allow for missing stills."""
+        if self.places is not None:
+            frames = self.places[np.minimum(frames, len(self.places) - 1)]
+        return np.divide(frames, fps)
 
     def is_of(self, fingerprint: str | None) -> bool:
         """Files of version 1 have no fingerprint, and those of version 2 only its first part."""

@@ -1,8 +1,10 @@
 """Rows that a person has settled. They lie over the tracker's, and no tracking changes them."""
 
 import bisect
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from itertools import chain
 from typing import Self
 
 import numpy as np
@@ -11,7 +13,7 @@ from tracker.estimate import Box, Estimate
 from tracker.project.document.fields import FrameNumber, Rows
 from tracker.track import UNTRACKED, Track
 
-_TRACKER, _HAND = 0, -1  # whose box a row has; any other number is a mark's
+_TRACKER, _PERSON = 0, -1  # whose box a row has; any other number is a mark's
 
 
 class MarkKind(StrEnum):
@@ -70,25 +72,29 @@ def within(marks: Marks, first: int, last: int) -> Marks:
     return tuple(mark.part(first, last) for mark in marks[start:stop])
 
 
-def lay_over(track: Track, marks: Marks) -> None:
+def lay_over(track: Track, marks: Marks, corrected: Collection[int] = ()) -> None:
     """Put the marks on the frames that `track` has, and bring its jumps up to date.
 
-    A jump is a step from one hand's boxes to another's. Boxes placed in a row are one hand's.
+    A jump is a step between boxes of different origins. A step between two that a person placed,
+    as marks or on the `corrected` frames, is motion.
     """
-    if not (marks := within(marks, track.first, track.stop - 1)):
+    if not ((marks := within(marks, track.first, track.stop - 1)) or track.jumps):
         return
-    hands = np.full(len(track.held), _TRACKER)
+    origins = np.full(len(track.held), _TRACKER)
     for number, mark in enumerate(marks, 1):
         place = slice(mark.first - track.first, mark.last + 1 - track.first)
         under, over = track.held[place], mark.rows
         known = (under["state"] != UNTRACKED) & (over["state"] != UNTRACKED)
         moved = known & (under["box"] != over["box"]).any(axis=1)
-        hands[place][moved] = _HAND if mark.kind is MarkKind.PLACED else number
+        origins[place][moved] = _PERSON if mark.kind is MarkKind.PLACED else number
         for column in ("box", "confidence", "state"):
             under[column][known] = over[column][known]
         np.copyto(under["angle"], over["angle"], where=known & ~np.isnan(over["angle"]))
     frames = track.frames
-    hands = hands[frames - track.first]
-    showing = frames[hands == _TRACKER]
-    jumps = {*frames[1:][np.diff(hands) != 0].tolist(), *np.intersect1d(track.jumps, showing)}
-    track.jumps = tuple(sorted(map(int, jumps.union(*(mark.jumps for mark in marks)))))
+    origins = origins[frames - track.first]
+    showing = frames[origins == _TRACKER]
+    jumps = {*frames[1:][np.diff(origins) != 0].tolist(), *np.intersect1d(track.jumps, showing)}
+    jumps = jumps.union(*(mark.jumps for mark in marks))
+    placed = (range(m.first, m.last + 1) for m in marks if m.kind is MarkKind.PLACED)
+    by_person = np.isin(frames, [*corrected, *chain.from_iterable(placed)])
+    track.jumps = tuple(sorted(map(int, jumps - set(frames[1:][by_person[1:] & by_person[:-1]]))))

@@ -17,7 +17,7 @@ Write = Callable[[str], object]
 
 def is_final_as_tracked(project: Project) -> bool:
     """Whether rows come in order, and need no motion, which depends on later frames."""
-    forwards = all(span.run.recipe.direction > 0 for span in project.spans())
+    forwards = all(each.run.key.direction > 0 for each in project.segments())
     marked = any(target.marks for target in project.document.targets)
     return forwards and not marked and not project.document.choices.places_anything
 

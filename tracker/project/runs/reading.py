@@ -17,15 +17,15 @@ from tracker.video.source import Frame, Source
 
 
 class ClipReader:
-    """One thread's way to the frames. `fps` replaces the clip's own times."""
+    """One thread's way to the frames. They have the clip's own times, whatever rate is typed."""
 
-    def __init__(self, clip: Clip, fps: float | None = None, source: Source | None = None) -> None:
-        self._clip, self.fps, self._source = clip, fps, source
+    def __init__(self, clip: Clip, source: Source | None = None) -> None:
+        self._clip, self._source = clip, source
 
     @property
     def source(self) -> Source:
         if self._source is None:
-            self._source = self._clip.open(self.fps)
+            self._source = self._clip.open()
         return self._source
 
     def read(self, index: int) -> Frame | UnreadableFrame | None:
@@ -40,7 +40,7 @@ class ClipReader:
                     raise InputError(f"{path} is no longer there.") from None
             if index >= source.count():
                 return None
-        return UnreadableFrame(index, index / self.fps if self.fps else self._captured(index))
+        return UnreadableFrame(index, self._captured(index))
 
     def frames(
         self, first: int, last: int | None, stride: Stride = EVERY_FRAME, also: Iterable[int] = ()
@@ -62,7 +62,7 @@ class ClipReader:
         if begun is not None and self.read(begun):
             frames = read_ahead(self.source.frames(begun, last, stride.step))
             # The source is busy reading ahead, so another looks into what it leaves out.
-            with closing(frames), ClipReader(self._clip, self.fps) as other:
+            with closing(frames), ClipReader(self._clip) as other:
                 for frame in frames:
                     left_out = itertools.takewhile(frame.index.__ne__, wanted)
                     yield from filter(None, map(other.read, left_out))
@@ -85,7 +85,7 @@ class ClipReader:
         self.close()
 
     def _timed(self, frame: Frame) -> Frame:
-        captured = None if self.fps else self._captured(frame.index)
+        captured = self._captured(frame.index)
         return frame if captured is None else replace(frame, time_s=captured)
 
     def _captured(self, index: int) -> float | None:
