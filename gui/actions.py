@@ -19,6 +19,7 @@ from gui.theme import APPEARANCES, TEXT_SIZES, apply_appearance, apply_text_size
 from gui.views import Views
 from gui.widgets import menu_text
 from tracker.project.exports.dispatch import Export
+from tracker.session.exporting import DATA_SETS
 from tracker.session.player import FASTEST
 
 Key = QKeySequence.StandardKey
@@ -121,6 +122,7 @@ class Actions(QObject):
         self.recent.aboutToShow.connect(self._list_recent)
         add("Channel or P&lane…", "", files.choose_part, self.on_file)
         add("Load Ground &Truth…", "Ctrl+T", files.choose_truth, self.on_file)
+        add("Import &Key Boxes…", "Ctrl+I", files.choose_keys, self.on_file)
         menu.addSeparator()
         add("&Save Project", Key.Save, files.save, self.on_file, "Save")
         add("Save Project &As…", "Ctrl+Shift+S", files.save_as, self.on_file)
@@ -128,7 +130,8 @@ class Actions(QObject):
             "&Record…", "Ctrl+R", files.toggle_recording, lambda: current.session.live
         )
         exports = self.submenu(menu, "&Export")
-        tests = {Export.ERRORS: self._has_truth, Export.VIDEO: self.has_target_on_file}
+        tests = dict.fromkeys((Export.VIDEO, *DATA_SETS), self.has_target_on_file)
+        tests[Export.ERRORS] = self._has_truth
         for kind in Export:
             key, test = "Ctrl+E" * (kind is Export.CSV), tests.get(kind, self.has_target)
             self.add(exports, f"{kind.label}…", key, partial(files.export, kind), test)
@@ -162,6 +165,7 @@ class Actions(QObject):
         )
         for text, key, command in (
             ("Rena&me Target", "F2", views.targets.rename),
+            ("Target's Cla&ss…", "Shift+C", views.targets.choose_class),
             ("Target's C&olour…", "", views.targets.choose_colour),
             (
                 "Remove &Target",

@@ -53,6 +53,7 @@ class Views:
         self.workspace.setStretchFactor(0, 0)
         self._fill_side()
         self._show()
+        self.targets.widened.connect(self._share_room)
         current.opened.connect(self._on_opened)
         current.edited.connect(self._follow_document)
 
@@ -132,10 +133,13 @@ class Views:
             widget.setVisible(shown[widget])
 
     def _share_room(self) -> None:
+        if not self._current.is_open:
+            return
         window, (across, down) = self.workspace.window(), self._current.session.project.size
         listed = self.targets.sizeHint().width() * self.listing
         width = window.width() - listed
-        stage = width - SIDE_WIDTH if self.comparing else round(width * STAGE_SHARES[across > down])
+        side = max(SIDE_WIDTH, self.side.minimumWidth())
+        stage = width - side if self.comparing else round(width * STAGE_SHARES[across > down])
         self.workspace.setSizes([listed, stage, width - stage, width - stage])
         self._rows.setSizes([window.height() - 140 - COMPARISON_HEIGHT, COMPARISON_HEIGHT])
 

@@ -105,7 +105,6 @@ class Window(QMainWindow):
 
     def _on_opened(self) -> None:
         self._pages.setCurrentIndex(1)
-        self._key.show()
         self.toast.hide()
         self.picture.setFocus()
 
@@ -123,3 +122,4 @@ class Window(QMainWindow):
         self.setWindowModified(session.project.unsaved)
         self.advice.setText(advice(session))
         self._key.setText(KEY + DOUBTS_KEY * self.transport.timeline.shows_doubts)
+        self._key.setVisible(self._key.sizeHint().width() < self.width() / 3)  # advice comes first

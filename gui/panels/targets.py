@@ -2,12 +2,20 @@
 
 import re
 
-from PySide6.QtCore import QItemSelectionModel, QModelIndex, QSize, QSortFilterProxyModel, Qt
-from PySide6.QtGui import QAction, QColor, QStandardItem, QStandardItemModel
+from PySide6.QtCore import (
+    QItemSelectionModel,
+    QModelIndex,
+    QSize,
+    QSortFilterProxyModel,
+    Qt,
+    Signal,
+)
+from PySide6.QtGui import QAction, QColor, QResizeEvent, QStandardItem, QStandardItemModel
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QColorDialog,
     QHeaderView,
+    QInputDialog,
     QLineEdit,
     QListView,
     QTreeView,
@@ -26,10 +34,9 @@ COLUMNS = {
     "Name": "Double-click a name to change it, or right-click for more.",
     "Class": "What kind of thing it is, for a data set",
     "Video": "What the exported video does with it",
-    "Frames": "Frames that have been tracked",
     "Doubtful": "Frames that are occluded or lost, and that nobody has marked",
 }
-NAME, CLASS, VIDEO, FRAMES, DOUBTFUL = range(len(COLUMNS))
+NAME, CLASS, VIDEO, DOUBTFUL = range(len(COLUMNS))
 SORT_KEY, FILTERED_TEXT = Qt.ItemDataRole.UserRole, Qt.ItemDataRole.UserRole + 1
 _SELECT_ROW = (
     QItemSelectionModel.SelectionFlag.ClearAndSelect | QItemSelectionModel.SelectionFlag.Rows
@@ -43,6 +50,8 @@ class Targets(QWidget):
 
     The cells are Qt's own items: a model in Python would wait for the interpreter on each cell.
     """
+
+    widened = Signal()  # or narrowed: its `sizeHint` has changed
 
     def __init__(self, current: CurrentSession) -> None:
         super().__init__()
@@ -98,6 +107,17 @@ class Targets(QWidget):
         if (colour := QColorDialog.getColor(old, self, "Colour")).isValid():
             self._current.chooser.set_colour(session.target.name, colour.name())
 
+    def choose_class(self) -> None:
+        session, names = self._current.session, self.chosen()
+        assert session.target
+        classes = ["", *sorted({each.label for each in session.document.targets if each.label})]
+        whose = f"these {len(names):,} targets" if names[1:] else "this target"
+        question = f"What is the class of {whose}, such as person or car?"
+        now = classes.index(session.target.label or "")
+        text, accepted = QInputDialog.getItem(self.window(), "Class", question, classes, now)
+        if accepted:
+            self._current.editor.change_targets("Change Class", names, label=text.strip() or None)
+
     def _set_up_views(self) -> None:
         table, row = self.table, self.row
         for column, (title, tip) in enumerate(COLUMNS.items()):
@@ -135,12 +155,15 @@ class Targets(QWidget):
         names = self.fontMetrics().horizontalAdvance("Target 000") + 60
         return QSize(names + sum(map(self.table.columnWidth, columns)), 0)
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.table.scrollTo(self.table.currentIndex())
+
     def _fit(self) -> None:
         metrics = self.fontMetrics()
         self.row.setFixedHeight(metrics.height() + 10)
-        for column, title in list(enumerate(COLUMNS))[NAME + 1 :]:
-            widest = max(map(metrics.horizontalAdvance, (title, "000,000")))
-            self.table.setColumnWidth(column, widest + 14)
+        for column, longest in ((CLASS, "pedestrian"), (VIDEO, "followed"), (DOUBTFUL, "Doubtful")):
+            self.table.setColumnWidth(column, metrics.horizontalAdvance(longest) + 14)
+        self.widened.emit()
 
     def _name_at(self, index: QModelIndex) -> str:
         return self._rows[self._sorted.mapToSource(index).row()][1][NAME][0]
@@ -189,7 +212,10 @@ class Targets(QWidget):
                 selection.setCurrentIndex(index, _SELECT_ROW)
         self._updating = False
         for column in (CLASS, VIDEO):
-            self.table.setColumnHidden(column, not any(cells[column][0] for _, cells in rows))
+            empty = not any(cells[column][0] for _, cells in rows)
+            if empty != self.table.isColumnHidden(column):
+                self.table.setColumnHidden(column, empty)
+                self.widened.emit()
         shown = self._sorted.rowCount()
         of = f"{shown:,} of " if shown < len(rows) else ""
         doubtful = sum(map(bool, self._overview.doubts.values()))
@@ -207,42 +233,33 @@ class Targets(QWidget):
         for place, (colour, cells) in enumerate(rows):
             if place >= len(before):
                 model.appendRow(_filled([_item(n) for n in range(len(COLUMNS))], colour, cells))
-            elif (colour, cells[:FRAMES]) != (before[place][0], before[place][1][:FRAMES]):
+            elif (colour, cells) != before[place]:
                 _filled([model.item(place, n) for n in range(len(COLUMNS))], colour, cells)
-            else:
-                for column in (FRAMES, DOUBTFUL):
-                    if cells[column] != before[place][1][column]:
-                        _fill(model.item(place, column), cells[column])
 
 
 def _cells(target: Target, overview: Overview) -> list[Cell]:
     video = ", ".join(["blurred"] * target.blurred + ["followed"] * target.followed)
     texts = target.name, target.label or "", video
     doubtful = sum(map(len, overview.doubts.get(target.name, ())))
-    counts = overview.frames.get(target.name, 0), doubtful
     # Zeros in front put Target 2 before Target 10, and a minus puts the largest count first.
     return [
         *((text, re.sub(r"\d+", lambda n: n[0].zfill(12), text.casefold())) for text in texts),
-        *((f"{count:,}" if count else "", -count) for count in counts),
+        (f"{doubtful:,}" if doubtful else "", -doubtful),
     ]
 
 
 def _item(column: int) -> QStandardItem:
     item = QStandardItem()
     item.setEditable(column == NAME)
-    if column >= FRAMES:
+    if column == DOUBTFUL:
         item.setTextAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
     return item
 
 
-def _fill(item: QStandardItem, cell: Cell) -> None:
-    item.setText(cell[0])
-    item.setData(cell[1], SORT_KEY)
-
-
 def _filled(items: list[QStandardItem], colour: str, cells: list[Cell]) -> list[QStandardItem]:
-    for item, cell in zip(items, cells, strict=True):
-        _fill(item, cell)
+    for item, (text, key) in zip(items, cells, strict=True):
+        item.setText(text)
+        item.setData(key, SORT_KEY)
     items[NAME].setIcon(swatch(colour))
-    items[NAME].setData("\n".join(text for text, _ in cells[:FRAMES]), FILTERED_TEXT)
+    items[NAME].setData("\n".join(text for text, _ in cells[:DOUBTFUL]), FILTERED_TEXT)
     return items

@@ -84,7 +84,9 @@ class Overlay:
                 painter.drawRect(rectangle)
         painter.setPen(QPen(SHADE, 1))
         painter.setBrush(WHITE)
-        half = min(3, max(min(rectangle.width(), rectangle.height()) / 8, 1.5))
+        half = 3
+        if min(rectangle.width(), rectangle.height()) < SMALL:  # outside, where they hide nothing
+            half, rectangle = 2, rectangle.adjusted(-2, -2, 2, 2)
         for x in (rectangle.left(), rectangle.right()):
             for y in (rectangle.top(), rectangle.bottom()):
                 painter.drawRect(QRectF(x - half, y - half, 2 * half, 2 * half))
@@ -143,8 +145,9 @@ class Overlay:
         for label, text, box, place in zip(labels, texts, boxes, places, strict=True):
             if place:
                 if line := leader(box, place):
-                    self._painter.setPen(QPen(QColor(label.colour), 1))
-                    self._painter.drawLine(QLineF(*line[0], *line[1]))
+                    for pen in (QPen(HALO, 3), QPen(WHITE, 1)):
+                        self._painter.setPen(pen)
+                        self._painter.drawLine(QLineF(*line[0], *line[1]))
                 self._pill(text, QPointF(*place[:2]), QColor(label.colour))
 
     def crop(self, box: Box) -> None:

@@ -1,7 +1,10 @@
+from pathlib import Path
+
 import cv2
 import numpy as np
 import pytest
 
+from tracker import fonts
 from tracker.video.overlay import LabelledBox, draw_boxes
 
 
@@ -28,3 +31,25 @@ def test_labels_are_drawn_with_opencv_4_too(monkeypatch):
         np.zeros((99, 99), np.uint8), [LabelledBox((9, 40, 60, 30), "мяч", "#000080")]
     )
     assert (drawn[25:38, 9:40] > 200).all(axis=2).any()
+
+
+def _label(text):
+    return draw_boxes(
+        np.zeros((600, 600), np.uint8), [LabelledBox((9, 40, 60, 30), text, "#000080")]
+    )
+
+
+def test_characters_that_the_default_font_lacks_come_from_an_installed_one(monkeypatch):
+    """Two script letters stand for any such alphabet, as matplotlib brings a font with them."""
+    monkeypatch.delattr(cv2, "FontFace", raising=False)
+    installed = [str(Path(fonts.default_font()).with_name("STIXGeneral.ttf")), __file__]
+    monkeypatch.setattr(fonts, "_installed", lambda: installed[::-1])
+    assert (_label("a \U0001d49c") != _label("a \U0001d49e")).any()
+    assert (_label("a \U0010fff0") == _label("a \U0010fff1")).all()  # no font has these
+
+
+@pytest.mark.skipif(
+    not (hasattr(cv2, "FontFace") or fonts.font_for("猫")), reason="no font here has Chinese"
+)
+def test_chinese_names_can_be_told_apart():
+    assert (_label("猫") != _label("犬")).any()

@@ -123,3 +123,16 @@ def test_mot_and_cvat_files_are_read_back_also_for_wide_pixels(tmp_path):
             for target, track in zip(found.names, tracks.values(), strict=True):
                 np.testing.assert_allclose(found.boxes(target), track.rows["box"])
     assert read_annotations(tmp_path / "a.xml").start("b") == (0, (15, 40, 6, 10))
+
+
+@pytest.mark.parametrize("default", [0, 1])
+def test_of_two_sound_tracks_the_default_one_is_exported(tmp_path, default):
+    sounds = ["-f", "lavfi", "-i", "anullsrc=d=1", "-f", "lavfi", "-i", "sine=d=1"]
+    streams = "-map 0:v -map 1:a -map 2:a -c:v copy -c:a aac -disposition:a 0".split()  # noqa: SIM905
+    video, chosen = encode(tmp_path / "mute.mp4", count=9), f"-disposition:a:{default}"
+    ffmpeg("-i", video, *sounds, *streams, chosen, "default", tmp_path / "a.mkv")
+    with open_source(tmp_path / "a.mkv") as source:
+        write_video(tmp_path / "b.mp4", source, {"": tracked(range(9))})
+    with av.open(tmp_path / "b.mp4") as file:
+        loudest = max(np.abs(frame.to_ndarray()).max() for frame in file.decode(audio=0))
+    assert (loudest > 0.05) == (default == 1)

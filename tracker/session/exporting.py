@@ -8,7 +8,14 @@ from pathlib import Path
 
 from tracker.errors import InputError
 from tracker.limits import MAX_PROJECT_FRAMES
-from tracker.project.exports.dispatch import COMPARING, READING, Kind, check_exports, write_export
+from tracker.project.exports.dispatch import (
+    COMPARING,
+    READING,
+    Export,
+    Kind,
+    check_exports,
+    write_export,
+)
 from tracker.session.session import Session
 from tracker.session.worker import explained
 
@@ -16,6 +23,7 @@ from tracker.session.worker import explained
 Report = Callable[[str, float | None], None]
 
 POLL_S = 0.02
+DATA_SETS = (Export.YOLO, Export.COCO)
 
 
 def is_tracked_to_end(session: Session) -> bool:
@@ -33,21 +41,28 @@ def export(session: Session, kind: Kind, path: Path, whole: bool, report: Report
         raise InputError("There is nothing to export yet: drag a box around a target.")
     check_exports(project, [(kind, path)], target)
     if not session.live:
-        # Past any length that a header may claim; the trackers bring it back to the real end.
-        session.track_up_to(MAX_PROJECT_FRAMES - 1 if whole else project.reach)
-        try:
-            _wait(session, None if kind in COMPARING else document.main_tracker, report)
-        except BaseException:
-            session.suspend()
-            raise
-        project.reach = min(project.reach, session.player.length - 1)
-    doing, remaining = f"Writing {path.name}", itertools.count(project.frames_tracked(), -1)
+        catch_up(session, None if kind in COMPARING else document.main_tracker, whole, report)
+    frames = project.frames_tracked() / (document.dataset.every if kind in DATA_SETS else 1)
+    doing, remaining = f"Writing {path.name}", itertools.count(frames, -1)
     report(doing, None)
     reads = kind in READING and not session.live
     with project.clip.open(project.fps) if reads else nullcontext() as source:
         return write_export(
             project, kind, path, target, source, lambda: report(doing, next(remaining))
         )
+
+
+def catch_up(session: Session, tracker: str | None, whole: bool, report: Report) -> None:
+    """Wait for `tracker`, or with None for all of them. If it is stopped, so is the tracking."""
+    project = session.project
+    # Past any length that a header may claim; the trackers bring it back to the real end.
+    session.track_up_to(MAX_PROJECT_FRAMES - 1 if whole else project.reach)
+    try:
+        _wait(session, tracker, report)
+    except BaseException:
+        session.suspend()
+        raise
+    project.reach = min(project.reach, session.player.length - 1)
 
 
 def _wait(session: Session, tracker: str | None, report: Report) -> None:

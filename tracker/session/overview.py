@@ -19,10 +19,7 @@ from tracker.track import STATES, Track
 
 @dataclass(frozen=True, eq=False)
 class Overview:
-    """The mappings are by target."""
-
-    frames: Mapping[str, int] = field(default_factory=dict)  # how many have been tracked
-    doubts: Mapping[str, list[range]] = field(default_factory=dict)
+    doubts: Mapping[str, list[range]] = field(default_factory=dict)  # by target
     # Row n is how many targets are in doubt on frame n.
     in_doubt: NDArray[np.intp] = field(default_factory=lambda: np.zeros(0, np.intp))
     swaps: tuple[Swap, ...] = ()
@@ -58,9 +55,8 @@ def overview_of(project: Project) -> Overview:
         -1, 2
     )
     begun, ended = (np.bincount(each, minlength=ends.max(initial=0) + 1) for each in ends.T)
-    frames = {name: len(track.frames) for name, track in tracks.items()}
     edit = VideoEdit.of(document, tracks, project.size)
-    return Overview(frames, doubts, np.cumsum(begun - ended), tuple(project.swaps()), edit)
+    return Overview(doubts, np.cumsum(begun - ended), tuple(project.swaps()), edit)
 
 
 class OverviewWorker(Refresher[Overview]):
