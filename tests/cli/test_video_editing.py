@@ -20,7 +20,7 @@ def pictures(path):
 
 
 def detail(picture, frame):
-    return np.abs(np.diff(picture[32:48, 22 + frame : 42 + frame], axis=1)).mean()
+    return np.abs(np.diff(picture[32:48, 22 + frame : 42 + frame], 2, axis=1)).mean()
 
 
 def test_a_blurred_video_is_clean_and_has_its_sound_but_no_tags(track, clip, tmp_path):  # noqa: F811

@@ -6,6 +6,7 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QInputDialog, QLineEdit, QMenu, QMessageBox
 
+from gui.exporting import DatasetDialog
 from gui.window import Window
 from tests.session import rig
 
@@ -23,6 +24,7 @@ class Person:
         self.answers = deque()  # for the dialogs to come: a button's label, or the text to type
         self.told = []  # what the message boxes said
         self.surprises = []
+        self.on_dialog = lambda dialog: None  # may look at each, or fill it in
         self._watcher = QTimer(self.window, interval=5)
         self._watcher.timeout.connect(self._answer)
         self._watcher.start()
@@ -175,22 +177,25 @@ class Person:
 
     def _answer(self):
         dialog = QApplication.activeModalWidget()
-        if not isinstance(dialog, QMessageBox | QInputDialog | QFileDialog):
+        if not isinstance(dialog, QMessageBox | QInputDialog | QFileDialog | DatasetDialog):
             return
         if dialog.parent().window() is not self.window:
             return
+        self.on_dialog(dialog)
         if isinstance(dialog, QMessageBox):
             self.told.append(dialog.text())
         answer = str(self.answers.popleft()) if self.answers else None
         if isinstance(dialog, QMessageBox):
-            buttons = [button for button in dialog.buttons() if button.text() == answer]
+            buttons = [
+                button for button in dialog.buttons() if button.text().replace("&", "") == answer
+            ]
             if buttons:
                 buttons[0].click()
                 return
         elif answer is not None:
             if isinstance(dialog, QInputDialog):
                 dialog.setTextValue(answer)
-            else:
+            elif isinstance(dialog, QFileDialog):
                 dialog.findChild(QLineEdit, "fileNameEdit").setText(answer)
             dialog.accept()
             return

@@ -21,7 +21,7 @@ from tracker.video.effects import Blur
 Array = NDArray[np.float64]
 
 MARGIN = 0.3  # on each side, as a share of the geometric mean of the box's sides
-CELLS = 2.5  # mean colours that are kept across the target
+CELLS = 2.0  # mean colours that are kept across the target
 SURE_FROM = 0.8  # confidence
 # The rest count tracked frames, on both sides of the frame in question.
 SIZE_FRAMES = 75  # the target is taken to be as large as it was anywhere among these
