@@ -34,7 +34,7 @@ def test_a_blurred_video_is_clean_and_has_its_sound_but_no_tags(track, clip, tmp
     status, _, said = track("phone.mp4", "--box", f"me={BOX}", "--blur", "me", "--video", "b.mp4")
     assert (status, "Check" in said) == (0, False)
     before, after = pictures(clip), pictures(tmp_path / "b.mp4")
-    assert all(detail(after[n], n) < detail(before[n], n) / 2.5 for n in range(50))
+    assert max(detail(after[n], n) / detail(before[n], n) for n in range(50)) < 0.4
     assert np.ptp(after, axis=3).max() < 6  # the clip is grey, and a box would be in colour
     probe = ["ffprobe", "-v", "error", "-show_format", "-show_streams", tmp_path / "b.mp4"]
     assert not re.search(b"Acme|48.8584|android", subprocess.check_output(probe))

@@ -103,6 +103,7 @@ def test_a_laptop_screen_holds_the_window_at_every_size_of_text(crowd, arrive):
     try:
         for percent in (125, 150, 175, 175):
             crowd.press("Ctrl+]")
+            crowd.rest(0.02)
             assert crowd.views.targets.table.font().pointSizeF() == pytest.approx(
                 first * percent / 100
             )
@@ -113,6 +114,8 @@ def test_a_laptop_screen_holds_the_window_at_every_size_of_text(crowd, arrive):
             buttons = [each for each in window.toolbar.findChildren(QToolButton) if each.text()]
             assert all(button.isVisible() for button in buttons)
         apply_text_size(100)
-        assert arrive().window.font().pointSizeF() == pytest.approx(1.75 * first)
+        again = arrive()
+        again.rest(0.02)
+        assert again.picture.font().pointSizeF() == pytest.approx(1.75 * first)
     finally:
         apply_text_size(100)

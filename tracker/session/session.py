@@ -172,10 +172,12 @@ class Session:
         self.resume()
 
     def pending(self, tracker: str | None = None) -> tuple[str, int]:
-        """The work that is going on without the picture, and how many frames of it remain."""
-        project = self.project
-        if self.live or self.playing or self._shared.suspended:
+        """The work that a person is waiting for, and how many frames of it remain."""
+        project, main, here = self.project, self.document.main_tracker, self.player.position
+        if self.live or self._shared.suspended:
             return "", 0
+        if self.playing:  # the picture stands still until the tracker has caught up with it
+            return "Tracking", 0 if project.has_reached(here, main) else project.backlog(main, here)
         if frames := project.backlog(tracker, self.player.length - 1):
             return "Tracking", frames
         due = project.camera_due() if self.document.choices.steady else None

@@ -31,6 +31,7 @@ def blurred(image: NDArray[np.uint8], blurs: Iterable[Blur]) -> NDArray[np.uint8
         part, size = canvas[top:bottom, left:right], (right - left, bottom - top)
         cells = [max(int(side / cell), 1) for side in size]
         means = cv2.resize(part, cells, interpolation=cv2.INTER_AREA)
+        means = cv2.GaussianBlur(means, (3, 3), 0.6)  # or they would flicker as the cells move
         smooth = cv2.resize(means, size, interpolation=cv2.INTER_CUBIC)
         opacity = np.outer(_ramp(top, bottom, y, h, fade), _ramp(left, right, x, w, fade))
         part[:] = cv2.blendLinear(smooth, part, opacity, 1 - opacity)

@@ -33,8 +33,8 @@ def write_project_video(
         edit = VideoEdit.of(document, tracks, project.size)
     elif document.trackers[1:]:
         tracks, colours = labelled({name: project.tracks(name) for name in document.trackers})
-    overlays = document.choices.overlays
-    shapes = partial(Sketch(project.measurement(), project.size).shapes, overlays=overlays)
+    sketch = Sketch(project.measurement(), project.size)
+    shapes = partial(sketch.shapes, overlays=document.choices.overlays, crosses=edit is None)
     return write_video(path, source, tracks, colours, advance, document.stride, shapes, edit)
 
 
