@@ -74,10 +74,11 @@ def earlier_copy(path: Path) -> Path:
     return path.with_name(f"{path.name}.earlier")
 
 
-def set_aside(path: Path) -> None:
-    """Keep the result that a failed run was to replace, where it cannot pass for that run's."""
-    with suppress(FileNotFoundError):
-        path.replace(earlier_copy(path))
+def set_aside(*paths: Path) -> None:
+    """Keep the results that a failed run was to replace, where they cannot pass for that run's."""
+    for path in filter(Path.is_file, paths):
+        with suppress(OSError):
+            path.replace(earlier_copy(path))
 
 
 @cache

@@ -6,8 +6,6 @@ import pytest
 
 from tests.cli.test_track import column, rows_of, track  # noqa: F401
 from tests.project.filming import BOX, SCALE, film
-from tracker.cli import batch
-from tracker.evaluation.running.workers import Workers
 from tracker.project.measures import Zone
 from tracker.project.storage import load_project, save_project
 from tracker.video import open_source
@@ -127,8 +125,6 @@ def test_a_batch_finds_its_animals_survives_a_bad_clip_and_resumes(run, tmp_path
     assert column(rows, "mean_speed_m_s") == pytest.approx([1.5, 0.75], rel=0.02)
     assert len(read("out/slow.csv")) == len(read("out/slow.speed.csv")) == 30
 
-    monkeypatch.setattr(batch, "Processes", lambda count: Workers())  # they are slow to start
-
     # A change made in the window counts, is lent to the other clip, and is not written over.
     (tmp_path / "arena/broken.mp4").unlink()
     edited = load_project(saved := tmp_path / "out/slow.sparsetrack")
@@ -144,5 +140,5 @@ def test_a_batch_finds_its_animals_survives_a_bad_clip_and_resumes(run, tmp_path
     assert column(rows, "time_in_gate_s") == pytest.approx([0.3, 0.6], abs=0.05)
 
     status, _, said = run("arena", "-o", "out", "--end", 19)
-    assert (status, saved.read_bytes()) == (1, before)
-    assert column(read("out/summary.csv"), "duration_s") == pytest.approx([0.76])
+    assert (status, saved.read_bytes()) == (0, before)
+    assert column(read("out/summary.csv"), "duration_s") == pytest.approx([0.76] * 2)

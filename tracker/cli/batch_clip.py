@@ -1,128 +1,189 @@
-"""One clip of a batch, in a worker process.
+"""One clip of a batch, as a worker carries it out: the single clip's job, with a project kept.
 
-Its project is saved among the results, beside a stamp that says what was asked. So a second run
-tracks nothing twice, and uses any corrections made to that project in the window meanwhile.
+That project holds the results for the next run. Once a person has changed it, it is an input too:
+their changes count, and only results are ever added to it.
 """
 
 import hashlib
-import json
-from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from tracker.cli.track_choices import MeasureOptions
+from tracker.cli.batch_sources import NamedClip
+from tracker.cli.failures import explain
+from tracker.cli.progress import collecting, say
 from tracker.cli.track_job import Job, opened
-from tracker.cli.track_run import Files, camera_notice, swap_notice, write_files
+from tracker.cli.track_run import Files, check_run, say_notices, track_with_progress, write_files
+from tracker.cli.track_targets import Found, Starts, find_targets
 from tracker.errors import InputError
-from tracker.files import replacing
-from tracker.project.document.clip import Clip, fingerprint_of
-from tracker.project.exports.dispatch import Export, Kind, check_exports
+from tracker.files import earlier_copy, set_aside
+from tracker.project.document import Document
+from tracker.project.document.clip import Clip
+from tracker.project.edits import Edits
+from tracker.project.exports.dispatch import Export, Kind
 from tracker.project.exports.measures import fit_rows
-from tracker.project.measures import Choices, summary_rows
+from tracker.project.exports.notes import noted_summary
 from tracker.project.measures.summary import Row
 from tracker.project.project import Project
-from tracker.project.rerun import follow_camera, track_all
-from tracker.project.storage import (
-    SUFFIX,
-    digest_of,
-    is_project,
-    load_project,
-    read_choices,
-    save_project,
-)
+from tracker.project.rerun import follow_camera, is_tracked
+from tracker.project.runs.reading import ClipReader
+from tracker.project.schema import Origin
+from tracker.project.storage import SUFFIX, ChangedFileError, ProjectFile, is_project, save_project
 from tracker.release import release
+from tracker.video.source import Source
 
 
-@dataclass(frozen=True)
+@dataclass
 class ClipReport:
     summary: list[Row] = field(default_factory=list)
     fits: list[Row] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
+    has_targets: bool = False
     reused: bool = False
     failure: str | None = None
 
 
 @dataclass(frozen=True)
-class BatchClip:
-    source: Path
-    label: str  # in the summary
-    stem: Path  # of its files among the results
+class ClipTask:
+    clip: NamedClip
+    folder: Path  # of the results
     job: Job
-    options: MeasureOptions
-    files: Files
+    files: Files  # the outputs that each clip has for itself
+    release: str
 
     def __call__(self) -> ClipReport:
-        try:
-            return self._measure()
-        except Exception as error:
-            known = isinstance(error, InputError | OSError)
-            return ClipReport(failure=str(error) if known else f"Something went wrong: {error!r}.")
-
-    def _file(self, ending: str) -> Path:
-        return self.stem.with_name(self.stem.name + ending)
+        if release() != self.release:
+            raise InputError("A worker has another release of sparsetrack; make them all the same.")
+        while True:
+            report, outputs = ClipReport(), [path for _, path in self.outputs]
+            try:
+                with collecting() as report.notices:
+                    self._measure(report)
+                for path in outputs:
+                    earlier_copy(path).unlink(missing_ok=True)
+            except ChangedFileError:
+                continue  # a person has saved the project meanwhile, so start from theirs
+            except InputError as error:
+                report.failure = str(error)
+                if not report.has_targets:
+                    set_aside(*outputs)  # they are of a clip that is no longer as it was
+            except Exception as error:
+                report.failure = explain(error) or f"Something went wrong: {error!r}."
+            return report
 
     @property
-    def _stamp(self) -> Path:
-        return self.stem.with_name(f".{self.stem.name}.json")
+    def outputs(self) -> list[tuple[Kind, Path]]:
+        own = [(kind, self._file(f".{path.name}")) for kind, path in self.files]
+        return [(Export.CSV, self._file(".csv")), *own]
 
-    def _measure(self) -> ClipReport:
-        asked, saved = self._asked(), self._file(SUFFIX)
-        stamp = {}
-        with suppress(OSError, ValueError):
-            stamp = json.loads(self._stamp.read_bytes())
-        # A stamp with no digest is that of a run that was stopped as it saved.
-        edited = saved.exists() and stamp.get("digest", "") not in (None, digest_of(saved))
-        if edited and stamp.get("asked") != asked:
-            raise InputError(f"{saved} holds other work than is asked for now; move it away first.")
-        same = [stamp.get("asked"), stamp.get("release")] == [asked, release()] and stamp["digest"]
-        if reused := bool(edited or (same and saved.exists())):
-            project = load_project(saved)
-            if not edited:
-                own = read_choices(self.source)[0] if is_project(self.source) else Choices()
-                project.amend(replace(project.document, choices=own))
+    def _file(self, ending: str) -> Path:
+        return self.folder / (self.clip.name + ending)
+
+    def _measure(self, report: ClipReport) -> None:
+        path = self._file(SUFFIX)
+        saved = ProjectFile.read(path) if path.exists() else None
+        edits, origin = Edits.of(saved), saved.record.origin if saved else None
+
+        def find(clip: Clip, source: Source, starts: Starts) -> Found:
+            if origin and origin.starts == self._starts(clip, Document()):
+                found = origin.document.targets
+                return {each.name: each.corrections[0].box for each in found}, origin.caveat
+            return ({}, None) if "targets" in edits.document else find_targets(clip, source, starts)
+
+        with opened(str(self.clip.source), self.job.starts, find) as (project, reader):
+            starts = self._starts(project.clip, project.document)
+            if saved and edits:
+                self._take_edits(project, saved, edits, starts)
+            if project.document.targets:
+                report.has_targets = True
+                self.job.apply(project)
+                project.amend(edits.over_unchanged(project.document))
+                check_run(project, reader, self.outputs)
+                report.reused = self._track(project, reader, saved)
+            report.summary = noted_summary(project, self.clip.label)
+            try:
+                report.fits = fit_rows(project.measurement(), self.clip.label)
+            except InputError as error:
+                say(str(error))
+            self._save(project, saved, bool(edits), starts, report.reused)
+            if not project.document.targets:
+                raise InputError(report.summary[0]["note"])
+            say_notices(project, reader)
+            write_files(project, reader, self.outputs)
+
+    def _starts(self, clip: Clip, document: Document) -> str:
+        """A digest of all that decides where the targets start."""
+        starts = self.job.starts
+        if is_project(self.clip.source):
+            facts: object = [(t.name, t.corrections, t.end, t.marks) for t in document.targets]
+        elif starts.find:
+            facts = starts, clip.fingerprint
         else:
-            with opened(str(self.source), self.job) as (project, _):
-                project.path = None
-        self.options.apply(project)
-        files: list[tuple[Kind, Path]] = [(Export.CSV, self._file(".csv"))]
-        files += [(kind, self._file(f".{path.name}")) for kind, path in self.files]
-        if not project.document.targets:
-            raise InputError(f"{saved} has no targets.")
-        check_exports(project, files, project.document.targets[0])
-        if not reused or project.backlog(project.document.main_tracker):
-            project, reused = project.afresh(), False
-        with project.reader() as reader:
-            if not reused:
-                with closing(track_all(project, reader, measuring=True)) as frames:
-                    project.reach = max(frame.index for frame, _ in frames)
-            follow_camera(project, reader)
-            if not edited:
-                self._save(project, asked)
-            write_files(project, reader, files)
-            notices = list(
-                filter(None, [reader.source.notice, camera_notice(project), swap_notice(project)])
-            )
-        measurement, fits = project.measurement(), []
-        try:
-            fits = fit_rows(measurement, self.label)
-        except InputError as error:
-            notices.append(str(error))
-        return ClipReport(summary_rows(measurement, self.label), fits, notices, reused)
+            facts = replace(starts, end=None)
+        return hashlib.sha256(repr(facts).encode()).hexdigest()[:32]
 
-    def _asked(self) -> str:
-        """A digest of all that decides the boxes."""
-        if is_project(self.source):
-            return digest_of(self.source) + " refined" * self.job.refine
-        with Clip(self.source, pick=self.job.pick).open() as source:
-            return hashlib.sha256(repr((fingerprint_of(source), self.job)).encode()).hexdigest()
-
-    def _save(self, project: Project, asked: str) -> None:
-        def stamp(digest: str | None) -> None:
-            with replacing(self._stamp) as draft:
-                draft.write_text(
-                    json.dumps({"asked": asked, "release": release(), "digest": digest})
+    def _take_edits(self, project: Project, saved: ProjectFile, edits: Edits, starts: str) -> None:
+        saved.check_size(project.clip, project.size)
+        if saved.is_of_other_footage(project.clip):
+            say(f"The clip has changed since {saved.path.name} was corrected; check its boxes.")
+        if "targets" in edits.document:
+            origin, project.caveat = saved.record.origin, None
+            if origin and origin.starts != starts and is_project(self.clip.source):
+                raise InputError(
+                    f"Both it and {saved.path} have been corrected; move one of them away."
                 )
+            if origin and origin.starts != starts:
+                say(f"Its targets are still those in {saved.path}; remove that to start afresh.")
+        project.amend(edits.over(project.document))
 
-        stamp(None)
-        save_project(project, self._file(SUFFIX), overwrite=True)
-        stamp(project.file_digest)
+    def _track(self, project: Project, reader: ClipReader, saved: ProjectFile | None) -> bool:
+        """Returns whether the saved results made that unnecessary."""
+        if saved and not (saved.is_of_other_release or _is_other_clip(saved, project.clip)):
+            project.take_results(saved.runs(), saved.camera(project.clip))
+            if is_tracked(project, reader):
+                project.reach = project.furthest()
+                follow_camera(project, reader)
+                return True
+            project.take_results(())
+        track_with_progress(project, reader, measuring=True)
+        return False
+
+    def _save(
+        self, project: Project, saved: ProjectFile | None, edited: bool, starts: str, reused: bool
+    ) -> None:
+        """Raises ChangedFileError unless the file is still the one that was read."""
+        kept: Project | None = project
+        project.origin = Origin(
+            document=project.document,
+            source=self.clip.source,
+            label=self.clip.label,
+            starts=starts,
+            end=self.job.starts.end,
+            caveat=project.caveat,
+        )
+        if saved and edited:
+            kept = None if reused else _with_results(saved, project)
+        elif saved and reused and (origin := saved.record.origin):
+            same = origin.model_dump() == project.origin.model_dump()
+            kept = None if same else project
+        if kept:
+            kept.path, kept.file_digest = self._file(SUFFIX), saved.digest if saved else None
+            save_project(kept, kept.path)
+        elif saved:
+            saved.check_unchanged()
+
+
+def _is_other_clip(saved: ProjectFile, clip: Clip) -> bool:
+    return saved.is_of_other_footage(clip) or (saved.record.source.pick or {}) != clip.pick
+
+
+def _with_results(saved: ProjectFile, tracked: Project) -> Project | None:
+    """The person's project with the new results, unless those would displace any of its own."""
+    if saved.is_of_other_release or _is_other_clip(saved, tracked.clip):
+        return None
+    runs, document = {run.key: run for run in saved.runs()}, saved.document_on(tracked.clip)
+    theirs = Project(tracked.clip, tracked.size, document, saved.runs())
+    new = {run.key: run for run in tracked.results.snapshots()}
+    before = theirs.state()[1]
+    theirs.take_results((runs | new).values(), tracked.camera or saved.camera(tracked.clip))
+    theirs.origin, theirs.reach = saved.record.origin, max(saved.record.reach, tracked.reach)
+    return theirs if theirs.state()[1] > before else None

@@ -13,9 +13,9 @@ import typer
 
 from tracker.cli.options import OutputFolder, tracker_option
 from tracker.cli.progress import progress, say
+from tracker.cli.workers import Scheduler, WorkerCount, local_workers
 from tracker.errors import InputError
 from tracker.files import check_output_folder
-from tracker.kernels.cores import core_count
 from tracker.limits import MAX_SEEDS
 from tracker.tracking.registry import DEFAULT_TRACKER
 
@@ -84,15 +84,8 @@ def evaluate(
         typer.Option(metavar="png|svg|pdf", help="Also write every plot and strip. Repeats."),
     ] = None,
     latex: Annotated[bool, typer.Option("--latex", help="Also write the tables as LaTeX.")] = False,
-    workers: Annotated[
-        int | None,
-        typer.Option(
-            min=0, metavar="N", help="Worker processes; 0 runs in this one. Default: every core."
-        ),
-    ] = None,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Track on this Dask cluster.")
-    ] = None,
+    workers: WorkerCount = None,
+    scheduler: Scheduler = None,
     fresh: Annotated[bool, typer.Option("--fresh", help="Reuse no earlier run.")] = False,
 ) -> None:
     """Score trackers on annotated sequences, and write a report."""
@@ -104,7 +97,8 @@ def evaluate(
         raise InputError("--truth belongs to one PATH; put the others' truth files beside them.")
     check_output_folder(output)
 
-    with _local_workers(workers, [] if scheduler else choices) as local:
+    warm = [each.name for each in choices if each.is_ours and not scheduler]
+    with local_workers(workers, warm) as local:
         # These take a while to import, which the first worker uses to start.
         from tracker.evaluation.datasets import collect_sequences
         from tracker.evaluation.running.runner import Experiment
@@ -127,14 +121,6 @@ def evaluate(
     if evaluation.problems:
         say_problems(evaluation.problems, output)
         raise typer.Exit(1)
-
-
-def _local_workers(count: int | None, choices: "list[TrackerChoice]") -> "Workers":
-    from tracker.evaluation.running.workers import Processes, Workers
-
-    if count == 0:
-        return Workers()
-    return Processes(count or core_count(), [each.name for each in choices if each.is_ours])
 
 
 def _protocols(

@@ -37,7 +37,7 @@ def plain_failures() -> Iterator[None]:
             stop = received[0] if received else signal.SIGINT
             message, status = f"{_STOPS[stop.name]} before the work was done.", 128 + stop
         else:
-            message, status = _explain(error)
+            message, status = _message_and_status(error)
         with suppress(OSError):
             say(" ".join([message, *getattr(error, "__notes__", ())]))
         _settle_output()
@@ -46,24 +46,31 @@ def plain_failures() -> Iterator[None]:
         sys.exit(status)
 
 
-def _explain(error: BaseException) -> tuple[str, int]:
-    import typer
-
+def explain(error: BaseException) -> str | None:
+    """A sentence, unless the error is a fault in this program."""
     if isinstance(error, InputError):
-        return str(error), 1
-    if isinstance(error, typer.TyperException):
-        return error.format_message(), error.exit_code
+        return str(error)
     if isinstance(error, MemoryError):
-        return "There is not enough memory for this job.", 1
-    if isinstance(error, BrokenPipeError):
-        return "The program reading the output closed it before the work was done.", 141
+        return "There is not enough memory for this job."
     if isinstance(error, OSError):
         full = error.errno in (errno.ENOSPC, errno.EDQUOT)
         cause = "the disk is full" if full else (error.strerror or str(error)).lower().rstrip(".")
         if error.filename:
-            return f"Cannot {'write' if full else 'use'} {error.filename}: {cause}.", 1
-        return f"The work cannot go on: {cause}.", 1
-    raise error
+            return f"Cannot {'write' if full else 'use'} {error.filename}: {cause}."
+        return f"The work cannot go on: {cause}."
+    return None
+
+
+def _message_and_status(error: BaseException) -> tuple[str, int]:
+    import typer
+
+    if isinstance(error, typer.TyperException):
+        return error.format_message(), error.exit_code
+    if isinstance(error, BrokenPipeError):
+        return "The program reading the output closed it before the work was done.", 141
+    if (message := explain(error)) is None:
+        raise error
+    return message, 1
 
 
 def _settle_output() -> None:

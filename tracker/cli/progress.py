@@ -4,14 +4,33 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 # A log gets a line this often, where a terminal gets a bar.
 _LOG_INTERVAL_S = 30
 
 
-def say(text: str) -> None:
-    """Print a message as it stands. While a bar shows, it goes above the bar."""
-    print(text, file=sys.stderr, flush=True)
+_collected: ContextVar[list[str] | None] = ContextVar("collected", default=None)
+
+
+def say(*messages: str | None) -> None:
+    """Print each message that is not empty, as it stands. While a bar shows, it goes above that."""
+    for text in filter(None, messages):
+        if (collected := _collected.get()) is None:
+            print(text, file=sys.stderr, flush=True)
+        else:
+            collected.append(text)
+
+
+@contextmanager
+def collecting() -> Iterator[list[str]]:
+    """Gather this thread's messages in place of printing them, and show no progress."""
+    messages: list[str] = []
+    token = _collected.set(messages)
+    try:
+        yield messages
+    finally:
+        _collected.reset(token)
 
 
 @contextmanager
@@ -19,6 +38,9 @@ def progress(
     description: str, total: int | None = None, unit: str = "frames"
 ) -> Iterator[Callable[..., None]]:
     """Yield `advance(steps=1)`. `total` may be missing or too low."""
+    if _collected.get() is not None:
+        yield lambda steps=1: None
+        return
     show = _bar if sys.stderr.isatty() else _log_lines
     with show(description, total, unit) as report:
         began, done = time.monotonic(), 0

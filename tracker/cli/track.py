@@ -4,18 +4,25 @@ import io
 import sys
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from tracker.cli import track_labels as labelling
 from tracker.cli import track_measures as measures
 from tracker.cli import track_video as editing
 from tracker.cli.options import numbers, option, tracker_option
+from tracker.cli.progress import say
+from tracker.cli.workers import Scheduler, WorkerCount, local_workers
 from tracker.errors import InputError
 from tracker.estimate import Box
 from tracker.limits import MAX_TARGETS
 from tracker.tracking.choices import parse_choice, parse_value
 from tracker.tracking.registry import DEFAULT_TRACKER
+
+if TYPE_CHECKING:
+    from tracker.cli.track_job import Job
+    from tracker.cli.track_run import Files
 
 
 def track(
@@ -38,7 +45,12 @@ def track(
     ] = None,
     output: Annotated[
         Path | None,
-        option("--output", "-o", shown="OUT.csv", help="The track. Default: standard output."),
+        option(
+            "--output",
+            "-o",
+            shown="OUT.csv",
+            help="The track, or with .sparsetrack a project. Default: standard output.",
+        ),
     ] = None,
     start: Annotated[
         int | None, option(shown="N", help="The frame that the boxes are on. Default: 0.")
@@ -88,6 +100,7 @@ def track(
         Path | None,
         option(shown="FILE", help="True boxes, also MOT or CVAT. Without --box, start from them."),
     ] = None,
+    keys: labelling.Keys = None,
     errors: Annotated[
         list[Path] | None,
         option(shown="FILE", help="Also write error curves: .csv, .png, .svg or .pdf. Repeats."),
@@ -97,6 +110,12 @@ def track(
     video: Annotated[
         Path | None, option(shown="FILE", help="Also write the video with its boxes.")
     ] = None,
+    labels: labelling.Labels = None,
+    yolo: labelling.Yolo = None,
+    coco: labelling.Coco = None,
+    every: labelling.Every = None,
+    validation: labelling.Validation = None,
+    include: labelling.Include = None,
     blur: editing.Blur = None,
     follow: editing.Follow = None,
     crop: editing.Crop = None,
@@ -117,6 +136,8 @@ def track(
     heat_map: measures.HeatMap = None,
     fit_table: measures.FitTable = None,
     draw: measures.Draw = None,
+    workers: WorkerCount = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Follow boxes through a video, write their track as CSV, and measure their motion."""
     main = parse_choice(trackers[0] if trackers else DEFAULT_TRACKER)
@@ -124,9 +145,10 @@ def track(
 
     from tracker.cli.batch_sources import clips_in
     from tracker.cli.track_choices import MeasureOptions, parse_plot
-    from tracker.cli.track_job import Job, opened, parse_find
-    from tracker.cli.track_run import run_project
+    from tracker.cli.track_job import Job
+    from tracker.cli.track_targets import Starts, parse_find
     from tracker.project.exports.dispatch import Export, Kind
+    from tracker.project.storage import ProjectFile
 
     options = MeasureOptions(
         scale,
@@ -141,7 +163,7 @@ def track(
         frames,
         fits,
         draw,
-        like,
+        like and like.absolute(),  # a cluster's workers are in another folder
     )
     options.check()
     if draw and not video:
@@ -155,32 +177,73 @@ def track(
     named += [*((Export.ERRORS, path) for path in errors or ()), *map(parse_plot, plots or ())]
     named += [(Export.HEAT_MAP, heat_map), (Export.VIDEO, video), (Export.FITS, fit_table)]
     files = [(kind, path) for kind, path in named if path]
-    job = Job(targets, start, end, tuple(dict.fromkeys(trackers or ())), values, seed, fps, truth)
-    job = replace(
-        job, step=step, pick=parse_picks(picks or []), find=parse_find(find), refine=refine
-    )
-    if job.find and (targets or truth):
-        raise InputError("--find takes the place of --box and --truth.")
-    if clips := clips_in(sources):
-        from tracker.cli.batch import run_batch
+    files += [(kind, path) for kind, path in ((Export.YOLO, yolo), (Export.COCO, coco)) if path]
+    classes = labelling.LabelOptions(labels, every, validation, include)
+    classes.check()
+    if like and fps is None:
+        fps = ProjectFile.read(like).record.document.fps
+    starts = Starts(targets, start, end, truth, keys, parse_find(find), parse_picks(picks or []))
+    chosen = tuple(dict.fromkeys(trackers or ()))
+    job = Job(starts, chosen, values, seed, fps, step, refine, (options, classes, edit))
+    into_folder = bool(output and output != Path("-") and (output.is_dir() or not output.suffix))
+    if clips := clips_in(sources, into_folder):
+        _track_batch(clips, job, output, files, like, workers, scheduler)
+    elif workers is not None or scheduler:
+        raise InputError("--workers and --scheduler share out several clips, and this is only one.")
+    else:
+        _track_one(sources[0], job, None if output == Path("-") else output, files)
 
-        if main.file or main.renamed:
-            raise InputError(
-                "A batch keeps a project for each clip, which holds only our trackers under "
-                f"their own names. Run {main.label} on one clip at a time."
-            )
-        if edit != editing.VideoOptions():
-            raise InputError("--blur and --follow take one clip at a time.")
-        run_batch(clips, job, options, output, files)
-        return
+
+def _track_one(source: str, job: "Job", output: Path | None, files: "Files") -> None:
+    from tracker.cli.track_job import opened
+    from tracker.cli.track_run import run_project
+    from tracker.project.storage import is_project
+
+    job.starts.check(videos=not is_project(Path(source)))
+    job.check()
+    if job.refine and not (job.starts.keys or is_project(Path(source))):
+        raise InputError("--refine works between corrections, so it needs a project or --keys.")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", newline="")  # the same bytes as in a file
-    with opened(sources[0], job) as (project, reader):
-        options.apply(project)
-        edit.apply(project)
-        if origin and not (project.document.choices.scale or plots or fits):
-            raise InputError("--origin needs --scale.")
-        run_project(project, reader, None if output == Path("-") else output, files)
+    with opened(source, job.starts) as (project, reader):
+        if not project.document.targets:
+            raise InputError(project.caveat)
+        job.apply(project)
+        if job.refine and not any(target.corrections[1:] for target in project.document.targets):
+            say("There is nothing to refine: no target has a second box.")
+        run_project(project, reader, output, files)
+
+
+def _track_batch(
+    clips: list[Path],
+    job: "Job",
+    output: Path | None,
+    files: "Files",
+    like: Path | None,
+    workers: int | None,
+    scheduler: str | None,
+) -> None:
+    from tracker.cli.batch import results_folder, run_batch
+    from tracker.cli.track_targets import ALL
+    from tracker.evaluation.running.workers import Cluster
+    from tracker.project.exports.dispatch import Export
+    from tracker.project.storage import is_project
+
+    videos = not all(map(is_project, clips))
+    if job.starts.truth or job.starts.keys:
+        raise InputError("--truth and --keys belong to one clip; `sparsetrack eval` scores many.")
+    if any(choice.file or choice.renamed for choice in map(parse_choice, job.trackers)):
+        raise InputError(
+            "A batch keeps a project for each clip, which holds only our trackers under their own "
+            "names. Run the others on one clip at a time."
+        )
+    if videos and not job.starts.give_targets:
+        job = replace(job, starts=replace(job.starts, find=ALL))
+    job.starts.check(videos)
+    job.check()
+    folder = results_folder(output, dict(files).get(Export.SUMMARY), clips)
+    with Cluster(scheduler) if scheduler else local_workers(workers) as pool:
+        run_batch(clips, job, folder, files, pool, [like] if like else [])
 
 
 def parse_targets(texts: list[str]) -> dict[str, Box]:

@@ -2,14 +2,16 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, closing, nullcontext
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from tracker.charts.tables import text_cell
 from tracker.cli.progress import progress, say
 from tracker.errors import InputError
 from tracker.estimate import State
+from tracker.files import check_outputs, new_partial
+from tracker.project.edits import Edits
 from tracker.project.exports.dispatch import (
     COMPARING,
     MEASURING,
@@ -18,12 +20,21 @@ from tracker.project.exports.dispatch import (
     check_exports,
     write_export,
 )
-from tracker.project.exports.partial import is_final_as_tracked, writing_csv
+from tracker.project.exports.partial import Write, is_final_as_tracked, writing_csv
 from tracker.project.exports.table import csv_row
 from tracker.project.measures import Measurement, Plot, subject_name
 from tracker.project.project import Project
 from tracker.project.rerun import frames_to_track, track_all
 from tracker.project.runs.reading import ClipReader
+from tracker.project.schema import Origin
+from tracker.project.storage import (
+    SUFFIX,
+    ProjectFile,
+    check_storable,
+    digest_of,
+    save_project,
+    write_copy,
+)
 from tracker.track import STATES
 from tracker.video.source import Source
 
@@ -31,40 +42,75 @@ Files = Sequence[tuple[Kind, Path]]
 SWAPS_NAMED = 10
 
 
-def run_project(project: Project, reader: ClipReader, table: Path | None, files: Files) -> None:
-    """Write the CSV to `table`, or with None to standard output, and then the other `files`."""
-    document, source = project.document, reader.source
-    check_exports(project, [(Export.CSV, table), *files] if table else files, document.targets[0])
+def run_project(project: Project, reader: ClipReader, output: Path | None, files: Files) -> None:
+    """Write a CSV or project to `output`, or with None print the CSV; then the other `files`."""
+    is_csv = not (output and output.suffix.lower() == SUFFIX)
+    check_run(project, reader, [(Export.CSV, output), *files] if output and is_csv else files)
+    measuring = project.document.choices.measures_anything or _are_measured(files)
+    with (
+        _saving(project, output) if output and not is_csv else writing_csv(project, output) as write
+    ):
+        keep = measuring or bool(files) or not (is_csv and is_final_as_tracked(project))
+        say(track_with_progress(project, reader, write, keep, measuring))
+    say_notices(project, reader)
+    write_files(project, reader, files)
+    if project.document.choices.fits:
+        _say_fits(project.measurement())
+
+
+def check_run(project: Project, reader: ClipReader, files: Files) -> None:
+    """Refuse what would fail after all the tracking, and say what will be missing."""
+    document = project.document
+    check_exports(project, files, document.targets[0])
     if document.trackers[1:] and not any(kind in COMPARING for kind, _ in files):
         raise InputError("The CSV holds one tracker; compare several with --errors or --video.")
     if document.targets[1:] and any(kind is Export.ERRORS for kind, _ in files):
         say(f"The error curves are those of {document.targets[0].name!r}; `eval` scores them all.")
-    first = document.targets[0].corrections[0].frame
-    measuring = document.choices.measures_anything or any(
-        isinstance(kind, Plot) or kind in MEASURING for kind, _ in files
-    )
-    frame = reader.read(first) if measuring and not source.live else None
-    if frame and project.time_of(frame) is None:
-        say("Still images have no times; give --fps to get velocities and accelerations.")
-    with writing_csv(project, table) as write:
-        keep = measuring or bool(files) or not is_final_as_tracked(project)
-        say(track_with_progress(project, reader, write, keep, measuring))
-    for notice in filter(
-        None, [source_notice(project, reader), camera_notice(project), swap_notice(project)]
-    ):
-        say(notice)
-    write_files(project, reader, files)
-    if document.choices.fits:
-        _say_fits(project.measurement())
+    if (document.choices.measures_anything or _are_measured(files)) and not project.clip.live:
+        frame = reader.read(document.targets[0].corrections[0].frame)
+        if frame and project.time_of(frame) is None:
+            say("Still images have no times; give --fps to get velocities and accelerations.")
 
 
-def camera_notice(project: Project) -> str | None:
+def say_notices(project: Project, reader: ClipReader) -> None:
+    # A typed frame rate settles what the clip's own remarks would doubt.
+    with _timed_source(project, reader) as source:
+        say(" ".join((*source.remarks, *reader.source.faults())))
+    say(project.caveat, _camera_notice(project), _swap_notice(project))
+
+
+def _are_measured(files: Files) -> bool:
+    return any(isinstance(kind, Plot) or kind in MEASURING for kind, _ in files)
+
+
+@contextmanager
+def _saving(project: Project, path: Path) -> Iterator[Write]:
+    """The block tracks the project. What it did before failing is kept, as with a CSV."""
+    check_outputs([path], [*project.inputs(), *filter(None, [project.path])])
+    earlier = ProjectFile.read(path) if path.is_file() and path.stat().st_size else None
+    if Edits.of(earlier):
+        raise InputError(f"{path} holds work that was done in the window; choose another name.")
+    check_storable(project)
+    project.origin = Origin(document=project.document)
+    project.path, project.file_digest = path, digest_of(path) if path.is_file() else None
+    try:
+        yield lambda _rows: None
+        save_project(project, path)
+    except BaseException as error:
+        if project.frames_tracked():
+            with suppress(OSError):
+                write_copy(project, partial := new_partial(path, SUFFIX))
+                error.add_note(f"The results so far are in {partial}.")
+        raise
+
+
+def _camera_notice(project: Project) -> str | None:
     notice = project.camera.notice(project.size) if project.camera else None
     remedy = "" if project.document.choices.steady else " Add --steady to take it out."
     return notice and notice + remedy
 
 
-def swap_notice(project: Project) -> str | None:
+def _swap_notice(project: Project) -> str | None:
     swaps = project.swaps()
     places = [f"{s.first!r} and {s.second!r} on frame {s.frame}" for s in swaps[:SWAPS_NAMED]]
     places += [f"and {len(swaps) - SWAPS_NAMED:,} more"] * (len(swaps) > SWAPS_NAMED)
@@ -84,7 +130,7 @@ def _say_fits(measurement: Measurement) -> None:
 def track_with_progress(
     project: Project,
     reader: ClipReader,
-    write: Callable[[str], object] = lambda _rows: None,
+    write: Write = lambda _rows: None,
     keep_results: bool = True,
     measuring: bool = False,
 ) -> str:
@@ -99,6 +145,7 @@ def track_with_progress(
             if not count:
                 began, low, high = time.perf_counter(), frame.index, frame.index
             low, high = min(low, frame.index), max(high, frame.index)
+            project.reach = max(project.reach, high)
             time_s = project.time_of(frame)
             rows = (csv_row(frame.index, time_s, cells[n], e) for n, e in estimates.items())
             write("".join(f"{row}\n" for row in rows))
@@ -119,14 +166,7 @@ def write_files(project: Project, reader: ClipReader, files: Files) -> None:
         for kind, path in files:
             with progress(f"Writing {path.name}", project.frames_tracked()) as advance:
                 target = project.document.targets[0]
-                if remark := write_export(project, kind, path, target, source, advance):
-                    say(remark)
-
-
-def source_notice(project: Project, reader: ClipReader) -> str:
-    """A typed frame rate settles what the clip's own remarks would doubt."""
-    with _timed_source(project, reader) as source:
-        return " ".join((*source.remarks, *reader.source.faults()))
+                say(write_export(project, kind, path, target, source, advance))
 
 
 def _timed_source(project: Project, reader: ClipReader) -> AbstractContextManager[Source]:

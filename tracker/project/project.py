@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from tracker.boxes import centres
 from tracker.estimate import Box, Estimate, State, Swap
 from tracker.pipeline import UnreadableFrame
-from tracker.project.document import Document, Target
+from tracker.project.document import Document
 from tracker.project.document.clip import Clip
 from tracker.project.document.marks import Marks, lay_over, within
 from tracker.project.document.truths import truths_beside
@@ -51,6 +51,7 @@ class Project:
     ) -> None:
         self.clip, self.size, self.path = clip, size, path
         self.notice: str | None = None  # a sentence about how it opened
+        self.caveat: str | None = None  # a sentence about targets that could not be found
         self.reach = 0  # the furthest frame that has been played or shown; trackers follow it
         self.frame_count: int | None = None  # once the clip's real end has been seen
         self.file_digest: str | None = None  # of `path`, when it was last read or written
@@ -58,9 +59,8 @@ class Project:
         self.connection: Source | None = None  # a live source that is open already
         self.undo_stack: list[Change] = []
         self.redo_stack: list[Change] = []
-        self.results = ResultStore(runs, clip.live)
-        self._cameras = {camera.recipe: camera} if camera else {}
-        self.amend(document)
+        self.document = document
+        self.take_results(runs, camera)
         self.saved: tuple[Document, int] | None = self.state()
 
     @property
@@ -75,6 +75,12 @@ class Project:
         """The same work with only the main tracker, and no results."""
         document = replace(self.document, trackers=self.document.trackers[:1])
         return Project(self.clip, self.size, document, path=self.path)
+
+    def take_results(self, runs: Iterable[Run], camera: CameraRun | None = None) -> None:
+        """In place of its own, use whichever of these hold for the document."""
+        self.results = ResultStore(runs, self.clip.live)
+        self._cameras = {camera.recipe: camera} if camera else {}
+        self.amend(self.document)
 
     def found_end(self, frame_count: int) -> None:
         self.frame_count, self.reach = frame_count, min(self.reach, frame_count - 1)
@@ -164,15 +170,6 @@ class Project:
     def track(self, target: str, tracker: str) -> Track:
         """A copy of the results, joined across corrections."""
         return self._joined(target, tracker, 0, NO_END, whole=True)
-
-    def doubts(self, target: Target) -> list[int]:
-        """The first frame of each stretch that is occluded or lost, and that nobody has marked."""
-        track = self.track(target.name, self.document.main_tracker)
-        for mark in target.marks:
-            track.between(mark.first, mark.last + 1)["state"] = UNTRACKED
-        frames = track.frames
-        doubtful = track.held["state"][frames - track.first] != STATES.index(State.TRACKING)
-        return frames[np.diff(doubtful.astype(np.int8), prepend=0) == 1].tolist()
 
     def swaps(self) -> list[Swap]:
         """Where two targets may have changed places, unless a person has since seen to it."""

@@ -148,12 +148,12 @@ class RunRecord(Record):
 class Origin(Record):
     """How `sparsetrack track` made the project. Where it differs now, a person has changed it."""
 
-    source: StoredPath  # the video or project that was tracked
-    name: str  # of the project file, without its suffix
-    label: str  # of the clip in a summary
-    starts: str  # a digest of whatever gave the targets their boxes
-    end: int | None = None  # --end
     document: StoredDocument
+    source: StoredPath | None = None  # in a batch, the video or project that was tracked
+    label: str = ""  # of the clip in the summary
+    starts: str = ""  # a digest of whatever gave the targets their boxes
+    end: int | None = None  # --end
+    caveat: str | None = None  # about targets that could not be found
 
 
 class ProjectRecord(Header):

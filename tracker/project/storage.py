@@ -29,6 +29,7 @@ from tracker.project.runs.steadying import CameraRecipe, CameraRun
 from tracker.release import release
 from tracker.track import Track
 from tracker.tracking.camera import CameraPath
+from tracker.tracking.choices import ChoiceSettings
 from tracker.tracking.registry import make_settings
 
 SUFFIX = ".sparsetrack"
@@ -56,8 +57,8 @@ def save_project(project: Project, path: Path, overwrite: bool = False) -> None:
     at_home = project.path and path.resolve() == project.path.resolve()
 
     def check() -> None:
-        if at_home and not overwrite and path.is_file() and digest_of(path) != project.file_digest:
-            raise ChangedFileError(f"{path} has changed on disk since it was opened here.")
+        if at_home and not overwrite:
+            _check_unchanged(path, project.file_digest)
 
     state = project.state()
     digest = write_copy(project, path, check=check)
@@ -91,6 +92,18 @@ def write_copy(
         file.flush()
         os.fsync(file.fileno())  # or a power cut after the rename could leave an empty file
         return digest_of(draft)
+
+
+def check_storable(project: Project) -> Path:
+    """Refuse a project that no file can hold. Returns the path of its footage."""
+    if project.clip.path is None:
+        raise InputError("A project needs its video as a file: record or download it first.")
+    for name, settings in project.document.settings.items():
+        if isinstance(settings, ChoiceSettings):
+            raise InputError(
+                f"A project holds only our trackers under their own names, not {name}."
+            )
+    return project.clip.path
 
 
 def load_project(
@@ -168,6 +181,9 @@ class ProjectFile:
         migrate(record)
         return cls(path, record, hashlib.sha256(data).hexdigest())
 
+    def check_unchanged(self) -> None:
+        _check_unchanged(self.path, self.digest)
+
     def footage(self) -> Path:
         folder, source = self.path.resolve().parent, self.record.source
         places = (folder / source.path, Path(source.absolute_path), folder / Path(source.path).name)
@@ -238,6 +254,11 @@ def digest_of(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def _check_unchanged(path: Path, digest: str | None) -> None:
+    if path.is_file() and digest_of(path) != digest:
+        raise ChangedFileError(f"{path} has changed on disk since it was opened here.")
+
+
 def _relative(path: Path, start: Path) -> Path:
     with suppress(ValueError):  # there is no relative path to another drive
         return Path(os.path.relpath(path, start))
@@ -246,9 +267,7 @@ def _relative(path: Path, start: Path) -> Path:
 
 def _source_record(project: Project, folder: Path) -> schema.SourceRecord:
     clip = project.clip
-    if clip.path is None:
-        raise InputError("A project needs its video as a file: record or download it first.")
-    footage = clip.path.resolve()
+    footage = check_storable(project).resolve()
     return schema.SourceRecord(
         path=_relative(footage, folder).as_posix(),
         absolute_path=str(footage),

@@ -16,7 +16,7 @@ from tracker.evaluation.running.trials import Failure, Outcome, Trial, plan_tria
 from tracker.evaluation.running.versions import versions
 from tracker.evaluation.running.workers import Lost, Workers
 from tracker.evaluation.scoring.scored_trial import ScoredTrial, score_trial
-from tracker.files import check_outputs
+from tracker.files import check_outputs, set_aside
 from tracker.tracking.choices import TrackerChoice
 
 
@@ -152,9 +152,8 @@ class Runner:
             path = self._result_path(trial)
             if isinstance(result, Outcome):
                 write_result(path, trial, result)
-            else:  # an earlier evaluation's files would pass for this one's
-                path.unlink(missing_ok=True)
-                details_path(path).unlink(missing_ok=True)
+            else:
+                set_aside(path, details_path(path))
 
     def _score(self, trial: Trial, result: Outcome | Failure) -> None:
         long_term = trial.protocol == "ope" and trial.sequence.dataset in self._long_term

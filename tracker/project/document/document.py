@@ -51,6 +51,12 @@ class Truth:
     boxes: Boxes  # row n is frame n, NaN where the target is absent
     path: StoredPath | None = None  # where it was read from, which no export may replace
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Truth) and self.boxes.tobytes() == other.boxes.tobytes()
+
+    def __hash__(self) -> int:
+        return len(self.boxes)
+
     @property
     def first_frame(self) -> int:
         """The first that has a box, if any does."""

@@ -32,6 +32,15 @@ class Mark:
     rows: Rows
     jumps: tuple[FrameNumber, ...] = ()  # as in `Track.jumps`
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Mark) and self._value() == other._value()
+
+    def __hash__(self) -> int:
+        return hash((self.kind, self.first))
+
+    def _value(self) -> tuple[object, ...]:
+        return self.kind, self.first, self.jumps, self.rows.tobytes()
+
     @classmethod
     def placed(cls, frame: int, box: Box) -> Self:
         track = Track()

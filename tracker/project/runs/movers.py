@@ -17,6 +17,7 @@ from tracker.estimate import Box
 from tracker.video.source import Source
 
 SAMPLES = 25
+_COUNTED_EVERY = 5  # of the samples
 _SIDE = 960
 _LEAST_CONTRAST = 15  # grey levels
 _LEAST_AREA = 9
@@ -35,18 +36,30 @@ class _Thing(NamedTuple):
 
 def find_movers(source: Source, frame: int = 0, end: int | None = None) -> list[Box]:
     """Boxes on `frame`, with the plainest first. The scene is learned from there up to `end`."""
+    return survey_movers(source, frame, end)[0]
+
+
+def survey_movers(source: Source, frame: int, end: int | None) -> tuple[list[Box], int]:
+    """Also how many are often seen on other frames, which is more if some touch on this one."""
     if source.live:
         raise InputError("Finding what moves needs a whole clip; give a camera's target a box.")
     first = source.frame(frame).image
     last = source.count() - 1 if end is None else min(end, source.count() - 1)
     numbers = np.unique(np.linspace(frame, last, SAMPLES).round().astype(int)).tolist()
     samples = [_shrunk(picture.image) for n in numbers for picture in source.frames(n, n)]
-    return movers_in(first, samples)
+    return _survey(first, samples)
 
 
 def movers_in(image: NDArray[np.uint8], samples: Sequence[NDArray[np.uint8]]) -> list[Box]:
+    return _survey(image, samples)[0]
+
+
+def _survey(
+    image: NDArray[np.uint8], samples: Sequence[NDArray[np.uint8]]
+) -> tuple[list[Box], int]:
     small = _shrunk(image)
     stack = np.array([_lit_as(small, _shrunk(sample)) for sample in samples])
+    others = stack[::-_COUNTED_EVERY].copy()
     stack.sort(axis=0, kind="stable")
     scene = stack[len(stack) // 2]
     if (
@@ -57,9 +70,13 @@ def movers_in(image: NDArray[np.uint8], samples: Sequence[NDArray[np.uint8]]) ->
     if len({thing.darker for thing in things}) == 1:
         # The other extreme then shows the scene even where a thing rests for most of the clip.
         rank = len(stack) // 10
-        things = _things(small, stack[-1 - rank if things[0].darker else rank])
+        scene = stack[-1 - rank if things[0].darker else rank]
+        things = _things(small, scene)
+    counts = sorted(len(_things(other, scene)) for other in others)
     scale = np.tile(np.divide(image.shape[1::-1], small.shape[1::-1]), 2)
-    return [_with_margin(*(scale * thing.box).tolist()) for thing in things]
+    return [_with_margin(*(scale * thing.box).tolist()) for thing in things], counts[
+        len(counts) // 2
+    ]
 
 
 def _things(picture: NDArray[np.uint8], scene: NDArray[np.uint8]) -> list[_Thing]:
