@@ -22,8 +22,8 @@ from tracker.tracking.registry import DEFAULT_TRACKER
 if TYPE_CHECKING:
     from tracker.evaluation.datasets import Problem, Sequence
     from tracker.evaluation.report.outputs import Tables
-    from tracker.evaluation.running.runner import Evaluation, Experiment
     from tracker.evaluation.running.workers import Workers
+    from tracker.evaluation.scoring.experiment import Evaluation, Experiment
     from tracker.tracking.choices import TrackerChoice
 
 
@@ -101,7 +101,7 @@ def evaluate(
     with local_workers(workers, warm) as local:
         # These take a while to import, which the first worker uses to start.
         from tracker.evaluation.datasets import collect_sequences
-        from tracker.evaluation.running.runner import Experiment
+        from tracker.evaluation.scoring.experiment import Experiment
 
         sequences, broken = collect_sequences(paths, truth)
         _require_any(sequences, broken)
@@ -146,7 +146,7 @@ def _run(
     experiment: "Experiment", broken: "list[Problem]", output: Path, pool: "Workers", fresh: bool
 ) -> "Evaluation":
     from tracker.evaluation.report.outputs import check_folder
-    from tracker.evaluation.running.runner import Runner
+    from tracker.evaluation.runner import Runner
 
     if broken:
         say(f"{len(broken):,} of the sequences cannot be used; going on with the others.")

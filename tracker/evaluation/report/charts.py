@@ -10,9 +10,9 @@ from tracker.charts.palette import colour_of
 from tracker.evaluation import metrics
 from tracker.evaluation.datasets import Sequence
 from tracker.evaluation.datasets.sequence import ATTRIBUTES
-from tracker.evaluation.report.strips import Trace
 from tracker.evaluation.scoring import vot
 from tracker.evaluation.scoring.comparison import Comparison, TrackerResults
+from tracker.evaluation.strips import Trace
 
 Curve = tuple[metrics.Floats, float]  # its values, and the score for the legend
 _SHARES = np.linspace(0, 1, 201)

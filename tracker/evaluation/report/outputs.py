@@ -16,14 +16,14 @@ from tracker.evaluation.datasets import Problem
 from tracker.evaluation.datasets.rules import GOT10K
 from tracker.evaluation.names import as_file_name
 from tracker.evaluation.report import charts, latex
-from tracker.evaluation.report.strips import save_strip
 from tracker.evaluation.running.result_files import write_submission
-from tracker.evaluation.running.runner import Evaluation, Experiment
 from tracker.evaluation.running.workers import Task
 from tracker.evaluation.scoring.breakdowns import Breakdown, breakdowns
 from tracker.evaluation.scoring.comparison import Comparison, make_comparisons
+from tracker.evaluation.scoring.experiment import Evaluation, Experiment
 from tracker.evaluation.scoring.ranking import Column, columns
 from tracker.evaluation.scoring.scored_trial import ScoredTrial
+from tracker.evaluation.strips import save_strip
 from tracker.files import check_outputs, replacing
 
 _SQUARE = (5.2, 3.2)  # inches, with the legend beside the plot

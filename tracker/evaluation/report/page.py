@@ -10,9 +10,9 @@ import jinja2
 
 from tracker.evaluation.report import charts, plot
 from tracker.evaluation.report.outputs import Tables
-from tracker.evaluation.running.runner import Evaluation
 from tracker.evaluation.running.versions import versions
 from tracker.evaluation.scoring import ranking
+from tracker.evaluation.scoring.experiment import Evaluation
 from tracker.files import replacing
 
 

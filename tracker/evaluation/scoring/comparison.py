@@ -13,9 +13,9 @@ from tracker.evaluation import metrics
 from tracker.evaluation.datasets import Sequence
 from tracker.evaluation.datasets.rules import Rule
 from tracker.evaluation.datasets.sequence import ATTRIBUTES
-from tracker.evaluation.running.runner import Evaluation
 from tracker.evaluation.running.trials import PROTOCOLS
 from tracker.evaluation.scoring import vot
+from tracker.evaluation.scoring.experiment import Evaluation
 from tracker.evaluation.scoring.scored_trial import ScoredTrial
 
 TRAINED_MARK = "†"
