@@ -179,7 +179,7 @@ def track(
     files = [(kind, path) for kind, path in named if path]
     files += [(kind, path) for kind, path in ((Export.YOLO, yolo), (Export.COCO, coco)) if path]
     classes = labelling.LabelOptions(labels, every, validation, include)
-    classes.check()
+    classes.check(exports_dataset=bool(yolo or coco))
     if like and fps is None:
         fps = ProjectFile.read(like).record.document.fps
     starts = Starts(targets, start, end, truth, keys, parse_find(find), parse_picks(picks or []))

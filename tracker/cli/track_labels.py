@@ -52,10 +52,12 @@ class LabelOptions:
     validation: float | None = None
     include: str | None = None
 
-    def check(self) -> None:
+    def check(self, exports_dataset: bool) -> None:
         """Refuse what is wrong for any clip."""
         from tracker.project.document import DatasetOptions
 
+        if self._dataset_changes() and not exports_dataset:
+            raise InputError("--every, --validation and --include need --yolo or --coco.")
         DatasetOptions(**self._dataset_changes())
 
     def apply(self, project: "Project") -> None:

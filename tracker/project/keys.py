@@ -26,7 +26,10 @@ class FootageNotFoundError(InputError):
 
 
 def with_keys(project: Project, path: Path) -> tuple[Document, list[str]]:
-    """The document with the file's targets added, and what had to be assumed or left out."""
+    """The document with the file's targets added, and what had to be assumed or left out.
+
+    Where there are frames between key boxes, it is refined, so they are tracked from both ends.
+    """
     if project.clip.live:
         raise InputError("Key boxes need a recorded clip, not a camera or a stream.")
     with project.clip.open() as source:
@@ -35,9 +38,9 @@ def with_keys(project: Project, path: Path) -> tuple[Document, list[str]]:
     taken = {target.name for target in document.targets}
     names = (name for name in document.unused_names() if all(name != t.name for t in new))
     added = (replace(t, name=next(names)) if t.name in taken else t for t in new)
-    return replace(
-        document, targets=(*document.targets, *added), keys_path=path.absolute()
-    ), remarks
+    refined = document.refined or any(target.corrections[1:] for target in new)
+    document = replace(document, targets=(*document.targets, *added), refined=refined)
+    return replace(document, keys_path=path.absolute()), remarks
 
 
 def read_keys(path: Path, source: Source) -> tuple[list[Target], list[str]]:
@@ -53,7 +56,7 @@ def read_keys(path: Path, source: Source) -> tuple[list[Target], list[str]]:
             raise InputError(f"{path} has boxes past the last frame of {source.name}.")
         is_key = annotated.is_key & annotated.has_box
         usable = is_key & _touch_picture(annotated.boxes, source.size)
-        outside += np.count_nonzero(is_key & ~usable)
+        outside += int(np.count_nonzero(is_key & ~usable))
         if usable.any():
             targets.append(_target(name, annotated, usable, source))
     if not targets:
@@ -109,11 +112,11 @@ def _target(
     if end is not None and end + 1 == source.count_hint:
         end = None
     return Target(
-        _one_line(name) or "1",
+        one_line(name) or "1",
         tuple(corrections),
         end=None if end is None else max(end, int(frames[-1])),
         marks=tuple(sorted(marks, key=lambda mark: mark.first)),
-        label=_one_line(annotated.label or "") or None,
+        label=one_line(annotated.label or "") or None,
     )
 
 
@@ -128,5 +131,6 @@ def _touch_picture(boxes: NDArray[np.float64], size: tuple[int, int]) -> NDArray
     return np.asarray(((boxes[:, :2] < size) & (boxes[:, :2] + boxes[:, 2:] > 0)).all(axis=1))
 
 
-def _one_line(text: str) -> str:
+def one_line(text: str) -> str:
+    """Any text as a name or a class."""
     return NOT_IN_NAMES.sub("\ufffd", text).strip()[:MAX_NAME_LENGTH]

@@ -27,9 +27,10 @@ TRUTH_SUFFIXES = (".txt", ".csv", ".tsv")
 _WORDS = ("groundtruth", "groundtruth_rect", "ground_truth", "truth", "gt")
 _GENERAL_NAMES = [word + suffix for word in _WORDS for suffix in (*TRUTH_SUFFIXES, ".xml")]
 _ENDINGS = [mark + name for name in _GENERAL_NAMES for mark in "._-"]
-# How the CSV and the MOT file of `sparsetrack track` begin.
+# How the CSV, the MOT file and the CVAT file of `sparsetrack track` begin.
 _OUR_OUTPUT = re.compile(
     rb"\W*frame\W+time_s\W+target\W.*confidence\W+state|\d+,\d+,(-?\d+\.\d{3},){4}\d\.\d{4},-1,-1,-1"
+    rb"|<\?xml .*\s+<!-- Written by sparsetrack -->"
 )
 
 
@@ -67,7 +68,7 @@ def without_our_outputs(paths: Iterable[Path]) -> list[Path]:
     def is_ours(path: Path) -> bool:
         try:
             with path.open("rb") as file:
-                return bool(_OUR_OUTPUT.match(file.readline(1024)))
+                return bool(_OUR_OUTPUT.match(file.read(1024)))
         except OSError:  # reading it as truth will say why
             return False
 

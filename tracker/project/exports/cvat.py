@@ -56,6 +56,7 @@ def _preamble(labels: list[str], size: tuple[int, int], count: int) -> str:
     names = (escape(_as_xml(label)) for label in labels)
     listed = "".join(f"        <label><name>{name}</name></label>\n" for name in names)
     return f"""<?xml version="1.0" encoding="utf-8"?>
+<!-- Written by sparsetrack -->
 <annotations>
   <version>1.1</version>
   <meta>

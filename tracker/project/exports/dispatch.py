@@ -9,15 +9,18 @@ import numpy as np
 from tracker.charts.figures import check_figure_suffix
 from tracker.errors import InputError
 from tracker.files import check_outputs
-from tracker.project import exports
 from tracker.project.document import Target
 from tracker.project.exports.coco import check_coco, write_coco
+from tracker.project.exports.curves import write_error_curves
+from tracker.project.exports.cvat import write_cvat
 from tracker.project.exports.editing import check_edit
 from tracker.project.exports.measures import fit_rows, write_heat_map, write_plot, write_rows
+from tracker.project.exports.mot import write_mot
+from tracker.project.exports.notes import noted_summary
 from tracker.project.exports.table import csv_lines, write_measured
 from tracker.project.exports.video import write_project_video
 from tracker.project.exports.yolo import check_yolo, write_yolo
-from tracker.project.measures import Measurement, Plot, summary_rows
+from tracker.project.measures import Measurement, Plot
 from tracker.project.project import Project
 from tracker.video.source import Source
 from tracker.video.writer import check_video_suffix
@@ -84,6 +87,8 @@ def check_name(kind: Kind, path: Path, fps: float | None = None) -> None:
         check_figure_suffix(path)
     elif kind is Export.VIDEO:
         check_video_suffix(path, fps)
+    elif kind is Export.COCO and suffix != ".json":
+        raise InputError(f"{path.name} would hold COCO, so end its name in .json.")
     elif kind.suffixes and suffix in _OTHER_FORMATS.split() and suffix not in kind.suffixes:
         raise InputError(
             f"{path.name} would hold {kind.name}, so end its name in {kind.suffixes[0]}. "
@@ -113,7 +118,7 @@ def write_export(
         case Export.CSV:
             write_measured(path, project.measurement())
         case Export.SUMMARY:
-            write_rows(path, summary_rows(project.measurement(), project.clip.label))
+            write_rows(path, noted_summary(project, project.clip.label))
         case Export.FITS:
             write_rows(path, fit_rows(project.measurement(), project.clip.label))
         case Plot():
@@ -127,11 +132,11 @@ def write_export(
                 ).image
             write_heat_map(path, measurement, picture)
         case Export.MOT:
-            exports.write_mot(path, project.tracks())
+            write_mot(path, project.tracks())
         case Export.CVAT:
             count = source.count() if source else project.reach + 1
             stored = source.unstretched_size if source else None
-            exports.write_cvat(
+            write_cvat(
                 path,
                 project.tracks(),
                 project.size,
@@ -147,7 +152,7 @@ def write_export(
         case Export.ERRORS:
             assert target.truth is not None
             tracks = {name: project.track(target.name, name) for name in document.trackers}
-            exports.write_error_curves(path, tracks, target.truth.boxes, document.stride)
+            write_error_curves(path, tracks, target.truth.boxes, document.stride)
         case Export.VIDEO:
             assert source is not None
             return write_project_video(path, project, source, advance)
