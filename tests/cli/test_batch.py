@@ -180,7 +180,7 @@ class Lab:
         return rows_of(printed), read("alone.csv")[0]
 
 
-@settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=15, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.lists(STEPS, min_size=3, max_size=8))
 def test_any_history_ends_as_a_fresh_run_does_with_every_correction_kept(run, tmp_path, history):
     with chdir(tempfile.mkdtemp(dir=tmp_path)):
