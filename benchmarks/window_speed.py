@@ -31,6 +31,7 @@ from reading import PERIOD, box_at, crowd, ffmpeg, make_clip, make_hdr  # noqa: 
 
 from gui.jobs import run_job  # noqa: E402
 from gui.panels.results import SUMMARY, TABLE  # noqa: E402
+from gui.panels.targets import DOUBTFUL  # noqa: E402
 from gui.window import Window  # noqa: E402
 from tracker.demo import DEMO_TRUTH, DEMO_VIDEO  # noqa: E402
 from tracker.project.document import Correction, Document, Target  # noqa: E402
@@ -272,8 +273,16 @@ def measure_crowd(watch: Watch, folder: Path) -> None:
         "paths, arrows",
         *(partial(window.current.chooser.show, o, True) for o in ("paths", "velocity")),
     )
-    use("scrub", *(partial(session.seek, frame) for frame in (30, 60, PERIOD - 10)))
+    use("scrub", *(partial(session.seek, frame) for frame in (PERIOD // 4, PERIOD // 2, PERIOD - 10)))
     use("correct", editor.keep_box)
+    targets = window.views.targets
+    sort = partial(targets.table.sortByColumn, DOUBTFUL, Qt.SortOrder.AscendingOrder)
+    use("sort, filter", sort, partial(targets.filter.setText, "1"), targets.filter.clear)
+    names = targets.names()
+    use("class, blur", partial(editor.change_targets, "", names, label="dot", blurred=True))
+    use("preview", *(partial(window.picture.preview, shown) for shown in (True, False)))
+    use("frame rate", partial(editor.set_frame_rate, 60))
+    use("larger text", *(partial(window.commands.change_text_size, way) for way in (1, -1)))
     use("table, summary", *(partial(results.setCurrentIndex, tab) for tab in (TABLE, SUMMARY)))
     use("remove, undo", editor.remove_target, session.undo)
     path = folder / "crowd.sparsetrack"

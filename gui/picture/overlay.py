@@ -28,6 +28,7 @@ FEW_POINTS, SMOOTH_POINTS = 100, 1500  # wide lines through many points take too
 FAR = 1e6  # on screen
 SMALL = 24  # on screen; a smaller box gets a thin line and no cross, so that its target shows
 LONGEST_LABEL = 40  # characters
+_GAP = np.full((1, 2), np.nan)
 _ELIDE = Qt.TextElideMode.ElideMiddle
 _STYLES = {
     State.TRACKING: Qt.PenStyle.SolidLine,
@@ -119,15 +120,18 @@ class Overlay:
             self._painter.drawEllipse(self._viewport.to_screen(QPointF(*point)), 3, 3)
 
     def shapes(self, shapes: Sequence[Shape]) -> None:
-        crowded = sum(len(shape.points) for shape in shapes) > SMOOTH_POINTS
+        """Those of one colour are drawn as one line, since each call to Qt has its cost."""
+        by_colour: dict[str, list[NDArray[np.float64]]] = {}
         for shape in (shape for shape in shapes if len(shape.points) > 1):
-            x, y = self._on_screen(shape.points).clip(-FAR, FAR).T
-            path, colour = arrayToQPath(x, y, "finite"), QColor(shape.colour)
-            if len(x) <= FEW_POINTS:
+            by_colour.setdefault(shape.colour, []).extend((shape.points, _GAP))
+        lines = {colour: np.concatenate(pieces) for colour, pieces in by_colour.items()}
+        crowded = sum(map(len, lines.values())) > SMOOTH_POINTS
+        for colour, points in lines.items():
+            path = arrayToQPath(*self._on_screen(points).clip(-FAR, FAR).T, "finite")
+            if len(points) <= FEW_POINTS:
                 self._painter.strokePath(path, QPen(HALO, 3))
-            self._painter.strokePath(
-                path, QPen(colour, 0 if crowded and len(x) > FEW_POINTS else 1.5)
-            )
+            thin = crowded and len(points) > FEW_POINTS
+            self._painter.strokePath(path, QPen(QColor(colour), 0 if thin else 1.5))
 
     def labels(self, labels: Sequence[Label], obstacles: Sequence[Box], required: int) -> None:
         """Each beside its box, clear of the `obstacles` and of all text drawn so far."""

@@ -6,13 +6,12 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import cv2
-import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, QSizeF, Qt
-from PySide6.QtGui import QImage, QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
 from gui.current import CurrentSession
+from gui.picture.backdrop import Backdrop
 from gui.picture.drags import GRIP, BoxDrag, Clicking, Drag, PointDrag, edges_at
 from gui.picture.measured import draw_measured
 from gui.picture.overlay import Label, Overlay
@@ -26,14 +25,13 @@ from tracker.project.exports.editing import is_edited
 from tracker.session.chooser import Handle
 from tracker.session.scene import TRUTH, Sighting, sightings
 from tracker.tracking.base import Inspection
-from tracker.video.effects import blurred
+from tracker.video.effects import Blur
 from tracker.video.shapes import Shape
 from tracker.video.source import Frame
 
 COMPILING = "Compiling the tracker for this processor. It is done once, and takes a while…"
 FIRST_BOX = "Drag a box around the thing to follow"
 MOST_NAMES = 12  # in view at once
-BLOCKY_SCALE = 5  # from this many screen pixels to one of the picture's, they are shown square
 
 
 class Picture(QWidget):
@@ -49,7 +47,7 @@ class Picture(QWidget):
         self.previewing = False  # whether it shows what the exported video does to the targets
         self.text_areas: list[Box] = []  # where labels and other text were last drawn
         self._trails = self._particles = True
-        self._current = current
+        self._current, self._backdrop = current, Backdrop()
         self._inspection: Inspection | None = None
         self._drag: Drag | None = None
         self._panning_from: QPointF | None = None
@@ -89,7 +87,8 @@ class Picture(QWidget):
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), STAGE)
             if self.frame is not None:
-                self._paint_frame(painter, self.frame)
+                blurs = self._blurs(self.frame) if self.previewing else []
+                self._backdrop.paint(painter, self.frame, self.viewport, blurs)
                 overlay = Overlay(painter, self.viewport)
                 if self.previewing and (crop := self._current.session.overview.edit.crop):
                     overlay.crop(crop.at(self.frame.index))
@@ -216,29 +215,7 @@ class Picture(QWidget):
     def _area_of(self, sighting: Sighting) -> QRectF:
         return self.viewport.rectangle(sighting.estimate.box)
 
-    def _paint_frame(self, painter: QPainter, frame: Frame) -> None:
-        """Scale only the part in view, with OpenCV, which is much quicker at it than Qt."""
-        viewport, ratio = self.viewport, self.devicePixelRatioF()
-        low = viewport.to_picture(QPointF())
-        high = viewport.to_picture(QPointF(self.width(), self.height()))
-        left, top = max(math.floor(low.x()), 0), max(math.floor(low.y()), 0)
-        picture = self._blurred(frame) if self.previewing else frame.image
-        part = picture[top : math.ceil(high.y()), left : math.ceil(high.x())]
-        area = viewport.rectangle((left, top, part.shape[1], part.shape[0]))
-        size = max(round(area.width() * ratio), 1), max(round(area.height() * ratio), 1)
-        scale, method = viewport.scale * ratio, cv2.INTER_LINEAR
-        if scale >= BLOCKY_SCALE:
-            method = cv2.INTER_NEAREST_EXACT
-        elif scale < 0.7 and not self._current.session.playing:
-            method = cv2.INTER_AREA
-        scaled = cv2.resize(part, size, interpolation=method)
-        conversion = cv2.COLOR_BGR2BGRA if scaled.ndim == 3 else cv2.COLOR_GRAY2BGRA
-        pixels: np.ndarray = cv2.cvtColor(scaled, conversion)
-        image = QImage(pixels.data, *size, pixels.strides[0], QImage.Format.Format_RGB32)
-        image.setDevicePixelRatio(ratio)
-        painter.drawImage(area.topLeft(), image)
-
-    def _blurred(self, frame: Frame) -> np.ndarray:
+    def _blurs(self, frame: Frame) -> list[Blur]:
         """The overview lags behind the newest boxes, which are blurred as they are meanwhile."""
         session = self._current.session
         tracks, blurs = session.overview.edit.blurs, []
@@ -248,7 +225,7 @@ class Picture(QWidget):
                 blurs.append(blur)
             elif name in boxes:
                 blurs.append(blur_around(boxes[name]))
-        return blurred(frame.image, blurs)
+        return blurs
 
     def _paint_overlay(self, overlay: Overlay) -> None:
         session = self._current.session
