@@ -17,12 +17,12 @@ from gui.current import CurrentSession
 from gui.files import Files
 from gui.panels.activity import Activity
 from gui.panels.timeline import DOUBTS_KEY, KEY
-from gui.panels.transport import Transport
 from gui.panels.welcome import Welcome
 from gui.preferences import Preferences
 from gui.status import advice
 from gui.theme import TEXT_SIZES, apply_appearance, apply_text_size, logo
 from gui.toolbar import Toolbar
+from gui.transport import Transport
 from gui.views import Views
 from gui.widgets import note
 

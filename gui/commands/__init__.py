@@ -6,10 +6,12 @@ from gui.actions import Actions
 from gui.commands import correcting
 from gui.commands.finding import Finding
 from gui.commands.measuring import Measuring
+from gui.commands.reviewing import Reviewing
 from gui.commands.video import VideoEditing
 
 FEATURES: tuple[Callable[[Actions], object], ...] = (
     Finding,
+    Reviewing,
     correcting.add_commands,
     Measuring,
     VideoEditing,

@@ -34,7 +34,6 @@ class Finding:
             actions.has_target_on_file,
             "Track All",
         )
-        menu.addSeparator()
 
     def _track_all(self, start: bool) -> None:
         session = self._current.session

@@ -70,7 +70,7 @@ def _wait(session: Session, tracker: str | None, report: Report) -> None:
     session.retry()
     while (pending := session.pending(tracker))[1] or project.backlog(tracker):
         if outages := session.outages():
-            raise InputError(f"{outages[0]} Nothing was exported.")
+            raise InputError(f"{outages[0]} The tracking could not be finished.")
         report(pending[0] or "Tracking", pending[1])
         time.sleep(POLL_S)
     for segment in project.segments(tracker):
