@@ -273,7 +273,10 @@ def measure_crowd(watch: Watch, folder: Path) -> None:
         "paths, arrows",
         *(partial(window.current.chooser.show, o, True) for o in ("paths", "velocity")),
     )
-    use("scrub", *(partial(session.seek, frame) for frame in (PERIOD // 4, PERIOD // 2, PERIOD - 10)))
+    use(
+        "scrub",
+        *(partial(session.seek, frame) for frame in (PERIOD // 4, PERIOD // 2, PERIOD - 10)),
+    )
     use("correct", editor.keep_box)
     targets = window.views.targets
     sort = partial(targets.table.sortByColumn, DOUBTFUL, Qt.SortOrder.AscendingOrder)

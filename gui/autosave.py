@@ -37,7 +37,7 @@ class Autosave(QObject):
             if self._waiting:
                 self._waiting.cancel()
             session = self._current.session
-            self._waiting = self._pool.submit(self._keep, session.work_in_hand())
+            self._waiting = self._pool.submit(self._keep, session.recoverable())
             self._timer.start(RECORDING_INTERVAL_MS if session.recorder else RESULTS_INTERVAL_MS)
 
     def close(self) -> None:

@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable
+from concurrent.futures import CancelledError
 from dataclasses import replace
 from typing import Any
 
@@ -11,8 +12,8 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from tracker.errors import InputError
 from tracker.project.project import Project
 from tracker.session.chooser import Chooser
-from tracker.session.editor import Editor
 from tracker.session.findings import Findings, Measurer, Wanted
+from tracker.session.mark_editor import MarkEditor
 from tracker.session.session import Session
 
 SHORTEST_FRAME_S = 1 / 60
@@ -31,7 +32,7 @@ class CurrentSession(QObject):
     _poked = Signal()
 
     session: Session
-    editor: Editor
+    editor: MarkEditor
     chooser: Chooser
     measurer: Measurer
 
@@ -40,6 +41,7 @@ class CurrentSession(QObject):
         self.is_open = False
         self.compiling = False  # kernels were not in the cache
         self.wanted = Wanted()
+        self.confirm: Callable[[str], bool] = lambda question: True  # the window asks the person
         self._pending = False
         self._refreshed = 0.0
         self._seen: tuple[object, object] = None, None
@@ -51,7 +53,7 @@ class CurrentSession(QObject):
     def open(self, project: Project) -> None:
         self._stop()
         self.session = Session(project, self._poke)
-        self.editor = Editor(self.session)
+        self.editor = MarkEditor(self.session, self.confirm)
         self.chooser = Chooser(self.session)
         self.measurer = Measurer(project, self.session.say, self._poke)
         self.is_open, self._seen = True, (None, None)
@@ -90,8 +92,9 @@ class CurrentSession(QObject):
         """Run a person's command, and tell them if it is refused."""
         try:
             command(*arguments)
-        except InputError as error:
-            self.message.emit(str(error))
+        except (InputError, CancelledError) as error:
+            if isinstance(error, InputError):
+                self.message.emit(str(error))
             self._seen = None, None  # so that the views drop what was typed or ticked
         self._poke()
 

@@ -91,6 +91,7 @@ class Files(Dialogs):
             pick = ask_pick(self, self.run("Reading", choices))
             if pick == project.clip.pick:
                 raise CancelledError
+            self.current.editor.confirm_retracking("the channel or plane")
             return self.run("Opening", lambda _: with_pick(project, pick))
 
         position = self.current.session.player.position

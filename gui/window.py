@@ -24,7 +24,7 @@ from gui.theme import TEXT_SIZES, apply_appearance, apply_text_size, logo
 from gui.toolbar import Toolbar
 from gui.transport import Transport
 from gui.views import Views
-from gui.widgets import note
+from gui.widgets import Role, ask, note
 
 DONE_MS = 6000
 FIRST_SIZE = QSize(1360, 820)
@@ -38,6 +38,7 @@ class Window(QMainWindow):
         apply_appearance(self.preferences.get("appearance", "System"))
         apply_text_size(self.preferences.get("text_size", TEXT_SIZES[0]))
         self.current = current = CurrentSession(self)
+        current.confirm = self._confirm
         self.files = Files(self, current, self.preferences)
         self.views = views = Views(current)
         self.picture, self.toast = views.picture, views.toast
@@ -81,6 +82,10 @@ class Window(QMainWindow):
         self.preferences.set("geometry", self.saveGeometry())
         self.current.close()
         self.files.autosave.close()
+
+    def _confirm(self, question: str) -> bool:
+        answers = {"Track Again": Role.AcceptRole, "Cancel": Role.RejectRole}
+        return bool(ask(self, question, "Your boxes and marks stay.", answers))
 
     def _work_page(self) -> QWidget:
         page = QWidget()

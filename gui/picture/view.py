@@ -52,6 +52,7 @@ class Picture(QWidget):
         self._drag: Drag | None = None
         self._panning_from: QPointF | None = None
         self._shown: object = None
+        self._revealed: str | None = None
         self.setMinimumSize(320, 180)
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
@@ -157,6 +158,9 @@ class Picture(QWidget):
             return
         selected = session.target.name if session.target else None
         self.frame, self.sightings = frame, sightings(session.project, frame.index, selected)
+        if selected != self._revealed and frame.index == session.player.position:
+            self._revealed = selected
+            self._reveal(selected)
         self._inspection = session.inspection(frame.index)
         parts = frame, session.document, session.target, self._inspection, self._current.findings
         shown = *map(id, parts), [(s.estimate.box, s.estimate.state) for s in self.sightings]
@@ -169,6 +173,13 @@ class Picture(QWidget):
         if shown != self._shown:
             self._shown = shown
             self.update()
+
+    def _reveal(self, target: str | None) -> None:
+        """When zoomed in, pan to a newly selected target that is out of view."""
+        view = QRectF(self.rect())
+        for area in (self._area_of(s) for s in self.main_sightings() if s.target == target):
+            if not view.intersects(area):
+                self.viewport = self.viewport.panned(view.center() - area.center())
 
     def _drag_from(self, point: QPointF) -> tuple[Drag, str | None]:
         """What a drag from this screen point would do, and the target that it would select."""

@@ -119,3 +119,12 @@ def test_a_laptop_screen_holds_the_window_at_every_size_of_text(crowd, arrive):
         assert again.picture.font().pointSizeF() == pytest.approx(1.75 * first)
     finally:
         apply_text_size(100)
+
+
+def test_a_zoomed_picture_pans_to_the_target_that_is_chosen(crowd):
+    picture = crowd.picture
+    picture.zoom_by(8)
+    assert picture.named_sightings() == []
+    click_row(crowd.views.targets.table, 2)
+    crowd.window.current.refresh()
+    assert picture.named_sightings()[0].target == "Target 3"

@@ -94,9 +94,9 @@ def test_a_recording_is_offered_back_after_a_crash(live, camera, tmp_path, suffi
     noise = np.random.default_rng(0).integers(0, 256, (8, height, width, 3), np.uint8)
     for index in range(600):
         recorder.add(Frame(index, 5 + index / 20, noise[index % 8]))
-    rig.wait_until(lambda: live.session.work_in_hand().reach == 599)
+    rig.wait_until(lambda: live.session.recoverable().reach == 599)
     crashed = Recovery(tmp_path / "recovery")
-    crashed.keep(live.session.work_in_hand())
+    crashed.keep(live.session.recoverable())
 
     restored = Recovery(tmp_path / "recovery").restore(crashed.path)
     with restored.clip.open() as source:

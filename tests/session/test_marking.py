@@ -9,14 +9,14 @@ from tracker import InputError
 from tracker.project.motion import measure
 from tracker.project.rerun import rerun
 from tracker.project.storage import load_project, save_project
-from tracker.session.marker import Marker
+from tracker.session.mark_editor import MarkEditor
 
 VELOCITY = 4 * rig.FPS, 2 * rig.FPS
 
 
 @pytest.fixture
 def marker(person):
-    return Marker(person.session)
+    return MarkEditor(person.session)
 
 
 def track_of(person):
@@ -101,7 +101,7 @@ def test_clicked_centres_step_on_and_give_velocities(person, marker, tmp_path):
 
 def test_a_click_can_begin_a_target_in_one_step_of_undo(start, video):
     person = start(video)
-    Marker(person.session).click_centre(person.go_to(5), (100, 50))
+    MarkEditor(person.session).click_centre(person.go_to(5), (100, 50))
     assert track_of(person).get(5).box == (94, 44, 12, 12)
     person.session.undo()
     assert not person.session.document.targets

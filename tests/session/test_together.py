@@ -10,7 +10,7 @@ from tracker.project.opening import open_project
 from tracker.project.rerun import rerun
 from tracker.project.runs import stepping
 from tracker.project.storage import load_project, save_project
-from tracker.session.marker import Marker
+from tracker.session.mark_editor import MarkEditor
 from tracker.video import open_source
 from tracker.video.writer import VideoWriter
 
@@ -69,7 +69,7 @@ def test_edits_in_any_order_give_the_rows_of_tracking_afresh(following, tmp_path
         person.settle()
     person.editor.end_target(35)
     person.session.undo()
-    Marker(person.session).set_refined(True)
+    MarkEditor(person.session).set_refined(True)
     person.settle()
     assert rows(person.project.tracks()) == rows(rerun(person.project))
     person.editor.remove_target()
@@ -87,7 +87,7 @@ def test_a_flagged_swap_is_found_saved_and_exchanged(following, tmp_path):
     person.go_to(swap.frame - 1)
     person.session.seek_doubtful()
     assert person.player.position == swap.frame
-    Marker(person.session).exchange()
+    MarkEditor(person.session).exchange()
     person.settle()
     after = [track.get(last) for track in person.project.tracks().values()]
     for new, old in zip(after, before[::-1], strict=True):

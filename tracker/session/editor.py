@@ -1,6 +1,7 @@
 """The changes that a person can make, each of them one step of undo."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
+from concurrent.futures import CancelledError
 from dataclasses import replace
 from typing import Any
 
@@ -15,12 +16,26 @@ from tracker.project.opening import COMPARED_WITH_TRUTH, target_of
 from tracker.session.session import Session
 from tracker.video.source import Frame
 
+COSTLY_S = 3.0  # of tracking; less than this is quicker to do again than to ask about
+
 
 class Editor:
-    """Commands without a target's name act on the selected one."""
+    """Commands without a target's name act on the selected one.
 
-    def __init__(self, session: Session) -> None:
-        self._session = session
+    `confirm` is asked before a change sets aside results that took a while to make.
+    """
+
+    def __init__(
+        self, session: Session, confirm: Callable[[str], bool] = lambda question: True
+    ) -> None:
+        self._session, self._confirm = session, confirm
+
+    def confirm_retracking(self, change: str, tracker: str | None = None) -> None:
+        """Raises CancelledError if the person would rather keep the results."""
+        runs = {each.run for each in self._session.project.segments(tracker)}
+        costly = not self._session.live and sum(run.seconds for run in runs) > COSTLY_S
+        if costly and not self._confirm(f"Changing {change} means tracking the clip again."):
+            raise CancelledError
 
     def add_target(self, frame: Frame, *boxes: Box) -> None:
         """A target for each box, in the selected one's class. The last becomes the selected one."""
@@ -111,6 +126,7 @@ class Editor:
         """Track every `step`th frame, counted from the earliest box."""
         document = self._document
         if step != document.stride.step:
+            self.confirm_retracking("the step")
             starts = (target.corrections[0].frame for target in document.targets)
             stride = Stride.through(min(starts, default=self._session.player.position), step)
             self._session.edit("Change Step", replace(document, stride=stride))
@@ -123,10 +139,13 @@ class Editor:
 
     def set_setting(self, tracker: str, name: str, value: float) -> None:
         if getattr(self._document.settings_of(tracker), name) != value:
+            self.confirm_retracking("a setting", tracker)
             self._retrack("Change Setting", self._document.with_settings(tracker, **{name: value}))
 
     def set_seed(self, seed: int) -> None:
-        self._retrack("Change Seed", replace(self._document, seed=seed))
+        if seed != self._document.seed:
+            self.confirm_retracking("the seed")
+            self._retrack("Change Seed", replace(self._document, seed=seed))
 
     def track_again(self) -> None:
         """Replace all results, such as those of an earlier release."""
@@ -134,7 +153,10 @@ class Editor:
 
     def reset_settings(self, tracker: str) -> None:
         settings = {k: v for k, v in self._document.settings.items() if k != tracker}
-        self._retrack("Reset Settings", replace(self._document, settings=settings, seed=0))
+        document = replace(self._document, settings=settings, seed=0)
+        if document != self._document:
+            self.confirm_retracking("the settings", None if self._document.seed else tracker)
+            self._retrack("Reset Settings", document)
 
     def set_smoothing(self, frames: int) -> None:
         self.choose("Change Smoothing", smoothing=frames | 1)

@@ -30,7 +30,7 @@ from tracker.video.source import Frame
 
 
 @dataclass(frozen=True)
-class _Backing:
+class _BackwardPass:
     """A correction that is being tracked backwards, and how far it had gone before."""
 
     target: str
@@ -47,7 +47,7 @@ class Session:
         self.anchor: int | None = None  # the far end of the stretch that is being marked
         self._changed = changed
         self._selected: str | None = None
-        self._backing: _Backing | None = None
+        self._backward: _BackwardPass | None = None
         self._editing = threading.RLock()  # the player's thread edits too, when tracking backwards
         self._shared = SharedState(project, self.say, self._progressed)
         self._followers: dict[str, Follower] = {}
@@ -217,7 +217,7 @@ class Session:
             raise InputError("There is no frame before this one that is free to be tracked.")
         target = target.tracked_back(start.frame, min(start.back_to, frame - 1))
         self.edit("Track Backwards", self.document.with_target(target.name, target))
-        self._backing = _Backing(target.name, start)
+        self._backward = _BackwardPass(target.name, start)
         self.player.play(-1, earliest)
 
     def edit(self, label: str, document: Document) -> None:
@@ -255,7 +255,7 @@ class Session:
         self.play()
         self.player.recorder = Recorder(path, self.project.size, self.player.fps)
 
-    def work_in_hand(self) -> Project:
+    def recoverable(self) -> Project:
         """What a crash should leave behind: the project, or one on the recording so far."""
         recorder = self.recorder
         return (recorder and recorder.so_far(self.project)) or self.project
@@ -279,7 +279,7 @@ class Session:
         return [*self._helpers, *self._followers.values()]
 
     def _change(self, change: Callable[[], None]) -> None:
-        if self._backing:
+        if self._backward:
             self.pause()
         with self._editing:
             if not self.document.targets:
@@ -325,13 +325,13 @@ class Session:
         with self._editing:
             # The trackers ran a few frames ahead of the picture; those are given back.
             self._back_to(self.player.position)
-            self._backing = None
+            self._backward = None
         self._wake_followers()
         self._progressed()
 
     def _back_to(self, frame: int) -> None:
         with self._editing:
-            if (backing := self._backing) and (target := self.document.target(backing.target)):
-                start = backing.correction
+            if (backward := self._backward) and (target := self.document.target(backward.target)):
+                start = backward.correction
                 target = target.tracked_back(start.frame, min(start.back_to, frame))
                 self.project.amend(self.document.with_target(target.name, target))

@@ -20,7 +20,7 @@ from tracker.video.source import Frame
 CLICKED_SIDE = 1 / 20  # of the picture's shorter side, for a target that begins with a click
 
 
-class Marker(Editor):
+class MarkEditor(Editor):
     """A stretch runs from the session's `anchor` to the frame on show. With no anchor, it is the
     doubtful frames around that one, or else just that one.
     """
