@@ -37,6 +37,7 @@ SAVED = {
     "German headings": "links,oben,Breite,Höhe\n" + CLEAN,
     "comments": "# x y w h\n" + CLEAN + "% the end\n",
     "scientific": "1.2105e+03,2E1,3.025e1,4e1\n#N/A,#N/A,#N/A,#N/A\n−1,2,3,4",
+    "full-width digits": CLEAN.replace("30.25", "\uff13\uff10\uff0e25"),
     "spare columns": CLEAN.replace("\n", ",,\n"),
     "a spacer column": CLEAN.replace(",20,", ",20,,").replace(",2,", ",2,,"),
     "rows in one cell": "".join(f'"{line}";;\n' for line in CLEAN.split()),
@@ -160,6 +161,7 @@ TWO_TARGETS = {
     "MOT by target": "2;2;31;41;7;8;1;1;1\n1;1;11;21;5;6;1;1;0,5\n2;1;12;21;5;6;1;1;1",
     "MOT headed": "frame,id,bb_left,bb_top,bb_width,bb_height\n1,1,11,21,5,6\n2,1,12,21,5,6\n"
     "2,2,31,41,7,8",
+    "ids as decimals": "frame,id,x,y,w,h\n0,1.0,10,20,5,6\n1,1,11,20,5,6\n1,2.00,30,40,7,8",
     "ids": "frame,id,x,y,w,h\n0,1,10,20,5,6\n1,1,11,20,5,6\n1,2,30,40,7,8",
 }
 

@@ -14,12 +14,14 @@ from numpy.typing import NDArray
 from tracker.boxes import overlaps
 from tracker.estimate import State
 from tracker.project.document import Target
+from tracker.project.document.stretches import marked, runs_of
 from tracker.project.project import Project
 from tracker.track import STATES, Track
 
 Array = NDArray[np.float64]
 
-# Logistic regression on `features`, for a box that overlaps the truth by less than 0.7.
+RIGHT_OVERLAP = 0.7  # a box that overlaps the truth by less is wrong
+# A logistic regression on `features`, from `python -m training.fit_review`.
 WEIGHTS = np.array([2.5, 0.15, 1.5, 2.6, 1.8])
 LEAST_ROUGHNESS = 0.01  # keeps the logarithm finite on a perfectly steady track
 
@@ -50,10 +52,8 @@ def suggest(target: Target, track: Track, refined: bool) -> Iterator[Suggestion]
     frames = track.frames
     rows = track.held[frames - track.first]
     is_settled = np.isin(frames, [correction.frame for correction in target.corrections])
-    for mark in target.marks:
-        is_settled[slice(*np.searchsorted(frames, (mark.first, mark.last + 1)))] = True
-    edges = np.flatnonzero(np.diff(is_settled, prepend=True, append=True))
-    for start, stop in edges.reshape(-1, 2).tolist():
+    is_settled |= marked(frames, target.marks)
+    for start, stop in runs_of(~is_settled):
         own = slice(max(start - 1, 0), stop + 1)  # with the settled frames at its ends
         wrong = 1 / (1 + np.exp(-features(rows[own], is_settled[own]) @ WEIGHTS))
         wrong[is_settled[own]] = 0

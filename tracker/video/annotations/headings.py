@@ -46,6 +46,7 @@ class Columns:
     flag: int | None
     image: int | None
     names_targets: bool  # the name is surely a target's, and not a class or a row's number
+    has_ids: bool  # the names are numbers, so 7.0 is 7
     first_frame: int | None  # what the frames count from, where the headings tell
     first_pixel: int
     repeated: str | None  # a heading of the box that stands twice
@@ -104,6 +105,7 @@ def find_columns(cells: list[str]) -> Columns | None:
             flag=find(_FLAG) if has_ids else None,
             image=find(_IMAGE),
             names_targets=sure,
+            has_ids=has_ids,
             first_frame=first,
             first_pixel=int(mot),
             repeated=repeated,

@@ -123,7 +123,7 @@ def _read_columns(
             raise table.error(line, f"has only {len(cells)} of {columns.count} values")
         cells += [""] * (columns.count - len(cells))
         values.extend(table.numbers([cells[at] for at in wanted], line))
-        names.append(_text(cells, columns.name))
+        names.append(_text(cells, columns.name, columns.has_ids))
         labels.append(_text(cells, columns.label))
         if columns.flag is not None:
             flag = table.number(cells[columns.flag], line)
@@ -153,9 +153,10 @@ def _read_columns(
     found.add_by_name(names, frames, boxes, labels)
 
 
-def _text(cells: list[str], column: int | None) -> str:
+def _text(cells: list[str], column: int | None, is_number: bool = False) -> str:
     """Without the apostrophe that keeps a spreadsheet from taking it for a formula."""
-    return "" if column is None else cells[column].removeprefix("'")
+    cell = "" if column is None else cells[column].removeprefix("'")
+    return whole[1] if is_number and (whole := re.fullmatch(r"(\d+)[.,]0+", cell)) else cell
 
 
 def _from_zero(

@@ -3,6 +3,7 @@
 import csv
 import math
 import re
+import unicodedata
 import zipfile
 from collections.abc import Iterator
 from functools import cached_property
@@ -92,7 +93,7 @@ class Table:
         if cell.lower() in _ABSENT:
             return math.nan
         if not cell.isascii():
-            cell = cell.translate(_SPACES_IN_NUMBERS)
+            cell = unicodedata.normalize("NFKC", cell.translate(_SPACES_IN_NUMBERS))
         try:
             return float(self._with_point(cell, line) if "," in cell or "." in cell else cell)
         except InputError:
