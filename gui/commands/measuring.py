@@ -14,9 +14,10 @@ from gui.picture.tools import PointTool
 from gui.widgets import ask_value, button_for
 from tracker.boxes import centres
 from tracker.errors import InputError
-from tracker.project.calibration import Plane, Point, parse_length, parse_mass
+from tracker.project.calibration import Plane, Point
 from tracker.project.measures import Zone
 from tracker.project.measures.choices import Overlay
+from tracker.project.units import parse_length, parse_mass
 from tracker.session.chooser import Chooser
 from tracker.video.source import Frame
 

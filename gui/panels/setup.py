@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QFormLayout, QLineEdit, QListWidget, QPushButton, 
 from gui.current import CurrentSession
 from gui.widgets import NumberField, note
 from tracker.limits import MAX_PROJECT_FRAMES
-from tracker.project.calibration import length_text, parse_length
 from tracker.project.motion import MAX_WINDOW
+from tracker.project.units import length_text, parse_length
 
 MOST_FPS, MOST_STEP = 10_000_000, 100_000
 SIDES = {"length_m": "Scale's length", "width_m": "Plane's width", "height_m": "Plane's height"}
@@ -49,11 +49,16 @@ class Setup(QWidget):
         self.step.setToolTip("Track only every Nth frame. Frames keep their numbers and times.")
         self.smoothing = self._field(
             "Smoothing",
-            NumberField(3, MAX_WINDOW, step=2),
+            NumberField(1, MAX_WINDOW, step=2),
             " frames",
-            lambda frames: current.editor.set_smoothing(int(frames)),
+            lambda frames: current.editor.choose(
+                "Change Smoothing", smoothing=int(frames) | 1 if frames > 1 else None
+            ),
+            "automatic",
         )
-        self.smoothing.setToolTip("Rates come from a parabola through this many frames.")
+        self.smoothing.setToolTip(
+            "Automatic smooths as little as the noise needs, and never across an impact."
+        )
         self.first = self._field(
             "Range from frame",
             NumberField(0, MAX_PROJECT_FRAMES),
@@ -123,7 +128,7 @@ class Setup(QWidget):
         self.turn.show_value(choices.axes_deg)
         self.fps.show_value(document.fps or 0)
         self.step.show_value(document.stride.step)
-        self.smoothing.show_value(choices.smoothing)
+        self.smoothing.show_value(choices.smoothing or 1)
         self.first.show_value(choices.first)
         self.last.show_value(-1 if choices.last is None else choices.last)
         for control in (self.fps, self.step):

@@ -7,7 +7,7 @@ from gui.current import CurrentSession
 from gui.sheet import Sheet
 from gui.widgets import figure
 from tracker.charts.tables import table_lines
-from tracker.project.measures.summary import Row
+from tracker.project.measures.table import Row
 
 _UNIT = re.compile(r"(.*?)_(kg_(?:m|px)2?_s2?|(?:m|px)_s|m|px|s|deg|J)")
 _WORDS = {"px": "x momentum", "py": "y momentum", "entries": "entries to"}

@@ -15,10 +15,9 @@ from gui.plots.zoom import Zoom
 from gui.sheet import Sheet
 from gui.widgets import decimals_for, flat_button, menu_button, menu_text, note, number, plain_label
 from tracker.project.measures import Plot, Subject, subject_name
-from tracker.project.measures.choices import Model
 from tracker.session.findings import Graph
 
-MODELS: dict[Model, str] = {"line": "Line", "parabola": "Parabola", "sine": "Damped Sine"}
+MODELS: dict[str, str] = {"line": "Line", "parabola": "Parabola", "sine": "Damped Sine"}
 MOST_ROWS = 3
 
 

@@ -100,7 +100,7 @@ def test_a_plane_sets_the_origin_and_both_scales(run, still):
         ("--fit px=line", "speed"),
         ("--plot sped=a.png", "speed"),
         ("--plot speed=a.jpg", ".png"),
-        ("--summary a.xlsx", ".csv"),
+        ("--summary a.ods", ".csv"),
         ("--range 9,2", "counts up"),
         (f"--scale {SCALE} --plane 0,9,9,9,9,0,0,0,1m,1m", "not both"),
         ("--video a.mp4 --draw arrows", "velocity"),

@@ -22,7 +22,7 @@ def fitted(points, quantity, model, *span, **more):
 def test_a_parabola_matches_numpy_and_names_its_units():
     points = TOSS + np.random.default_rng(0).normal(0, 0.5, TOSS.shape)
     fit = fitted(points, "y", "parabola", 10, 50)
-    square, slope, start = np.polyfit(TIMES[:41], -points[10:51, 1] / 100, 2)
+    square, slope, start = np.polyfit(TIMES[10:51], -points[10:51, 1] / 100, 2)
     assert [p.value for p in fit.parameters] == pytest.approx([start, slope, 2 * square])
     assert [p.unit for p in fit.parameters] == ["m", "m/s", "m/s²"]
     assert str(fit["acceleration"]).startswith("acceleration = -9.8")
@@ -65,7 +65,7 @@ def test_a_plot_breaks_at_gaps_and_carries_its_fits(tmp_path):
     assert (chart.x_label, chart.y_label) == ("Time (s)", "y (m)")
     assert np.isnan(first.y).nonzero()[0].tolist() == [20]
     assert first.colour != second.colour
-    assert curve.notes[2] == "acceleration = -9.81 m/s²"
+    assert curve.notes[3] == "acceleration = -9.81 m/s²"
     for suffix, start in (("png", b"\x89PNG"), ("pdf", b"%PDF"), ("svg", b"<?xml")):
         write_plot(tmp_path / f"y.{suffix}", found, Plot("y"))
         assert (tmp_path / f"y.{suffix}").read_bytes().startswith(start)

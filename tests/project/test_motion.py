@@ -5,8 +5,9 @@ from hypothesis import strategies as st
 from scipy.signal import savgol_filter
 
 from tracker import Estimate, InputError, State
-from tracker.project.calibration import Calibration, parse_length
+from tracker.project.calibration import Calibration
 from tracker.project.motion import measure
+from tracker.project.units import parse_length
 from tracker.track import Track
 
 

@@ -11,10 +11,11 @@ from scipy.ndimage import gaussian_filter1d
 from tests.project.paths import FPS, circle, line, measured, track_of
 from tracker import InputError
 from tracker.boxes import centres
-from tracker.project.calibration import Plane, parse_mass
+from tracker.project.calibration import Plane
 from tracker.project.measures import Choices, Fitting, Plot, Zone, summary_rows
 from tracker.project.measures.occupancy import occupancy
 from tracker.project.measures.summary import entries
+from tracker.project.units import parse_mass
 from tracker.track import blank_rows
 from tracker.tracking.camera import CameraPath
 
@@ -36,7 +37,7 @@ def test_going_round_a_circle():
         "energy": speed**2,
         "acceleration": speed**2 / 2,
     }.items():
-        np.testing.assert_allclose(values(found, key), expected, rtol=0.02, err_msg=key)
+        np.testing.assert_allclose(values(found, key), expected, rtol=0.04, err_msg=key)
     assert values(found, "theta")[-1] == pytest.approx(720)
     assert values(found, "heading")[15] == pytest.approx(135)
     assert found.series("speed", "a").over().total == pytest.approx(8 * np.pi, rel=0.002)

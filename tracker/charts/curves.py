@@ -10,6 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 from tracker.boxes import centre_errors
 from tracker.charts.palette import styles_of
 
+MARGINS_NOTE = "± gives a 95% confidence interval."
+
 
 @dataclass(frozen=True)
 class Line:
@@ -22,6 +24,8 @@ class Line:
     x: NDArray[np.float64] | None = None  # its own, in place of the chart's
     frames: NDArray[np.intp] | None = None  # of each point, where the line is a measurement
     notes: tuple[str, ...] = ()  # shown under the label, such as a fit's parameters
+    points: bool = False  # each value is a measurement, to be marked if there is room
+    bold: bool = False  # it stands out from the other lines, as their mean does
 
     @property
     def legend(self) -> str:
@@ -38,6 +42,8 @@ class Chart:
     y_range: tuple[float, float | None] | None = None  # it must hold the data; None fits them
     same_scales: bool = False  # as for a path, where a circle must look round
     y_down: bool = False
+    x_limits: tuple[float | None, float | None] = (None, None)  # as a person chose them
+    y_limits: tuple[float | None, float | None] = (None, None)
 
     def x_of(self, line: Line) -> NDArray[np.float64]:
         return self.x if line.x is None else line.x
@@ -56,7 +62,9 @@ def lone_points(y: NDArray[np.float64]) -> NDArray[np.intp]:
 
 def heading(text: str) -> str:
     """Words and units as one name for a CSV column: `ay m/s²` becomes `ay_m_s2`."""
-    return "_".join(re.findall(r"\w+", text.replace("°", "deg").replace("²", "2")))
+    return "_".join(
+        re.findall(r"\w+", text.replace("°", "deg").replace("²", "2").replace("³", "3"))
+    )
 
 
 def error_chart(boxes: Mapping[str, ArrayLike], truth: ArrayLike, title: str = "") -> Chart:

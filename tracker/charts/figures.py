@@ -1,5 +1,7 @@
 """Charts as files: PNG, SVG or PDF in one matplotlib style, or their numbers as CSV."""
 
+import textwrap
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -7,15 +9,22 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tracker.charts.curves import Chart, lone_points
-from tracker.charts.tables import table_of, write_table
+from tracker.charts.curves import MARGINS_NOTE, Chart, Line, lone_points
+from tracker.charts.tables import TABLE_SUFFIXES, table_of, write_table
 from tracker.errors import InputError
 from tracker.files import replacing
+from tracker.fonts import font_for
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+    from matplotlib.text import Text
 
 FORMATS = ("png", "svg", "pdf")
+FIGURE_SUFFIXES = (*(f".{each}" for each in FORMATS), *TABLE_SUFFIXES)
+_MOST_NAMED = 24  # lines in a legend
+_MOST_NOTED = 12  # fits that are written out under a plot
+_MOST_POINTS, _MOST_ON_A_LINE = 3000, 400  # more would run together
 _INCHES_PER_LETTER = 0.07
 _INCHES_PER_ROW = 0.18
 _MARKERS_ON_A_LINE = 5
@@ -34,6 +43,8 @@ _STYLE: dict[Any, Any] = {
     "legend.handlelength": 4.5,
     "legend.frameon": False,
     "legend.fontsize": 8,
+    "axes.formatter.limits": (-4, 6),
+    "axes.formatter.useoffset": False,
     "figure.constrained_layout.use": True,
     "savefig.dpi": 300,
     "agg.path.chunksize": 5000,  # a long, jagged line is too much for one piece
@@ -44,8 +55,8 @@ _STYLE: dict[Any, Any] = {
 
 
 def check_figure_suffix(path: Path) -> None:
-    if path.suffix[1:].lower() not in ("csv", *FORMATS):
-        raise InputError(f"Figures are .csv, .png, .svg or .pdf files, unlike {path.name}.")
+    if path.suffix.lower() not in FIGURE_SUFFIXES:
+        raise InputError(f"Figures are .csv, .xlsx, .png, .svg or .pdf files, unlike {path.name}.")
 
 
 @contextmanager
@@ -61,51 +72,108 @@ def figure_file(path: Path, inches: tuple[float, float]) -> Iterator["Figure"]:
     with matplotlib.rc_context(_STYLE):
         figure = Figure(figsize=inches)
         yield figure
-        for text in figure.findobj(Text):  # a file's name may hold bytes that are no letters
-            text.set_text(text.get_text().encode(errors="replace").decode())
-        with replacing(path) as draft:
+        for text in figure.findobj(Text):
+            _make_drawable(text)
+        with replacing(path) as draft, warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing")  # no installed font has it
             figure.savefig(draft)
 
 
-def save_chart(chart: Chart, path: Path, inches: tuple[float, float] = (6.4, 3.0)) -> None:
-    """Write a chart as .png, .svg or .pdf, or its numbers as .csv."""
-    if path.suffix.lower() == ".csv":
+def save_chart(chart: Chart, path: Path, inches: tuple[float, float] = (6.4, 3.6)) -> None:
+    """Write a chart as .png, .svg or .pdf, or its numbers as .csv or .xlsx.
+
+    The legend and any fits go under the plot, which keeps its size in `inches`.
+    """
+    if path.suffix.lower() in TABLE_SUFFIXES:
         write_table(path, *table_of(chart))
         return
-    labels = ["\n".join([line.legend, *line.notes]) for line in chart.lines]
-    label_rows = [row for label in labels for row in label.split("\n")]
-    longest = max(map(len, label_rows), default=0)
-    width = inches[0] + _INCHES_PER_LETTER * max(longest - 14, 0)  # a long legend adds to it
-    height = max(
-        inches[1] * (1.6 if chart.same_scales else 1), _INCHES_PER_ROW * (len(label_rows) + 3)
-    )
-    with figure_file(path, (width, height)) as figure:
+    letters = int(inches[0] / _INCHES_PER_LETTER)
+    entries = _legend_entries(chart, letters)
+    longest = max((len(row) for text in entries.values() for row in text.split("\n")), default=1)
+    columns = max(min(letters // (longest + 10), len(entries)), 1)
+    rows = -(-sum(text.count("\n") + 1 for text in entries.values()) // columns)
+    height = inches[1] * (1.4 if chart.same_scales else 1) + _INCHES_PER_ROW * rows
+    with figure_file(path, (inches[0], height)) as figure:
         axes = figure.subplots()
-        drawn = []
-        for rank, line in enumerate(chart.lines):
-            style = (0, line.dashes) if line.dashes else "-"
-            depth = 3 - rank / len(chart.lines)  # the first line lies on top, under any fit
-            drawn += axes.plot(
-                chart.x_of(line), line.y, color=line.colour, linestyle=style, zorder=depth
-            )
-            if len(lone := lone_points(line.y)):
-                axes.plot(chart.x_of(line)[lone], line.y[lone], ".", color=line.colour, mew=0)
-            if line.notes:
-                drawn[-1].set(zorder=4, linewidth=1)
-            if line.marker:
-                drawn[-1].set(marker=line.marker, markevery=_marked(chart, rank))
-        axes.set(title=chart.title, xlabel=chart.x_label, ylabel=chart.y_label)
-        if chart.same_scales:
-            axes.set_aspect("equal", "datalim")
-        else:
-            axes.margins(x=0)
-        axes.yaxis.set_inverted(chart.y_down)
-        if chart.y_range:
-            axes.set_ylim(*chart.y_range)
-            for curve in drawn:  # one that runs along the limit keeps its full width
-                curve.set(clip_on=False, in_layout=False)
-        if drawn:
-            axes.legend(drawn, labels, loc="upper left", bbox_to_anchor=(1, 1))
+        drawn = [_draw_line(axes, chart, rank) for rank in range(len(chart.lines))]
+        axes.set(title=textwrap.fill(chart.title, 70), xlabel=chart.x_label, ylabel=chart.y_label)
+        _set_limits(axes, chart)
+        if entries:
+            handles = [drawn[rank] for rank in entries]
+            figure.legend(handles, entries.values(), loc="outside lower center", ncols=columns)
+
+
+def _legend_entries(chart: Chart, letters: int) -> dict[int, str]:
+    """By each line's place. Of a crowd of lines, only those that stand out are named."""
+    fits = [rank for rank, line in enumerate(chart.lines) if line.notes]
+    plain = [rank for rank, line in enumerate(chart.lines) if not line.notes]
+    if len(plain) > _MOST_NAMED and chart.lines[0].points:
+        plain = [rank for rank in plain if chart.lines[rank].bold]
+    entries = {rank: textwrap.fill(chart.lines[rank].legend, letters - 10) for rank in plain}
+    entries |= {rank: _with_notes(chart.lines[rank], letters) for rank in fits[:_MOST_NOTED]}
+    if fits:
+        more = len(fits[_MOST_NOTED:])
+        ending = f" {more:,} more fits are drawn; the table of fits has their values." * bool(more)
+        entries[fits[:_MOST_NOTED][-1]] += "\n" + textwrap.fill(MARGINS_NOTE + ending, letters)
+    return entries
+
+
+def _with_notes(line: Line, letters: int) -> str:
+    """Its label, its equation, and its parameters, none of which is split between two rows."""
+    rows = [*textwrap.wrap(line.legend, letters), *textwrap.wrap(line.notes[0], letters), ""]
+    for note in line.notes[1:]:
+        if rows[-1] and len(rows[-1]) + len(note) > letters - 4:
+            rows.append("")
+        rows[-1] += f",  {note}" if rows[-1] else note
+    return "\n".join(filter(None, rows))
+
+
+def _draw_line(axes: "Axes", chart: Chart, rank: int) -> Any:
+    line, x = chart.lines[rank], chart.x_of(chart.lines[rank])
+    style = (0, line.dashes) if line.dashes else "-"
+    depth = 3 - rank / len(chart.lines)  # the first line lies on top, under any fit
+    (drawn,) = axes.plot(x, line.y, color=line.colour, linestyle=style, zorder=depth)
+    if len(lone := lone_points(line.y)):
+        axes.plot(x[lone], line.y[lone], ".", color=line.colour, mew=0)
+    if line.notes:
+        drawn.set(zorder=5, linewidth=1)
+    elif line.bold:
+        drawn.set(zorder=4, linewidth=2.2)
+    elif line.points and len(chart.lines) > _MOST_NAMED:
+        drawn.set(linewidth=0.5, alpha=0.5)
+    elif line.points and len(x) <= min(_MOST_ON_A_LINE, _MOST_POINTS / len(chart.lines)):
+        drawn.set(marker="o", markersize=3.2 if len(x) < 150 else 2.2, mew=0, linewidth=0.7)
+    if line.marker:
+        drawn.set(marker=line.marker, markevery=_marked(chart, rank))
+    if chart.y_range:  # a line that runs along the limit keeps its full width
+        drawn.set(clip_on=False, in_layout=False)
+    return drawn
+
+
+def _set_limits(axes: "Axes", chart: Chart) -> None:
+    is_limited = any(limit is not None for limit in (*chart.x_limits, *chart.y_limits))
+    if chart.same_scales:
+        axes.set_aspect("equal", "box" if is_limited else "datalim")
+    else:
+        axes.margins(x=0.015 if any(line.points for line in chart.lines) else 0)
+    if is_limited:
+        axes.set(xlim=chart.x_limits, ylim=chart.y_limits)
+    elif chart.y_range:
+        axes.set_ylim(*chart.y_range)
+    axes.yaxis.set_inverted(chart.y_down)
+
+
+def _make_drawable(text: "Text") -> None:
+    """Give it installed fonts for any characters that the default lacks."""
+    from matplotlib.font_manager import fontManager, get_font
+
+    # A file's name may hold bytes that are no letters.
+    text.set_text(content := text.get_text().encode(errors="replace").decode())
+    if not content.isascii():
+        paths = dict.fromkeys(filter(None, map(font_for, "a" + content.replace("\n", ""))))
+        for path in paths.keys() - {font.fname for font in fontManager.ttflist}:
+            fontManager.addfont(path)
+        text.set_fontfamily([get_font(path).family_name for path in paths])
 
 
 def _marked(chart: Chart, rank: int) -> list[int]:

@@ -1,4 +1,4 @@
-"""CSV files that a spreadsheet can open safely."""
+"""Tables that a spreadsheet can open safely."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -8,7 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from tracker.charts.curves import Chart, heading
+from tracker.charts.workbooks import write_workbook
 from tracker.files import replacing
+
+TABLE_SUFFIXES = (".csv", ".xlsx")
 
 
 def table_of(chart: Chart) -> tuple[list[str], Iterable[Iterable[object]]]:
@@ -29,10 +32,21 @@ def table_of(chart: Chart) -> tuple[list[str], Iterable[Iterable[object]]]:
     return ["line", "frame", chart.x_column, heading(chart.y_label.lower())], rows
 
 
+def is_workbook(path: Path) -> bool:
+    return path.suffix.lower() == ".xlsx"
+
+
 def write_table(path: Path, header: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
-    """Numbers keep ten digits, NaN and None are empty cells, and text stays text."""
-    with replacing(path) as draft, draft.open("w", -1, "utf-8", "replace", newline="") as file:
-        file.writelines(table_lines(header, rows))
+    """As a workbook if the name ends in .xlsx, or else as CSV, where numbers keep ten digits.
+
+    NaN and None are empty cells, and text stays text.
+    """
+    with replacing(path) as draft:
+        if is_workbook(path):
+            write_workbook(draft, list(header), rows)
+            return
+        with draft.open("w", -1, "utf-8", "replace", newline="") as file:
+            file.writelines(table_lines(header, rows))
 
 
 def table_lines(

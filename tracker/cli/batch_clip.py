@@ -22,7 +22,7 @@ from tracker.project.edits import Edits
 from tracker.project.exports.dispatch import Export, Kind
 from tracker.project.exports.measures import fit_rows
 from tracker.project.exports.notes import noted_summary
-from tracker.project.measures.summary import Row
+from tracker.project.measures.table import Row
 from tracker.project.project import Project
 from tracker.project.rerun import follow_camera, is_tracked
 from tracker.project.runs.reading import ClipReader

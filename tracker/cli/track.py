@@ -121,6 +121,8 @@ def track(
     crop: editing.Crop = None,
     scale: measures.Scale = None,
     plane: measures.Plane = None,
+    pixel_size: measures.PixelSize = None,
+    unit: measures.Unit = None,
     origin: measures.Origin = None,
     axes: measures.Axes = None,
     steady: measures.Steady = False,
@@ -128,12 +130,20 @@ def track(
     masses: measures.Masses = None,
     links: measures.Links = None,
     zones: measures.Zones = None,
+    quantities: measures.Quantities = None,
     frames: measures.Range = None,
+    time_zero: measures.TimeZero = None,
+    bins: measures.Bins = None,
+    means: measures.Means = False,
     fits: measures.Fits = None,
     like: measures.Like = None,
     summary: measures.Summary = None,
     plots: measures.Plots = None,
+    titles: measures.Titles = None,
+    limits: measures.Limits = None,
     heat_map: measures.HeatMap = None,
+    events: measures.Events = None,
+    msd: measures.Msd = None,
     fit_table: measures.FitTable = None,
     draw: measures.Draw = None,
     workers: WorkerCount = None,
@@ -144,12 +154,13 @@ def track(
     targets, values = parse_targets(boxes or []), parse_settings(settings or [], bool(main.file))
 
     from tracker.cli.batch_sources import clips_in
-    from tracker.cli.track_choices import MeasureOptions, parse_plot
+    from tracker.cli.track_choices import MeasureOptions, parse_plots
     from tracker.cli.track_job import Job
     from tracker.cli.track_targets import Starts, parse_find
     from tracker.project.exports.dispatch import Export, Kind
     from tracker.project.storage import ProjectFile
 
+    figures = parse_plots(plots or (), titles or (), limits or ())
     options = MeasureOptions(
         scale,
         plane,
@@ -164,6 +175,13 @@ def track(
         fits,
         draw,
         like and like.absolute(),  # a cluster's workers are in another folder
+        pixel_size,
+        quantities,
+        bins,
+        means,
+        time_zero,
+        unit,
+        tuple(dict.fromkeys(plot for plot, _ in figures)),
     )
     options.check()
     if draw and not video:
@@ -174,7 +192,8 @@ def track(
         (Export.CVAT, cvat),
         (Export.SUMMARY, summary),
     ]
-    named += [*((Export.ERRORS, path) for path in errors or ()), *map(parse_plot, plots or ())]
+    named += [*((Export.ERRORS, path) for path in errors or ()), *figures]
+    named += [(Export.EVENTS, events), (Export.MSD, msd)]
     named += [(Export.HEAT_MAP, heat_map), (Export.VIDEO, video), (Export.FITS, fit_table)]
     files = [(kind, path) for kind, path in named if path]
     files += [(kind, path) for kind, path in ((Export.YOLO, yolo), (Export.COCO, coco)) if path]

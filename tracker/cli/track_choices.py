@@ -1,17 +1,22 @@
 """`sparsetrack track`: from the options that say what to measure to a project's choices."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
 from tracker.cli.options import numbers
 from tracker.errors import InputError
-from tracker.project.calibration import Calibration, Plane, parse_mass
-from tracker.project.measures import Choices, Fitting, Measurement, Plot, Subject, Zone
-from tracker.project.measures.choices import MODELS, OVERLAYS, Model
+from tracker.project.calibration import Calibration, Plane
+from tracker.project.measures import Choices, Fitting, Plot, Subject, Zone
+from tracker.project.measures.catalogue import Catalogue
+from tracker.project.measures.choices import OVERLAYS, Limits
+from tracker.project.measures.formulas import parse_formula
 from tracker.project.project import Project
 from tracker.project.storage import read_choices
+from tracker.project.units import parse_duration, parse_length, parse_length_unit, parse_mass
 
 
 @dataclass(frozen=True)
@@ -23,7 +28,7 @@ class MeasureOptions:
     origin: str | None = None
     axes: float | None = None
     steady: bool = False
-    smoothing: int | None = None
+    smoothing: str | None = None
     masses: Sequence[str] | None = None
     links: Sequence[str] | None = None
     zones: Sequence[str] | None = None
@@ -31,6 +36,13 @@ class MeasureOptions:
     fits: Sequence[str] | None = None
     draw: str | None = None
     like: Path | None = None
+    pixel_size: str | None = None
+    quantities: Sequence[str] | None = None
+    bins: str | None = None
+    means: bool = False
+    time_zero: int | None = None
+    unit: str | None = None
+    plots: tuple[Plot, ...] = ()
 
     def check(self) -> None:
         """Refuse what is wrong for any clip."""
@@ -51,14 +63,22 @@ class MeasureOptions:
         choices = self._over(choices, names)
         if unknown := choices.named_targets() - set(names):
             raise InputError(f"There is no target {min(unknown)!r} among {', '.join(names)}.")
+        if self.quantities:
+            Catalogue(names, choices).check_formulas()
         if self.fits:
             choices = replace(choices, fits=tuple(_fittings(self.fits, choices, names)))
         project.amend(replace(document, choices=choices))
 
     def _over(self, choices: Choices, names: list[str]) -> Choices:
-        new: dict[str, Any] = {"axes_deg": self.axes, "smoothing": self.smoothing}
-        if self.scale and self.plane:
-            raise InputError("Give --scale or --plane, not both.")
+        new: dict[str, Any] = {"axes_deg": self.axes, "zero_frame": self.time_zero}
+        scales = {"--scale": self.scale, "--plane": self.plane, "--pixel-size": self.pixel_size}
+        if (given := [option for option, text in scales.items() if text])[1:]:
+            raise InputError(f"Give {given[0]} or {given[1]}, not both.")
+        if self.smoothing is not None:
+            choices = replace(choices, smoothing=_window(self.smoothing))
+        if self.pixel_size:
+            size = re.sub(r"\s*/\s*(px|pixel)\s*$", "", self.pixel_size)
+            new["scale"] = Calibration.of_pixel(parse_length(size))
         if self.scale:
             new["scale"] = Calibration.parse(self.scale)
         if self.plane:
@@ -89,17 +109,58 @@ class MeasureOptions:
             new["first"], new["last"] = _frames(self.frames)
         if self.draw:
             new["overlays"] = _overlays(self.draw)
-        for text in self.fits or ():
-            _fit_parts(text)
+        if self.quantities:
+            new["formulas"] = dict(map(parse_formula, self.quantities))
+        if self.bins:
+            new["bins_s"] = parse_duration(self.bins)
+        if self.unit:
+            new["length_unit"] = parse_length_unit(self.unit)
+        new |= {"means": self.means or None, "plots": self.plots or None}
+        for plot, model, _ in map(_fit_parts, self.fits or ()):
+            Fitting((), plot.quantity, model, against=plot.against)
         return replace(choices, **{key: value for key, value in new.items() if value is not None})
 
 
-def parse_plot(text: str) -> tuple[Plot, Path]:
-    """From `[TARGET:]QUANTITY[,AGAINST]=FILE`."""
-    what, _, file = text.partition("=")
-    if not (what and file):
-        raise InputError(f"A plot is QUANTITY=FILE, as in speed=speed.png, not {text!r}.")
-    return _plot(what), Path(file)
+def parse_plots(
+    texts: Sequence[str], titles: Sequence[str], limits: Sequence[str]
+) -> list[tuple[Plot, Path]]:
+    """Each is `[TARGET:]QUANTITY[,AGAINST]=FILE`, and takes the title and limits in its place."""
+    if len(texts) < max(len(titles), len(limits)):
+        raise InputError("Each --title and --limits belongs to a --plot: the first to the first.")
+    plots = []
+    for text, title, ranges in zip_longest(texts, titles, limits, fillvalue=""):
+        what, _, file = text.partition("=")
+        if not (what and file):
+            raise InputError(f"A plot is QUANTITY=FILE, as in speed=speed.png, not {text!r}.")
+        x_limits, y_limits = _limits(ranges or ",,,")
+        plots.append(
+            (replace(_plot(what), title=title, x_limits=x_limits, y_limits=y_limits), Path(file))
+        )
+    return plots
+
+
+def _window(text: str) -> int | None:
+    if text.strip().lower() == "auto":
+        return None
+    try:
+        return int(text)
+    except ValueError:
+        raise InputError(f"Smoothing is auto, or an odd number of frames, not {text!r}.") from None
+
+
+def _limits(text: str) -> tuple[Limits, Limits]:
+    def limit(part: str) -> float | None:
+        if not part:
+            return None
+        return parse_length(part.split("/s")[0]) if re.search(r"[^\d.eE+-]", part) else float(part)
+
+    try:
+        x_low, x_high, y_low, y_high = (limit(part.strip()) for part in text.split(","))
+    except (ValueError, InputError):
+        raise InputError(
+            f"Limits are X1,X2,Y1,Y2, and any may be empty, as in 0,2,,50um, not {text!r}."
+        ) from None
+    return (x_low, x_high), (y_low, y_high)
 
 
 def _plot(text: str) -> Plot:
@@ -108,19 +169,20 @@ def _plot(text: str) -> Plot:
     return Plot(quantity, against or "time", (_subject(subject),) if subject else None)
 
 
-def _fit_parts(text: str) -> tuple[Plot, Model, tuple[int, int] | None]:
+def _fit_parts(text: str) -> tuple[Plot, str, tuple[int, int] | None]:
     what, _, how = text.rpartition("=")
-    model, _, frames = (part.strip() for part in how.partition(","))
-    if not what or model not in MODELS:
+    # A formula's own commas are inside brackets.
+    model, frames = re.split(r",(?!.*\))|$", how, maxsplit=1)
+    if not (what and model.strip()):
         raise InputError(
-            f"A fit is QUANTITY=MODEL or QUANTITY=MODEL,FIRST,LAST, where the model is one of "
-            f"{', '.join(MODELS)}, not {text!r}."
+            "A fit is QUANTITY=MODEL or QUANTITY=MODEL,FIRST,LAST, where the model is line, "
+            f"parabola, sine, exponential or a formula, not {text!r}."
         )
-    return _plot(what), model, _frames(frames) if frames else None
+    return _plot(what), model.strip(), _frames(frames) if frames else None
 
 
 def _fittings(texts: Sequence[str], choices: Choices, names: list[str]) -> list[Fitting]:
-    blank = Measurement.before_tracking(names, choices)
+    blank = Catalogue(names, choices)
     return [
         Fitting(
             subject, plot.quantity, model, *(span or (choices.first, choices.last)), plot.against
@@ -150,9 +212,14 @@ def _overlays(text: str) -> tuple[str, ...]:
 
 
 def _borrowed(lent: Choices, own: Choices, names: list[str]) -> Choices:
-    """Frame numbers belong to their clip, so a range and its fits are not lent."""
+    """Frame numbers belong to their clip, so a range, its fits and time zero are not lent."""
     if isinstance(lent.origin, str) and lent.origin not in names:
         raise InputError(f"The origin rides on {lent.origin!r}, which is not a target here.")
     return replace(
-        lent.for_targets(names), first=own.first, last=own.last, fits=own.fits, drawn_on=None
+        lent.for_targets(names),
+        first=own.first,
+        last=own.last,
+        fits=own.fits,
+        zero_frame=own.zero_frame,
+        drawn_on=None,
     )

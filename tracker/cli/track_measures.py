@@ -34,7 +34,34 @@ Steady = Annotated[
     bool, typer.Option("--steady", help="Measure against the scene, not a moving camera.")
 ]
 Smoothing = Annotated[
-    int | None, option(shown="N", help="Frames in each fit of the motion; odd. Default: 7.")
+    str | None,
+    option(
+        shown="auto|N",
+        help="By default, as little as each track's noise needs, and never across an impact. "
+        "An odd number fixes the frames in each fit of the motion.",
+    ),
+]
+PixelSize = Annotated[
+    str | None, option(shown="0.35um", help="In place of --scale, the size of one pixel.")
+]
+Unit = Annotated[
+    str | None,
+    option(shown="cm", help="The unit of length in figures. Default: one that suits the scale."),
+]
+TimeZero = Annotated[int | None, option(shown="FRAME", help="Count time from this frame.")]
+Quantities = Annotated[
+    list[str] | None,
+    option(
+        "--quantity",
+        shown="NAME=FORMULA",
+        help="A quantity of your own, as in 'energy=0.5*m*speed**2 + m*g*y'. Repeats.",
+    ),
+]
+Bins = Annotated[
+    str | None, option(shown="60s", help="Give the summary a row for each stretch of this length.")
+]
+Means = Annotated[
+    bool, typer.Option("--means", help="Add the mean across targets to the summary and plots.")
 ]
 Masses = Annotated[
     list[str] | None,
@@ -66,7 +93,8 @@ Fits = Annotated[
     option(
         "--fit",
         shown="y=MODEL[,FIRST,LAST]",
-        help="Fit a line, parabola or sine to a quantity, which is named as for --plot. Repeats.",
+        help="Fit a line, parabola, sine, exponential or a formula such as a*t**n to a quantity, "
+        "which is named as for --plot. Repeats.",
     ),
 ]
 Like = Annotated[
@@ -77,14 +105,33 @@ Plots = Annotated[
     option(
         "--plot",
         shown="[TARGET:]y[,x]=FILE",
-        help="Plot a quantity against time or another, as .png, .svg, .pdf or .csv. Repeats.",
+        help="Plot a quantity against time or another, as .png, .svg, .pdf, .csv or .xlsx.",
     ),
+]
+Titles = Annotated[
+    list[str] | None, option("--title", shown="TEXT", help="A title for each --plot, in order.")
+]
+Limits = Annotated[
+    list[str] | None,
+    option("--limits", shown="X1,X2,Y1,Y2", help="The axes of each --plot, as in 0,2,,50um."),
+]
+Msd = Annotated[
+    Path | None,
+    option(
+        shown="FILE",
+        help="Also write the mean squared displacement and diffusion constant: a table or figure.",
+    ),
+]
+Events = Annotated[
+    Path | None,
+    option(shown="FILE", help="Also write impacts, starts, stops, and peaks of what is plotted."),
 ]
 HeatMap = Annotated[Path | None, option(shown="FILE", help="Also write where time was spent.")]
 Summary = Annotated[
-    Path | None, option(shown="FILE.csv", help="Also write a row for each clip and target.")
+    Path | None,
+    option(shown="FILE", help="Also write a row for each clip and target: .csv or .xlsx."),
 ]
-FitTable = Annotated[Path | None, option(shown="FILE.csv", help="Also write the fits' parameters.")]
+FitTable = Annotated[Path | None, option(shown="FILE", help="Also write the fits' parameters.")]
 Draw = Annotated[
     str | None,
     option(

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 
-from tracker.charts.tables import text_cell
+from tracker.charts.tables import is_workbook, text_cell
 from tracker.cli.progress import progress, say
 from tracker.errors import InputError
 from tracker.estimate import State
@@ -22,7 +22,8 @@ from tracker.project.exports.dispatch import (
 )
 from tracker.project.exports.partial import Write, is_final_as_tracked, writing_csv
 from tracker.project.exports.table import csv_row
-from tracker.project.measures import Measurement, Plot, subject_name
+from tracker.project.measures import Plot
+from tracker.project.measures.notices import findings
 from tracker.project.project import Project
 from tracker.project.rerun import frames_to_track, track_all
 from tracker.project.runs.reading import ClipReader
@@ -51,11 +52,12 @@ def run_project(project: Project, reader: ClipReader, output: Path | None, files
         _saving(project, output) if output and not is_csv else writing_csv(project, output) as write
     ):
         keep = measuring or bool(files) or not (is_csv and is_final_as_tracked(project))
+        keep = keep or bool(output and is_workbook(output))
         say(track_with_progress(project, reader, write, keep, measuring))
     say_notices(project, reader)
     write_files(project, reader, files)
-    if project.document.choices.fits:
-        _say_fits(project.measurement())
+    if measuring:
+        say(*findings(project.measurement(), any(kind is Export.MSD for kind, _ in files)))
 
 
 def check_run(project: Project, reader: ClipReader, files: Files) -> None:
@@ -115,16 +117,6 @@ def _swap_notice(project: Project) -> str | None:
     places = [f"{s.first!r} and {s.second!r} on frame {s.frame}" for s in swaps[:SWAPS_NAMED]]
     places += [f"and {len(swaps) - SWAPS_NAMED:,} more"] * (len(swaps) > SWAPS_NAMED)
     return f"These may have changed places; check them: {'; '.join(places)}." if swaps else None
-
-
-def _say_fits(measurement: Measurement) -> None:
-    for fitting in measurement.choices.fits:
-        fit, name = measurement.fit(fitting), subject_name(fitting.subject)
-        say(
-            f"{name}: a {fit.model} through {fitting.quantity} against {fitting.against} "
-            f"on frames {fit.frames[0]} to {fit.frames[-1]}, with 95% margins"
-        )
-        say("\n".join(f"  {parameter}" for parameter in fit.parameters))
 
 
 def track_with_progress(

@@ -1,7 +1,6 @@
 """From pixels to metres: by two points a known length apart, or by a rectangle's corners."""
 
 import math
-import re
 from dataclasses import dataclass
 from typing import Self
 
@@ -10,49 +9,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from tracker.errors import InputError
 from tracker.homography import transformed
+from tracker.project.units import parse_length
 
 Point = tuple[float, float]
 
-METRES_IN = {
-    "km": 1e3,
-    "m": 1.0,
-    "cm": 1e-2,
-    "mm": 1e-3,
-    "um": 1e-6,
-    "nm": 1e-9,
-    "in": 0.0254,
-    "ft": 0.3048,
-    "yd": 0.9144,
-}
-KILOGRAMS_IN = {"t": 1e3, "kg": 1.0, "g": 1e-3, "mg": 1e-6, "lb": 0.45359237, "oz": 0.028349523125}
-_AMOUNT = re.compile(r"([-+]?(?:\d+[.,]?\d*|\.\d+)(?:e[-+]?\d+)?)\s*([a-z]+)")
-
-
-def parse_length(text: str) -> float:
-    """Metres in a length such as `1m`, `25 cm` or `0,5 µm`."""
-    return _parse_amount(text, "length", METRES_IN)
-
-
-def parse_mass(text: str) -> float:
-    """Kilograms in a mass such as `48 g`."""
-    return _parse_amount(text, "mass", KILOGRAMS_IN)
-
-
-def length_text(metres: float) -> str:
-    units = (("m", 1.0), ("cm", 1e-2), ("mm", 1e-3))
-    unit, size = next((pair for pair in units if metres >= pair[1]), ("µm", 1e-6))
-    return f"{metres / size:.6g} {unit}"
-
-
-def _parse_amount(text: str, kind: str, units: dict[str, float]) -> float:
-    match = _AMOUNT.fullmatch(text.strip().casefold().replace("\N{GREEK SMALL LETTER MU}", "u"))
-    if not match or match[2] not in units:
-        raise InputError(
-            f"A {kind} is a number and one of the units {', '.join(units)}, not {text!r}."
-        )
-    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", match[1]):
-        raise InputError(f"The comma in {text!r} may mark thousands or decimals; leave it out.")
-    return float(match[1].replace(",", ".")) * units[match[2]]
+_ONE_PIXEL = (0.0, 0.0), (1.0, 0.0)
+_FURTHEST = 3.0  # times as far from the camera as a plane's furthest corner
 
 
 @dataclass(frozen=True)
@@ -83,6 +45,16 @@ class Calibration:
                 f"A scale is X1,Y1,X2,Y2,LENGTH, as in 284,47,288,446,1m, not {text!r}."
             ) from None
         return cls((x1, y1), (x2, y2), parse_length(length), origin)
+
+    @classmethod
+    def of_pixel(cls, size_m: float) -> Self:
+        """From the size of one pixel. The origin is the picture's top-left corner."""
+        return cls(*_ONE_PIXEL, size_m)
+
+    @property
+    def is_of_pixel(self) -> bool:
+        """Whether it is a pixel's size, and so has no ruler in the picture."""
+        return (self.first, self.second) == _ONE_PIXEL
 
     @property
     def metres_per_pixel(self) -> float:
@@ -151,9 +123,39 @@ class Plane:
         )
         return np.linalg.inv(np.transpose([along, up, c * first]))
 
+    @property
+    def metres_per_pixel(self) -> float:
+        """In the middle of the rectangle."""
+        return pixel_size(self.matrix, self.corners)
+
     def to_metres(self, points: ArrayLike) -> NDArray[np.float64]:
-        """Points of shape (..., 2) as metres on the plane; NaN beyond its horizon."""
-        return transformed(points, self.matrix)
+        """A path of (n, 2) pixels, or one point, as metres on the plane; NaN where it has left."""
+        points = np.asarray(points, np.float64)
+        left = self.has_left(points.reshape(-1, 2)).reshape(*points.shape[:-1], 1)
+        return np.where(left, np.nan, transformed(points, self.matrix))
+
+    def has_left(self, path: NDArray[np.float64]) -> NDArray[np.bool_]:
+        """Which of a path's (n, 2) pixels cannot be measured on the plane.
+
+        A target that nears the horizon has risen off the plane, or is too far away to measure.
+        When it rose is not known, so all of that trip outside the rectangle is left out.
+        """
+        matrix, metres = self.matrix, transformed(path, self.matrix)
+        # The homography's last row gives the inverse of a point's distance from the camera.
+        nearness = (at @ matrix[2, :2] + matrix[2, 2] for at in (path, np.array(self.corners)))
+        too_far = next(nearness) < next(nearness).min() / _FURTHEST
+        inside = ((metres >= 0) & (metres <= (self.width_m, self.height_m))).all(axis=1)
+        trips = np.cumsum(inside)
+        return np.isin(trips, trips[too_far]) & ~inside & np.isfinite(path[:, 0])
 
 
 Scale = Calibration | Plane
+
+
+def pixel_size(matrix: NDArray[np.float64], points: ArrayLike) -> float:
+    """The furthest that a step of one pixel can go under a homography, amid these (n, 2) pixels."""
+    points = np.reshape(points, (-1, 2))
+    points = points[np.isfinite(transformed(points, matrix)[:, 0])]
+    middle = np.median(points, axis=0) if len(points) else np.zeros(2)
+    steps = transformed(middle + np.eye(2), matrix) - transformed(middle, matrix)
+    return float(np.linalg.norm(np.nan_to_num(steps), 2)) or 1.0

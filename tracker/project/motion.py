@@ -1,71 +1,50 @@
 """Position, velocity and acceleration of a track's centre.
 
-At each frame a parabola in time is fitted, by least squares on the true timestamps, to the
-`window` frames around it; its slope and curvature there are the velocity and the acceleration.
-This is a Savitzky-Golay filter that allows uneven steps, and it is exact for constant
-acceleration. A fit uses one unbroken stretch of `tracking` frames, and slides inwards at its ends.
-
-With independent errors of σ and frames Δt apart, windows of 3, 7 and 15 frames give errors of
-0.71, 0.19 and 0.06 σ/Δt in velocity, and 2.45, 0.22 and 0.03 σ/Δt² in acceleration.
+Only unbroken stretches of `tracking` frames are used, at their true times. By default a stretch is
+cut at its impacts, starts and stops (smoothing/breaks.py), and each piece is smoothed as far as its
+noise needs (smoothing/splines.py). A fixed window takes a parabola through that many frames
+(smoothing/parabolas.py). Both are exact for constant acceleration.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tracker.boxes import centres
 from tracker.errors import InputError
 from tracker.estimate import State
-from tracker.project.calibration import Scale
+from tracker.project.calibration import Scale, pixel_size
+from tracker.project.clock import Array, Clock, Flags, Frames, by_frame
+from tracker.project.repeats import Repeats
 from tracker.track import STATES, Track
 
-DEFAULT_WINDOW = 7
 MAX_WINDOW = 999
-# A step this many times as long as those on both sides of it is a pause in the recording.
-_PAUSE = 10
-
-Array = NDArray[np.float64]
-Frames = NDArray[np.intp]
-Flags = NDArray[np.bool_]
+LEAST_ERROR_PX = 0.06  # of any tracked centre
+# A tracker's errors are correlated between frames, and their differences show about half of them.
+_ERROR_PER_ROUGHNESS = 2.0
+_CALM_SHARE = 0.3  # of the frames, which are taken to be clear of impacts
+_RESHAPING_FRAMES = 9
 
 
 @dataclass(frozen=True)
 class Motion:
-    """Each is (n, 2): row n is x and y at frame n, or NaN where unknown."""
+    """Row n of each is frame n, with x and y, or NaN where unknown."""
 
     position: Array  # as tracked, not smoothed
     velocity: Array  # per second
     acceleration: Array
+    breaks: Array  # one column: the time of an impact, start or stop since the frame before
 
 
 @dataclass(frozen=True, eq=False)
-class Clock:
-    """When a track's frames were taken, and which of them follow on from each other."""
+class Smoothed:
+    """A row for each sample."""
 
-    times: Array  # row n is frame n; NaN where there is none
-    stride: int = 1  # the usual step between tracked frames; a longer one is a gap
-    jumps: Frames = field(default_factory=lambda: np.empty(0, np.intp))  # as in `Track.jumps`
-
-    @classmethod
-    def of(cls, track: Track) -> Self:
-        steps = np.diff(track.frames)
-        stride = int(np.quantile(steps, 0.5, method="lower")) if (steps > 1).any() else 1
-        jumps = np.array(track.jumps, np.intp)
-        return cls(from_frame_zero(track, track.held["time_s"]), stride, jumps)
-
-    def shared_with(self, other: Self) -> Self:
-        """For what depends on two tracks of one length."""
-        times, stride = np.fmax(self.times, other.times), max(self.stride, other.stride)
-        return type(self)(times, stride, np.union1d(self.jumps, other.jumps))
-
-    def joined(self, frames: Frames) -> Flags:
-        """Whether each of these frames follows on from the one before it in the list."""
-        steps = np.diff(self.times[frames], prepend=np.nan)
-        beside = np.pad(steps, 1, constant_values=np.nan)
-        broken = (steps <= 0) | (steps > _PAUSE * np.fmax(beside[:-2], beside[2:]))
-        return (np.diff(frames, prepend=-1 - self.stride) <= self.stride) & ~broken
+    points: Array
+    slopes: Array
+    curvatures: Array
+    breaks: Array  # as in `Motion`
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,30 +56,37 @@ class Samples:
     points: Array  # (len(frames), axes)
     joined: Flags
     length: int  # of the arrays that have a row for every frame
+    timed: bool  # if not, `times` count frames
 
     @classmethod
     def of(cls, values: Array, clock: Clock) -> Self:
         """From (n, axes) values, in which a row is either all known or all NaN."""
         frames = np.flatnonzero(np.isfinite(values[:, 0]))
         times, points, joined = clock.times[frames], values.take(frames, 0), clock.joined(frames)
-        if np.isnan(times).any():
+        if not (timed := not np.isnan(times).any()):
             times = frames.astype(np.float64)
         after_jump = np.searchsorted(frames, clock.jumps)
         after_jump = np.unique(after_jump[after_jump < len(frames)])
         if joined[after_jump].any():
             _mend(times, points, joined, after_jump[joined[after_jump]])
-        return cls(frames, times, points, joined, len(values))
+        return cls(frames, times, points, joined, len(values), timed)
 
-    def parabolas(self, window: int) -> Array:
-        """The smoothed points, their slopes and their curvatures: (3, len(frames), axes)."""
+    def smoothed(self, window: int | None, least_error: Array) -> Smoothed:
+        """`least_error` is the error that each frame has even if its track looks smooth."""
         fitted = np.full((3, *self.points.shape), np.nan)
-        fitted[0] = self.points
-        if self.joined.any():
-            from tracker.project.smoothing import fit_parabolas  # numba is slow to import
+        fitted[0], breaks = self.points, np.full(len(self.frames), np.nan)
+        if self.joined.any() and window:
+            from tracker.project.smoothing.parabolas import fit_parabolas  # numba is slow to import
 
-            bounds = np.append(np.flatnonzero(~self.joined), len(self.frames))
-            fit_parabolas(self.times, self.points, bounds, window, fitted)
-        return fitted
+            fit_parabolas(self.times, self.points, bounds_of(self.joined), window, fitted)
+        elif self.joined.any():
+            fitted, breaks = self._automatic(least_error[self.frames])
+        return Smoothed(fitted[0], fitted[1], fitted[2], breaks)
+
+    def motion(self, position: Array, smoothed: Smoothed) -> Motion:
+        """Without times there are no rates."""
+        rates = smoothed.slopes, smoothed.curvatures, smoothed.breaks
+        return Motion(position, *(self.by_frame(r if self.timed else r * np.nan) for r in rates))
 
     def by_frame(self, values: Array) -> Array:
         if len(self.frames) == self.length:
@@ -109,44 +95,75 @@ class Samples:
         spread[self.frames] = values
         return spread
 
+    def _automatic(self, least_error: Array) -> tuple[Array, Array]:
+        from tracker.project.smoothing.breaks import find_breaks
+        from tracker.project.smoothing.noise import local_noise, roughness, typical_noise
+        from tracker.project.smoothing.splines import fit_splines
 
-def check_window(window: int) -> None:
-    if not 3 <= window <= MAX_WINDOW or window % 2 == 0:
+        times, points = self.times, self.points
+        rough = roughness(times, points, self.joined)
+        calm = max(typical_noise(rough, _CALM_SHARE), least_error.min() / _ERROR_PER_ROUGHNESS)
+        breaks = find_breaks(times, points, self.joined, calm)
+        smooth = self.joined & np.isnan(breaks)
+        if np.isfinite(breaks).any():
+            rough = roughness(times, points, smooth)
+        noise = _ERROR_PER_ROUGHNESS * local_noise(rough).clip(typical_noise(rough))
+        return fit_splines(times, points, bounds_of(smooth), np.hypot(noise, least_error)), breaks
+
+
+def measure(track: Track, calibration: Scale | None = None, window: int | None = None) -> Motion:
+    """In metres with y up; without a calibration, in the picture's pixels with y down.
+
+    `window` fixes the frames that are smoothed over, in place of the automatic choice.
+    """
+    check_window(window)
+    position, least_error = seen_centres(track), least_error_px(track)
+    clock = Repeats.find([position]).corrected(Clock.of(track))
+    position[clock.repeats] = np.nan
+    if calibration:
+        least_error *= pixel_size(calibration.matrix, position)
+        position = calibration.to_metres(position)
+    samples = Samples.of(position, clock)
+    return samples.motion(position, samples.smoothed(window, least_error))
+
+
+def check_window(window: int | None) -> None:
+    if window is not None and (not 3 <= window <= MAX_WINDOW or window % 2 == 0):
         raise InputError(
-            f"Smoothing takes an odd number of frames from 3 to {MAX_WINDOW}, not {window}."
+            f"Smoothing is auto, or an odd number of frames from 3 to {MAX_WINDOW}, not {window}."
         )
 
 
-def measure(track: Track, calibration: Scale | None = None, window: int = DEFAULT_WINDOW) -> Motion:
-    """In metres with y up; without a calibration, in the picture's pixels with y down."""
-    check_window(window)
-    position = seen_centres(track)
-    if calibration:
-        position = calibration.to_metres(position)
-    return Motion(position, *derivatives(position, Clock.of(track), window))
-
-
-def seen_centres(track: Track) -> Array:
-    """(n, 2) pixels, and NaN unless the target is `tracking`."""
+def seen_centres(track: Track, length: int = 0) -> Array:
+    """At least `length` rows of pixels, which are NaN unless the target is `tracking`."""
     points = centres(np.ascontiguousarray(track.held["box"]))
     points[track.held["state"] != STATES.index(State.TRACKING)] = np.nan
-    return from_frame_zero(track, points)
+    return by_frame(track, points, length)
 
 
-def from_frame_zero(track: Track, held: Array) -> Array:
-    """Values of the rows that `track` holds, as an array in which row n is frame n."""
-    return np.concatenate([np.full((track.first, *held.shape[1:]), np.nan), held])
+def least_error_px(track: Track, length: int = 0) -> Array:
+    """By frame. When a box changes shape, as with blur or limbs, its centre moves by half that."""
+    errors = np.full(max(length, track.stop), LEAST_ERROR_PX)
+    seen = np.flatnonzero(track.held["state"] == STATES.index(State.TRACKING))
+    if len(seen) >= _RESHAPING_FRAMES:
+        changes = np.abs(np.diff(track.held["box"][seen, 2:], axis=0)).mean(axis=1)
+        padded = np.pad(changes, (_RESHAPING_FRAMES // 2 + 1, _RESHAPING_FRAMES // 2), "reflect")
+        nearby = np.lib.stride_tricks.sliding_window_view(padded, _RESHAPING_FRAMES)
+        errors[track.first + seen] = np.hypot(LEAST_ERROR_PX, np.median(nearby, axis=1) / 2)
+    return errors
 
 
-def derivatives(values: Array, clock: Clock, window: int) -> tuple[Array, Array]:
-    """The first and second, by time, of (n, axes) values."""
-    samples = Samples.of(np.where(np.isnan(clock.times)[:, None], np.nan, values), clock)
-    _, slopes, curvatures = samples.parabolas(window)
-    return samples.by_frame(slopes), samples.by_frame(curvatures)
+def bounds_of(joined: Flags) -> Frames:
+    """Stretch k runs from `bounds[k]` up to `bounds[k + 1]`."""
+    return np.append(np.flatnonzero(~joined), len(joined))
 
 
-def _mend(times: Array, points: Array, joined: Flags, jumps: NDArray[np.intp]) -> None:
-    """Give each step in `jumps` the velocity of the steps around it, or else make it a gap."""
+def _mend(times: Array, points: Array, joined: Flags, jumps: Frames) -> None:
+    """Give each step in `jumps` the velocity of the steps around it, or else make it a gap.
+
+    Where the velocity changes there, as at an impact or the start of a dart, any velocity between
+    the one before and the one after could be true. The step then keeps the nearest of those.
+    """
     sound = joined.copy()
     sound[jumps] = False
     kept, stretch = np.flatnonzero(sound), np.cumsum(~joined)
@@ -156,12 +173,14 @@ def _mend(times: Array, points: Array, joined: Flags, jumps: NDArray[np.intp]) -
         stretch_of_kept[place + 1] == stretch[jumps]
     )
     joined[jumps[~between]] = False
-    if not between.any():
-        return
-    jumps = jumps[between]
-    spans, steps = np.diff(times, prepend=np.nan), np.diff(points, axis=0, prepend=np.nan)
-    middles, excess = times - spans / 2, np.zeros_like(points)
-    for axis, moved in enumerate(steps.T):
-        velocity = np.interp(middles[jumps], middles[kept], moved[kept] / spans[kept])
-        excess[jumps, axis] = moved[jumps] - velocity * spans[jumps]
+    jumps, before, after = jumps[between], kept[place[between] - 1], kept[place[between]]
+    spans = np.diff(times, prepend=np.nan)[:, None]
+    velocities, middles = np.diff(points, axis=0, prepend=np.nan) / spans, times - spans[:, 0] / 2
+    change, seen = velocities[after] - velocities[before], velocities[jumps] - velocities[before]
+    size = np.linalg.norm(change, axis=1).clip(1e-300)
+    nearest = ((seen * change).sum(axis=1) / size / size).clip(0, 1)
+    is_motion = np.linalg.norm(seen - nearest[:, None] * change, axis=1) < size / 2
+    evenly = (middles[jumps] - middles[before]) / (middles[after] - middles[before])
+    excess = np.zeros_like(points)
+    excess[jumps] = (seen - np.where(is_motion, nearest, evenly)[:, None] * change) * spans[jumps]
     points -= excess.cumsum(axis=0)

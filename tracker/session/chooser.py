@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from tracker.errors import InputError
-from tracker.project.calibration import Calibration, Plane, Point, length_text
+from tracker.project.calibration import Calibration, Plane, Point
 from tracker.project.measures import Choices, Fitting, Measurement, Plot, Subject, Zone
-from tracker.project.measures.choices import Model, Overlay, subject_name
+from tracker.project.measures.choices import Overlay, subject_name
 from tracker.project.storage import read_choices
+from tracker.project.units import length_text
 from tracker.session.editor import Editor
 from tracker.session.findings import first_plots
 from tracker.session.session import Session
@@ -105,7 +106,7 @@ class Chooser:
     def set_plots(self, plots: Sequence[Plot]) -> None:
         self._choose("Change Plots", plots=tuple(plots))
 
-    def fit(self, plot: Plot, subject: Subject, model: Model) -> None:
+    def fit(self, plot: Plot, subject: Subject, model: str) -> None:
         """Over the chosen range, in place of any other curve there."""
         choices = self.choices
         new = Fitting(subject, plot.quantity, model, choices.first, choices.last, plot.against)

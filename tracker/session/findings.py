@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from tracker.charts.curves import Chart
 from tracker.errors import InputError
 from tracker.limits import MAX_PROJECT_FRAMES
+from tracker.project.clock import Array
 from tracker.project.measures import (
     Measurement,
     Plot,
@@ -24,8 +25,7 @@ from tracker.project.measures import (
 from tracker.project.measures.choices import Overlay
 from tracker.project.measures.occupancy import occupancy
 from tracker.project.measures.sketch import Sketch
-from tracker.project.measures.summary import Row
-from tracker.project.motion import Array
+from tracker.project.measures.table import Row
 from tracker.project.project import Project
 from tracker.session.analysis import Refresher
 from tracker.video.shapes import draw_shapes

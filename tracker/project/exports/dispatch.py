@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from tracker.charts.figures import check_figure_suffix
+from tracker.charts.figures import FIGURE_SUFFIXES, check_figure_suffix
+from tracker.charts.tables import TABLE_SUFFIXES
 from tracker.errors import InputError
 from tracker.files import check_outputs
 from tracker.project.document import Target
@@ -14,7 +15,14 @@ from tracker.project.exports.coco import check_coco, write_coco
 from tracker.project.exports.curves import write_error_curves
 from tracker.project.exports.cvat import write_cvat
 from tracker.project.exports.editing import check_edit
-from tracker.project.exports.measures import fit_rows, write_heat_map, write_plot, write_rows
+from tracker.project.exports.measures import (
+    fit_rows,
+    write_events,
+    write_heat_map,
+    write_msd,
+    write_plot,
+    write_rows,
+)
 from tracker.project.exports.mot import write_mot
 from tracker.project.exports.notes import noted_summary
 from tracker.project.exports.table import csv_lines, write_measured
@@ -33,15 +41,17 @@ _OTHER_FORMATS = (
 
 
 class Export(Enum):
-    CSV = "Track as CSV", (".csv",)
+    CSV = "Track as CSV", TABLE_SUFFIXES
     MOT = "Track as MOT", (".txt",)
     CVAT = "Track as CVAT XML", (".xml",)
     YOLO = "Data Set for YOLO", ()  # a folder
     COCO = "Data Set as COCO", (".json",)
-    SUMMARY = "Summary", (".csv",)
-    FITS = "Fits", (".csv",)
-    HEAT_MAP = "Heat Map", (".png", ".svg", ".pdf", ".csv")
-    ERRORS = "Error Curves", (".png", ".svg", ".pdf", ".csv")
+    SUMMARY = "Summary", TABLE_SUFFIXES
+    FITS = "Fits", TABLE_SUFFIXES
+    EVENTS = "Peaks and Impacts", TABLE_SUFFIXES
+    MSD = "Mean Squared Displacement", FIGURE_SUFFIXES
+    HEAT_MAP = "Heat Map", FIGURE_SUFFIXES
+    ERRORS = "Error Curves", FIGURE_SUFFIXES
     VIDEO = "Video", (".mp4", ".avi", ".webm")
 
     def __init__(self, label: str, suffixes: tuple[str, ...]) -> None:
@@ -52,7 +62,8 @@ Kind = Export | Plot
 COMPARING = (Export.ERRORS, Export.VIDEO)  # these show every tracker, and not only the main one
 # These need the clip.
 READING = (Export.CVAT, Export.YOLO, Export.COCO, Export.HEAT_MAP, Export.VIDEO)
-MEASURING = (Export.SUMMARY, Export.FITS, Export.HEAT_MAP)  # and so does every plot
+# These measure the tracks, and so does every plot.
+MEASURING = (Export.SUMMARY, Export.FITS, Export.EVENTS, Export.MSD, Export.HEAT_MAP)
 
 
 def check_exports(project: Project, wanted: Iterable[tuple[Kind, Path]], target: Target) -> None:
@@ -83,7 +94,7 @@ def check_exports(project: Project, wanted: Iterable[tuple[Kind, Path]], target:
 
 def check_name(kind: Kind, path: Path, fps: float | None = None) -> None:
     suffix = path.suffix.lower()
-    if isinstance(kind, Plot) or kind in (Export.ERRORS, Export.HEAT_MAP):
+    if isinstance(kind, Plot) or kind.suffixes == FIGURE_SUFFIXES:
         check_figure_suffix(path)
     elif kind is Export.VIDEO:
         check_video_suffix(path, fps)
@@ -92,7 +103,7 @@ def check_name(kind: Kind, path: Path, fps: float | None = None) -> None:
     elif kind.suffixes and suffix in _OTHER_FORMATS.split() and suffix not in kind.suffixes:
         raise InputError(
             f"{path.name} would hold {kind.name}, so end its name in {kind.suffixes[0]}. "
-            "A track can be written as CSV, MOT text, CVAT XML, error curves or video."
+            "A track can be written as CSV, MOT text, CVAT XML, a workbook, error curves or video."
         )
 
 
@@ -116,11 +127,15 @@ def write_export(
     document = project.document
     match kind:
         case Export.CSV:
-            write_measured(path, project.measurement())
+            write_measured(path, project.measurement(), advance)
         case Export.SUMMARY:
             write_rows(path, noted_summary(project, project.clip.label))
         case Export.FITS:
             write_rows(path, fit_rows(project.measurement(), project.clip.label))
+        case Export.EVENTS:
+            write_events(path, project.measurement(), project.clip.label)
+        case Export.MSD:
+            write_msd(path, project.measurement(), project.clip.label)
         case Plot():
             write_plot(path, project.measurement(), kind)
         case Export.HEAT_MAP:

@@ -1,4 +1,4 @@
-"""What was measured, as files: plots, the heat map, the summary and the fits."""
+"""What was measured, as files: plots, the heat map, and the tables of results."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,25 +7,44 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tracker.charts.figures import check_figure_suffix, figure_file, save_chart
-from tracker.charts.tables import write_table
+from tracker.charts.tables import TABLE_SUFFIXES, write_table
 from tracker.project.measures import Measurement, Plot, chart_of, subject_name
+from tracker.project.measures.choices import MSD_PLOT
+from tracker.project.measures.diffusion import diffusion
+from tracker.project.measures.events import event_table
 from tracker.project.measures.occupancy import occupancy
-from tracker.project.measures.summary import Row
+from tracker.project.measures.table import Row
+from tracker.project.units import SI
 
 _HEAT_MAP_PIXELS = 2000
 _HEAT_MAP_INCHES = 5.4
 
 
 def write_plot(path: Path, measurement: Measurement, plot: Plot) -> None:
-    """Over the chosen range, with its fits."""
+    """Over the chosen range, with its fits. As a table it has SI units, like every table."""
     check_figure_suffix(path)
-    choices = measurement.choices
-    save_chart(chart_of(measurement, plot, choices.first, choices.last), path)
+    choices, is_table = measurement.choices, path.suffix.lower() in TABLE_SUFFIXES
+    units = SI if is_table else measurement.units
+    save_chart(chart_of(measurement, plot, choices.first, choices.last, units), path)
 
 
-def write_rows(path: Path, rows: Sequence[Row]) -> None:
-    """A summary or fits, of any number of clips. A column that a row lacks is left empty."""
-    header = list(dict.fromkeys(column for row in rows for column in row))
+def write_msd(path: Path, measurement: Measurement, clip: str) -> None:
+    """The mean squared displacement with its fitted line, as a table or a figure."""
+    if path.suffix.lower() in TABLE_SUFFIXES:
+        write_rows(path, diffusion(measurement).table(clip).rows)
+    else:
+        write_plot(path, measurement, MSD_PLOT)
+
+
+def write_events(path: Path, measurement: Measurement, clip: str) -> None:
+    write_rows(
+        path, event_table(measurement, clip).rows, ("clip", "target", "event", "frame", "time_s")
+    )
+
+
+def write_rows(path: Path, rows: Sequence[Row], first_columns: Sequence[str] = ()) -> None:
+    """A table of results, of any number of clips. A column that a row lacks is left empty."""
+    header = list(dict.fromkeys([*first_columns, *(column for row in rows for column in row)]))
     write_table(path, header, ([row.get(column) for column in header] for row in rows))
 
 
@@ -45,6 +64,7 @@ def fit_rows(measurement: Measurement, clip: str) -> list[Row]:
             "unit": parameter.unit,
             "uncertainty": parameter.uncertainty,
             "margin_95": parameter.margin,
+            "equation": fit.equation(),
         }
         for fitting in measurement.choices.fits
         for fit in [measurement.fit(fitting)]
@@ -62,7 +82,7 @@ def write_heat_map(
     check_figure_suffix(path)
     height, width = picture.shape[:2]
     found = occupancy(measurement, (width, height), targets)
-    if path.suffix.lower() == ".csv":
+    if path.suffix.lower() in TABLE_SUFFIXES:
         centres = (np.argwhere(found.values)[:, ::-1] + 0.5) * found.cell_px
         rows = np.column_stack([centres, found.values[found.values != 0]])
         write_table(path, ["x_px", "y_px", f"time_{found.unit}"], rows.tolist())

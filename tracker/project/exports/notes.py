@@ -8,7 +8,7 @@ import numpy as np
 from tracker.boxes import overlaps
 from tracker.estimate import State
 from tracker.project.measures import summary_rows
-from tracker.project.measures.summary import Row
+from tracker.project.measures.table import Row
 from tracker.project.project import Project
 from tracker.track import STATES, Track
 

@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext, supp
 from io import FileIO
 from pathlib import Path
 
+from tracker.charts.tables import is_workbook
 from tracker.files import is_special, new_partial, replacing
 from tracker.project.exports.dispatch import Export, table_lines, write_export
 from tracker.project.exports.table import HEADINGS
@@ -19,7 +20,7 @@ def is_final_as_tracked(project: Project) -> bool:
     """Whether rows come in order, and need no motion, which depends on later frames."""
     forwards = all(each.run.key.direction > 0 for each in project.segments())
     marked = any(target.marks for target in project.document.targets)
-    return forwards and not marked and not project.document.choices.places_anything
+    return forwards and not marked and not project.document.choices.measures_anything
 
 
 def writing_csv(project: Project, output: Path | None) -> AbstractContextManager[Write]:
@@ -56,7 +57,7 @@ def _to_file(project: Project, output: Path) -> Iterator[Write]:
     try:
         with FileIO(partial, "w") as file:
             yield lambda rows: _append(file, rows, output)
-        if final:
+        if final and not is_workbook(output):
             with replacing(output) as draft:
                 shutil.copyfile(partial, draft)
         else:

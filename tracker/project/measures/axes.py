@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tracker.homography import transformed
+from tracker.project.calibration import pixel_size
+from tracker.project.clock import Array
 from tracker.project.measures.choices import Choices
-from tracker.project.motion import Array
 
 _Y_UP = np.diag([1.0, -1.0, 1.0])
 
@@ -40,10 +41,9 @@ class Axes:
     def to_pixels(self, points: ArrayLike) -> Array:
         return transformed(points, np.linalg.inv(self.matrix))
 
-    def pixel_size(self, point: ArrayLike) -> float:
-        """The furthest, in `unit`, that a step of one pixel from `point` can go."""
-        steps = self.from_pixels(np.add(point, np.eye(2))) - self.from_pixels(point)
-        return float(np.linalg.norm(np.nan_to_num(steps), 2))
+    def pixel_size(self, points: ArrayLike) -> float:
+        """The furthest, in `unit`, that a step of one pixel can go amid these pixels."""
+        return pixel_size(self.matrix, points)
 
     def direction(self, vectors: Array) -> Array:
         """Degrees anticlockwise from the x axis."""

@@ -6,44 +6,109 @@ from functools import cached_property, reduce
 
 import numpy as np
 
+from tracker.project.calibration import Plane
+from tracker.project.clock import Array, Clock, Flags, Frames, by_frame
 from tracker.project.measures.axes import Axes
-from tracker.project.measures.travel import steps_travelled, tolerance_px, turning_points
+from tracker.project.measures.travel import steps_travelled, tolerance_px, turning_points, wobble_px
+from tracker.project.measures.turning import joint_angle, unwound
+from tracker.project.measures.unsmoothing import nudged
 from tracker.project.measures.zones import Zone
-from tracker.project.motion import Array, Clock, Frames, Motion, Samples, derivatives
+from tracker.project.motion import Motion, Samples, Smoothed, least_error_px
+from tracker.track import Track
+
+_HEADING_FRAMES = 3.5  # a target has a heading if it moves beyond its noise in this long
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
+class Method:
+    """What all the subjects of one measurement share."""
+
+    axes: Axes
+    window: int | None
+    zero_s: float = 0.0
+    plane: Plane | None = None
+    nudged_order: int = 0  # see unsmoothing.py
+
+
 class Timed:
-    clock: Clock
-    window: int
+    def __init__(self, method: Method, clock: Clock) -> None:
+        self.method, self.clock = method, clock
+        self.formula_values: dict[str, Array] = {}
 
-    def rate(self, values: Array) -> Array:
-        return derivatives(values[:, None], self.clock, self.window)[0][:, 0]
+    def smoothed(self, samples: Samples, least_error: Array) -> Smoothed:
+        found, order = samples.smoothed(self.method.window, least_error), self.method.nudged_order
+        return nudged(samples, found, order) if order else found
+
+    def rate(self, values: Array, least_error: Array) -> Array:
+        samples = Samples.of(values[:, None], self.clock)
+        return samples.motion(values, self.smoothed(samples, least_error)).velocity[:, 0]
+
+    def angular_rate(self, degrees: Array, least_error: Array, arm: Array) -> Array:
+        """Of an angle that is known from a point at the end of an `arm`."""
+        return self.rate(degrees, np.degrees(np.arctan2(least_error, arm)))
 
 
-@dataclass(eq=False)
 class Body(Timed):
     """One target. Row n of every array is frame n."""
 
-    axes: Axes
-    pixels: Array  # its centre in the scene
-    rotation: Array
-    mass_kg: float | None
-    wobble_px: float  # of its centre, as its box changes shape
-    origin: "Body | None" = None  # the target that the origin rides on
+    def __init__(
+        self,
+        method: Method,
+        clock: Clock,
+        track: Track,
+        pixels: Array,
+        camera_turn: Array | float,
+        mass_kg: float | None,
+    ) -> None:
+        """`pixels` are its centres in the scene, against which the picture has `camera_turn`."""
+        super().__init__(method, clock)
+        self.track, self.pixels, self._camera_turn = track, pixels, camera_turn
+        self.mass_kg = mass_kg or np.nan
+        self.origin: Body | None = None  # the target that the origin rides on
+
+    @cached_property
+    def off_plane(self) -> Flags:
+        plane = self.method.plane
+        return plane.has_left(self.pixels) if plane else np.zeros(len(self.pixels), bool)
 
     @cached_property
     def place(self) -> Array:
         """Its coordinates, if the origin stood still."""
-        return self.axes.from_pixels(self.pixels)
+        return np.where(self.off_plane[:, None], np.nan, self.method.axes.from_pixels(self.pixels))
 
     @cached_property
     def position(self) -> Array:
         return self.place - self.origin.place if self.origin else self.place
 
     @cached_property
+    def seen(self) -> Flags:
+        return np.isfinite(self.position[:, 0])
+
+    @cached_property
+    def pixel_size(self) -> float:
+        return self.method.axes.pixel_size(self.pixels[~self.off_plane])
+
+    @cached_property
+    def least_error(self) -> Array:
+        own = least_error_px(self.track, len(self.pixels)) * self.pixel_size
+        return np.hypot(own, self.origin.least_error) if self.origin else own
+
+    @cached_property
+    def samples(self) -> Samples:
+        return Samples.of(self.position, self.clock)
+
+    @cached_property
+    def smooth(self) -> Smoothed:
+        return self.smoothed(self.samples, self.least_error)
+
+    @cached_property
     def motion(self) -> Motion:
-        return Motion(self.position, *derivatives(self.position, self.clock, self.window))
+        return self.samples.motion(self.position, self.smooth)
+
+    @property
+    def broken(self) -> Flags:
+        """The frames that come straight after an impact, start or stop."""
+        return np.isfinite(self.motion.breaks)
 
     @cached_property
     def speed(self) -> Array:
@@ -51,53 +116,73 @@ class Body(Timed):
 
     @cached_property
     def tolerance_px(self) -> float:
-        return float(np.hypot(tolerance_px(Samples.of(self.pixels, self.clock)), self.wobble_px))
+        noise = tolerance_px(Samples.of(self.pixels, self.clock))
+        return float(np.hypot(noise, wobble_px(self.track)))
 
     @cached_property
     def tolerance(self) -> float:
         """The least movement that can be told from noise."""
-        seen = self.pixels[np.isfinite(self.place[:, 0])]
-        own = self.tolerance_px * self.axes.pixel_size(seen.mean(axis=0)) if len(seen) else 0.0
+        own = self.tolerance_px * self.pixel_size
         return float(np.hypot(own, self.origin.tolerance if self.origin else 0))
 
     @cached_property
     def distance(self) -> Array:
-        samples = Samples.of(self.position, self.clock)
-        return samples.by_frame(steps_travelled(samples, self.window, self.tolerance).cumsum())
+        steps = steps_travelled(self.samples, self.smooth.points, self.tolerance)
+        return self.samples.by_frame(steps.cumsum())
 
     @cached_property
     def path(self) -> tuple[Frames, Array]:
         """Frames and their pixels, enough to draw it by. A row of NaN stands for each gap."""
-        samples = Samples.of(self.pixels, Clock(self.clock.times, self.clock.stride))
+        samples = Samples.of(self.pixels, self.clock.without_jumps())
         kept = turning_points(samples)
         frames, gaps = samples.frames[kept], np.flatnonzero(~samples.joined[kept])[1:]
         points = np.insert(self.pixels[frames], gaps, np.nan, axis=0)
         return np.insert(frames, gaps, frames[gaps]), points
 
+    @cached_property
+    def step_s(self) -> float:
+        """The usual time between its frames."""
+        spans = np.diff(self.clock.times[self.seen])
+        return float(np.median(spans)) if len(spans) else np.nan
+
     @property
     def heading(self) -> Array:
-        """NaN while it would not move beyond its noise in half a smoothing window."""
-        frames = np.flatnonzero(np.isfinite(self.speed))
-        step_s = np.median(np.diff(self.clock.times[frames])) if len(frames) else np.nan
-        moving = self.speed * step_s * self.window / 2 > self.tolerance
-        return np.where(moving, self.axes.direction(self.motion.velocity), np.nan)
+        moving = self.speed * self.step_s * _HEADING_FRAMES > self.tolerance
+        return np.where(moving, self.method.axes.direction(self.motion.velocity), np.nan)
 
     @cached_property
+    def polar_turns(self) -> tuple[Array, Frames]:
+        """As `unwound` gives them. There is no angle on the origin itself."""
+        angles = self.method.axes.direction(self.position)
+        return unwound(np.where(self.position.any(axis=1), angles, np.nan), self.clock)
+
+    @property
     def polar_angle(self) -> Array:
-        """It counts whole turns, and has no value on the origin itself."""
-        angles = self.axes.direction(self.position)
-        angles[~self.position.any(axis=1)] = np.nan
-        known = np.isfinite(angles)
-        angles[known] = np.unwrap(angles[known], period=360)
-        return angles
+        return self.polar_turns[0]
+
+    @cached_property
+    def angular_velocity(self) -> Array:
+        return self.angular_rate(self.polar_angle, self.least_error, np.hypot(*self.position.T))
+
+    @cached_property
+    def rotation(self) -> Array:
+        angles = by_frame(self.track, self.track.held["angle"], len(self.pixels))
+        angles = np.where(np.isnan(self.pixels[:, 0]), np.nan, angles - self._camera_turn)
+        return unwound(angles, self.clock, counts_turns=True)[0]
+
+    @cached_property
+    def spin(self) -> Array:
+        length = len(self.pixels)
+        arm = by_frame(self.track, self.track.held["box"][:, 2:].mean(axis=1) / 4, length)
+        return self.angular_rate(self.rotation, least_error_px(self.track, length), arm)
 
     @property
     def momentum(self) -> Array:
-        return (self.mass_kg or np.nan) * self.motion.velocity
+        return self.mass_kg * self.motion.velocity
 
     @property
     def kinetic_energy(self) -> Array:
-        return (self.mass_kg or np.nan) * self.speed**2 / 2
+        return self.mass_kg * self.speed**2 / 2
 
     def inside(self, zone: Zone) -> Array:
         """1 or 0."""
@@ -108,9 +193,10 @@ class Body(Timed):
     def time_while(self, flags: Array) -> Array:
         """The running total of the time on which `flags` is 1. A crossing falls mid-step."""
         frames, total = np.flatnonzero(np.isfinite(flags)), np.full(len(flags), np.nan)
-        spans = np.diff(self.clock.times[frames], prepend=np.nan)
-        shares = (flags[frames] + np.roll(flags[frames], 1)) / 2
-        total[frames] = np.where(self.clock.joined(frames), spans * shares, 0).cumsum()
+        times, flags = self.clock.times[frames], flags[frames]
+        spent = (times[1:] - times[:-1]) * (flags[1:] + flags[:-1]) / 2
+        total[frames[:1]] = 0
+        total[frames[1:]] = np.where(self.clock.joined(frames)[1:], spent, 0).cumsum()
         return np.where(np.isnan(self.clock.times), np.nan, total)
 
 
@@ -118,8 +204,20 @@ class Ensemble(Timed):
     """Several targets, on the frames where all of them are seen."""
 
     def __init__(self, bodies: Sequence[Body]) -> None:
-        super().__init__(reduce(Clock.shared_with, (b.clock for b in bodies)), bodies[0].window)
+        super().__init__(bodies[0].method, reduce(Clock.shared_with, (b.clock for b in bodies)))
         self.bodies = bodies
+
+    @property
+    def seen(self) -> Flags:
+        return np.all([body.seen for body in self.bodies], axis=0)
+
+    @property
+    def broken(self) -> Flags:
+        return np.any([body.broken for body in self.bodies], axis=0)
+
+    @cached_property
+    def least_error(self) -> Array:
+        return np.linalg.norm([body.least_error for body in self.bodies], axis=0)
 
     @cached_property
     def separation(self) -> Array:
@@ -127,16 +225,26 @@ class Ensemble(Timed):
         return np.hypot(*(first.place - second.place).T)
 
     @cached_property
+    def separation_rate(self) -> Array:
+        return self.rate(self.separation, self.least_error)
+
+    @cached_property
     def angle(self) -> Array:
-        """At the middle one of three, from 0 to 180 degrees."""
-        first, middle, last = (body.place[:, 0] + 1j * body.place[:, 1] for body in self.bodies)
-        turn = (first - middle) * np.conj(last - middle)
-        return np.where(turn == 0, np.nan, np.abs(np.angle(turn, deg=True)))
+        """At the middle one of three. It runs on through 180°."""
+        return joint_angle(self._signed_angle, self.clock)
+
+    @property
+    def inner_angle(self) -> Array:
+        return np.abs(self._signed_angle)
+
+    @cached_property
+    def angle_rate(self) -> Array:
+        return self.angular_rate(self.angle, self.least_error, np.abs(self._arms).min(axis=0))
 
     @cached_property
     def position(self) -> Array:
         """Of the centre of mass."""
-        masses = [body.mass_kg or np.nan for body in self.bodies]
+        masses = [body.mass_kg for body in self.bodies]
         return np.average([body.position for body in self.bodies], axis=0, weights=masses)
 
     @cached_property
@@ -146,3 +254,13 @@ class Ensemble(Timed):
     @property
     def kinetic_energy(self) -> Array:
         return np.sum([body.kinetic_energy for body in self.bodies], axis=0)
+
+    @cached_property
+    def _arms(self) -> np.ndarray:
+        first, middle, last = (body.place[:, 0] + 1j * body.place[:, 1] for body in self.bodies)
+        return np.array([first - middle, last - middle])
+
+    @cached_property
+    def _signed_angle(self) -> Array:
+        turn = self._arms[0] * np.conj(self._arms[1])
+        return np.where(turn == 0, np.nan, np.angle(turn, deg=True))

@@ -1,23 +1,23 @@
 """Least-squares curves through a series, with each parameter's unit and uncertainty."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from tracker.errors import InputError
-from tracker.project.measures.choices import Model
-from tracker.project.measures.models import DampedSine, Polynomial, solver
-from tracker.project.measures.series import Series, unit_per
-from tracker.project.motion import Array, Frames, Samples
+from tracker.project.clock import Array, Frames
+from tracker.project.measures.formula_fits import curve_for
+from tracker.project.measures.models import Curve, solver
+from tracker.project.measures.series import Series
+from tracker.project.measures.unsmoothing import integral, pieces, summed
+from tracker.project.motion import bounds_of
+from tracker.project.units import SI, DisplayUnits
 
-_CURVES: dict[Model, Polynomial | DampedSine] = {
-    "line": Polynomial(2),
-    "parabola": Polynomial(3),
-    "sine": DampedSine(),
-}
 _ONE_SIGMA = math.erf(1 / math.sqrt(2))
+_MISFIT = 2.0  # residuals this many times the raw noise are the curve's fault, not the track's
+_MOST_PIECES = 8  # whose constants of integration the margins allow for in full
 
 
 @dataclass(frozen=True)
@@ -30,105 +30,188 @@ class Parameter:
 
     def __str__(self) -> str:
         """With the 95% margin, to two figures."""
-        if math.isfinite(self.margin) and self.margin > 1e-9 * abs(self.value):
-            places = max(1 - math.floor(math.log10(self.margin)), 0)
-            style = f"z.{places}f" if places < 10 else ".2e"
-            return f"{self.name} = {self.value:{style}} ± {self.margin:{style}} {self.unit}".strip()
-        return f"{self.name} = {self.value:z.6g} {self.unit}".strip()
+        margin = f" ± {self.margin:{self._style}}" if self._has_margin else ""
+        return f"{self.name} = {self.figures}{margin} {self.unit}".strip()
+
+    @property
+    def figures(self) -> str:
+        """The value, to the figures that its margin supports."""
+        return f"{self.value:{self._style}}"
+
+    def shown_in(self, units: DisplayUnits) -> "Parameter":
+        factor, unit = units.of(self.unit)
+        sizes = factor * self.uncertainty, factor * self.margin
+        return Parameter(self.name, factor * self.value, unit, *sizes)
+
+    @property
+    def _has_margin(self) -> bool:
+        return math.isfinite(self.margin) and self.margin > 1e-9 * abs(self.value)
+
+    @property
+    def _style(self) -> str:
+        if not self._has_margin:
+            return "z.6g"
+        places = max(1 - math.floor(math.log10(self.margin)), 0)
+        return f"z.{places}f" if places < 8 and abs(self.value) < 1e9 else ".3e"
 
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    model: Model
+    """Its parameters refer to zero on the plotted axis, so its equation is the curve drawn."""
+
+    model: str
     parameters: tuple[Parameter, ...]
     frames: Frames  # those that it was fitted to
     x: Array  # on those frames
-    start: float  # the x that the curve counts from: the first frame's time, or else zero
     residual: float  # the root mean square, in the series' unit
+    curve: Curve
+    y_series: tuple[str, str]  # the key and unit
+    x_series: tuple[str, str]
 
     def __getitem__(self, name: str) -> Parameter:
         return {parameter.name: parameter for parameter in self.parameters}[name]
 
     def at(self, x: ArrayLike) -> Array:
         values = np.array([parameter.value for parameter in self.parameters])
-        return _CURVES[self.model].at(values, np.atleast_1d(np.subtract(x, self.start)))
+        return self.curve.at(values, np.atleast_1d(np.asarray(x, np.float64)))
+
+    def equation(self, units: DisplayUnits = SI) -> str:
+        """With its values, as in `y = 0.3 + 4.1·t − 4.9·t²`."""
+        (y, y_unit), (x, x_unit) = self.y_series, self.x_series
+        units, x = units if self.curve.has_units else SI, "t" if x == "time" else x
+        figures = [parameter.shown_in(units).figures for parameter in self.parameters]
+        text = self.curve.equation(figures, x).replace("+ -", "- ").replace("--", "")
+        named = [
+            f"{key} in {units.of(unit)[1]}" for key, unit in ((y, y_unit), (x, x_unit)) if unit
+        ]
+        key = f"  ({', '.join(named)})" if named else ""
+        return f"{y} = {text.replace('-', '−').replace('e−', 'e-')}{key}"
+
+    def notes(self, units: DisplayUnits = SI) -> tuple[str, ...]:
+        """The equation, and then each parameter with its 95% margin."""
+        return self.equation(units), *(str(each.shown_in(units)) for each in self.parameters)
+
+
+@dataclass(frozen=True, eq=False)
+class _Problem:
+    """Values to fit, which are the curve itself or, in each piece, its integral over time."""
+
+    x: Array
+    y: Array
+    times: Array
+    order: int = 0
+    pieces: tuple[slice, ...] = ()
+
+    def observed(self, columns: Array) -> Array:
+        """What (n, k) columns of curves come to, less any constants of integration."""
+        if not self.order:
+            return columns
+        return self.detrended(
+            [integral(self.times[s], columns[s], self.order) for s in self.pieces]
+        )
+
+    def detrended(self, parts: list[Array]) -> Array:
+        bases = (self._constants(own) for own in self.pieces)
+        return np.concatenate([p - b @ (b.T @ p) for p, b in zip(parts, bases, strict=True)])
+
+    def constants(self) -> Array:
+        """A column for each constant of integration, in the longest pieces."""
+        sizes = [own.stop - own.start for own in self.pieces]
+        longest, ends = np.argsort(sizes)[::-1][:_MOST_PIECES], np.cumsum(sizes, dtype=int)
+        columns = np.zeros((len(self.y), len(longest), self.order))
+        for place, k in enumerate(longest):
+            columns[ends[k] - sizes[k] : ends[k], place] = self._constants(self.pieces[k])
+        return columns.reshape(len(self.y), -1)
+
+    def _constants(self, own: slice) -> Array:
+        return np.linalg.qr(np.vander(self.times[own] - self.times[own.start], self.order))[0]
 
 
 def fit(
-    series: Series, against: Series, model: Model, first: int = 0, last: int | None = None
+    series: Series, against: Series, model: str, first: int = 0, last: int | None = None
 ) -> Fit:
     """Over the frames from `first` to `last` inclusive on which both have a value."""
     from tracker.project.measures.uncertainty import margins  # scipy is slow to import
 
-    if model not in _CURVES:
-        raise InputError(f"A fit is one of {', '.join(_CURVES)}, not {model!r}.")
-    curve, frames = _CURVES[model], series.known(first, last)
+    curve, frames = curve_for(model, against.key), series.known(first, last)
     frames = frames[np.isfinite(against.values[frames])]
-    x, y = against.values[frames], series.values[frames]
+    x, y = against.values[frames], series.continuous(frames)
     if (count := len(np.unique(x))) <= curve.terms:
         raise InputError(
-            f"A {model} needs at least {curve.terms + 1} frames that differ in {against.key} "
+            f"{curve.title} needs at least {curve.terms + 1} frames that differ in {against.key} "
             f"and have {series.key}; the range has {count}."
         )
-    start = float(x[0]) if against.key in ("time", "frame") else 0.0
-    if series.is_direction:
-        y = np.unwrap(y, period=360)
-    values = curve.fitted(x - start, y)
-    design, residuals = curve.slopes(values, x - start), y - curve.at(values, x - start)
-    if not np.isfinite(design).all():
-        raise InputError(f"No {model} fits {series.key} over this range.")
-    errors = design, residuals, solver(design).T
-    if series.window:
-        errors = _before_smoothing(series, frames, design, errors[2]) or errors
-    sigmas, widths = margins(*errors, [_ONE_SIGMA, 0.95]).tolist()
+    with np.errstate(all="ignore"):
+        values = curve.fitted(x, y)
+        misses = y - curve.at(values, x)
+        if not (np.isfinite(misses).all() and np.isfinite(curve.slopes(values, x)).all()):
+            raise InputError(
+                f"{curve.title} does not fit {series.key} over this range. "
+                "If the range is far from time zero, move time zero to it."
+            )
+        plain = _Problem(x, y, series.clock.times[frames])
+        problem = _before_smoothing(series, frames, plain, misses.std(), curve.terms)
+        values = values if problem is plain else _refined(curve, values, problem)
+        design = problem.observed(curve.slopes(values, x))
+    residuals = problem.y - problem.observed(curve.at(values, x)[:, None])[:, 0]
+    free = np.column_stack([design, problem.constants()])
+    sigmas, widths = margins(free, residuals, solver(design).T, [_ONE_SIGMA, 0.95]).tolist()
     named = zip(
-        _names(model, series.unit, against.unit), values.tolist(), sigmas, widths, strict=True
+        curve.names(series.unit, against.unit), values.tolist(), sigmas, widths, strict=True
     )
     parameters = tuple(Parameter(name, value, unit, *rest) for (name, unit), value, *rest in named)
-    return Fit(model, parameters, frames, x, start, float(np.sqrt(np.mean(residuals**2))))
-
-
-def _names(model: Model, unit: str, x_unit: str) -> list[tuple[str, str]]:
-    if model == "sine":
-        damping = "damping", unit_per("", x_unit)
-        return [("period", x_unit), ("amplitude", unit), damping, ("phase", "°"), ("offset", unit)]
-    second = "acceleration" if x_unit == "s" and "/" not in unit else "second derivative"
-    names = ("intercept", "slope", second)[: _CURVES[model].terms]
-    return [(name, unit_per(unit, x_unit, power)) for power, name in enumerate(names)]
+    residual = float(np.sqrt(np.mean((y - curve.at(values, x)) ** 2)))
+    axes = (series.key, series.unit), (against.key, against.unit)
+    return Fit(model, parameters, frames, x, residual, curve, *axes)
 
 
 def _before_smoothing(
-    series: Series, frames: Frames, design: Array, influence: Array
-) -> tuple[Array, Array, Array] | None:
-    """A derivative's errors in terms of the positions that it came from, within one stretch.
+    series: Series, frames: Frames, plain: _Problem, miss: float, terms: int
+) -> _Problem:
+    """The problem in terms of what was tracked, for a series that smoothing has shaped."""
+    if series.rate:
+        return _along_path(series.rate(), frames, plain)
+    if not series.unsmoothed:
+        return plain
+    raw, times = series.unsmoothed(), plain.times
+    corrections, bounds = raw.corrections[frames], series.clock.joined(frames) & ~raw.broken[frames]
+    parts = tuple(pieces(bounds_of(bounds), raw.order + 2))
+    spare = sum(own.stop - own.start - raw.order for own in parts) - terms
+    if spare < 2 or miss > _MISFIT * corrections.std():
+        return replace(plain, y=plain.y + corrections)
+    problem = replace(plain, order=raw.order, pieces=parts)
+    totals = [
+        integral(times[own], plain.y[own], raw.order)
+        + summed(times[own], corrections[own], raw.order)
+        for own in parts
+    ]
+    return replace(problem, y=problem.detrended(totals))
 
-    Smoothing hides from a derivative's own residuals how few independent errors there are.
-    """
-    source, order, window = series, 0, series.window
-    while source.window and source.integral:
-        source, order = source.integral(), order + 1
-    samples = Samples.of(source.values[:, None], source.clock)
-    places, stretch = np.searchsorted(samples.frames, frames), np.cumsum(~samples.joined)
-    start, stop = np.searchsorted(stretch, stretch[places[0]] + np.arange(2))
-    if places[-1] >= stop or stop - start < window or np.ptp(places) >= len(places):
-        return None
-    firsts = np.clip(places - window // 2, start, stop - window)
-    step_s = np.ptp(samples.times[places]) / (len(places) - 1)
-    # Row k holds the weights that give the derivative at a window's kth frame.
-    parabola, offsets = Polynomial(3), np.arange(window) * step_s
-    terms = parabola.slopes(np.empty(0), offsets)
-    weights = terms[:, : 3 - order] @ solver(terms)[order:]
-    used = slice(firsts[0], firsts[-1] + window)
-    carried = np.zeros((used.stop - used.start, influence.shape[1]))
-    for offset, column in enumerate(weights.T):
-        np.add.at(carried, firsts - used.start + offset, column[places - firsts, None] * influence)
-    # What the curve can be, as a position, over all the frames that the windows reach.
-    design = np.pad(
-        design,
-        ((places[0] - used.start, used.stop - 1 - places[-1]), (0, 0)),
-        "reflect",
-        reflect_type="odd",
-    )
-    for _ in range(order):
-        design = np.column_stack([design.cumsum(axis=0) - design / 2, np.ones(len(design))])
-    return design, samples.points[used, 0], carried
+
+def _along_path(speed: Series, frames: Frames, plain: _Problem) -> _Problem:
+    """The distance travelled has had its noise taken out, and its margins need that noise."""
+    if not (speed.unsmoothed and np.isfinite(speed.values[frames]).all()):
+        return plain
+    raw, along = speed.unsmoothed(), plain.y.copy()
+    for own in pieces(bounds_of(speed.clock.joined(frames) & ~raw.broken[frames]), 3):
+        times, rates = plain.times[own], speed.values[frames[own]]
+        total = integral(times, rates, 1) + summed(times, raw.corrections[frames[own]], 1)
+        along[own] = plain.y[own.start] + total
+    # A target that rests or jitters has a speed but goes nowhere.
+    is_same = abs(along[-1] - plain.y[-1]) < 0.02 * np.ptp(plain.y)
+    return replace(plain, y=along) if is_same else plain
+
+
+def _refined(curve: Curve, values: Array, problem: _Problem) -> Array:
+    from scipy.optimize import least_squares
+
+    size = problem.y.std() or 1.0
+
+    def misses(values: Array) -> Array:
+        found = np.nan_to_num(curve.at(values, problem.x)).clip(-1e100, 1e100)
+        return (problem.observed(found[:, None])[:, 0] - problem.y) / size
+
+    def slopes(values: Array) -> Array:
+        return problem.observed(np.nan_to_num(curve.slopes(values, problem.x))) / size
+
+    return np.asarray(least_squares(misses, values, slopes, method="lm", x_scale="jac").x)

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from tracker.project.clock import Array
 from tracker.project.measures.measurement import Measurement
-from tracker.project.motion import Array
 
 _CELLS = 160  # along the picture's longer side
 _BLUR_CELLS = 1.5

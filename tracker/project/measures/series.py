@@ -1,14 +1,16 @@
 """A quantity's value on each frame, and what it comes to over a range of frames."""
 
-import re
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 from math import nan
 
 import numpy as np
 
 from tracker.charts.curves import heading
-from tracker.project.motion import Array, Clock, Frames, Samples
+from tracker.project.clock import Array, Clock, Flags, Frames
+from tracker.project.measures.turning import unwound
+from tracker.project.motion import Samples
+from tracker.project.units import DisplayUnits
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,15 @@ class Statistics:
 
 
 @dataclass(frozen=True, eq=False)
+class Unsmoothed:
+    """What a fit needs to see past the smoothing of a series; see unsmoothing.py."""
+
+    order: int
+    corrections: Array  # by frame
+    broken: Flags  # the frames that come straight after an impact, start or stop
+
+
+@dataclass(frozen=True, eq=False)
 class Series:
     key: str  # such as "vx"
     name: str  # such as "x velocity"
@@ -35,7 +46,9 @@ class Series:
     clock: Clock
     integral: Callable[[], "Series"] | None = None  # for a rate, the series that it is the rate of
     is_direction: bool = False  # degrees that wrap round
-    window: int = 0  # for a derivative of its integral, the frames that it is smoothed over
+    is_derivative: bool = False  # whether it is its integral's smoothed slope and nothing more
+    unsmoothed: Callable[[], Unsmoothed] | None = None  # if it depends on any derivative
+    rate: Callable[[], "Series"] | None = None  # for the distance travelled, the speed
 
     @property
     def label(self) -> str:
@@ -45,6 +58,25 @@ class Series:
     def column(self) -> str:
         """A CSV heading, such as `vx_m_s`."""
         return column_name(self.key, self.unit)
+
+    def shown_in(self, units: DisplayUnits) -> "Series":
+        """For a plot or a table on screen. It cannot be fitted."""
+        (factor, unit), integral = units.of(self.unit), self.integral
+        return replace(
+            self,
+            unit=unit,
+            values=self.values * factor if factor != 1 else self.values,
+            integral=(lambda: integral().shown_in(units)) if integral else None,
+            unsmoothed=None,
+            rate=None,
+        )
+
+    def continuous(self, frames: Frames) -> Array:
+        """The values on these frames. A direction counts whole turns from the first of them."""
+        if not (self.is_direction and len(frames)):
+            return self.values[frames]
+        turned = unwound(self.values, self.clock)[0][frames]
+        return turned + self.values[frames[0]] - turned[0]
 
     def known(self, first: int = 0, last: int | None = None) -> Frames:
         """The frames from `first` to `last` inclusive that have a value."""
@@ -59,7 +91,7 @@ class Series:
             return Statistics(nan, nan, nan, nan, nan, summed.unit, 0.0, (), 0.0)
         values, joined = self.values[frames], self.clock.joined(frames)[1:]
         running = summed.values
-        if self.window and not summed.window:  # a correction's jump is no part of a rate's total
+        if self.is_derivative and not summed.is_derivative:  # a correction's jump is no motion
             mended = Samples.of(running[:, None], self.clock)
             running = mended.by_frame(mended.points[:, 0])
         spans, steps = np.diff(self.clock.times[frames]), np.diff(running[frames])
@@ -88,11 +120,11 @@ def column_name(key: str, unit: str) -> str:
     return f"{key}_{heading(unit)}" if unit else key
 
 
-def unit_per(unit: str, other: str, power: int = 1) -> str:
-    """`unit` divided by `other`, `power` times."""
-    if not other or not power:
-        return unit
-    if other == "s" and (timed := re.fullmatch(r"(.*)/s([²³]?)", unit)):
-        unit, power = timed[1], power + ("", "²", "³").index(timed[2]) + 1
-    below = f"({other})" if re.search("[/·]", other) else other
-    return f"{unit or 1}/{below}{('', '²', '³', '⁴')[power - 1]}"
+def mean_of(each: Iterable[Array], is_direction: bool) -> Array:
+    """On each frame, of those that have a value there."""
+    total, count = np.zeros(1), np.zeros(1)
+    for values in each:
+        total = total + np.nan_to_num(np.exp(1j * np.radians(values)) if is_direction else values)
+        count = count + np.isfinite(values)
+    mean = total / np.where(count, count, np.nan)
+    return np.angle(mean, deg=True) if is_direction else mean

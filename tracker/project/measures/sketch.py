@@ -8,10 +8,11 @@ from numpy.typing import ArrayLike
 
 from tracker.boxes import centres
 from tracker.estimate import State
-from tracker.project.calibration import Calibration, Plane, length_text
+from tracker.project.calibration import Calibration, Plane
+from tracker.project.clock import Array
 from tracker.project.measures.choices import Overlay
 from tracker.project.measures.measurement import Measurement
-from tracker.project.motion import Array
+from tracker.project.units import length_text
 from tracker.video.shapes import Shape
 
 _SCALE_COLOUR, _ZONE_COLOUR, _CLOCK_COLOUR = "#F0E442", "#56D4E9", "#202020"
@@ -67,28 +68,32 @@ class Sketch:
 
     def _arrows(self, kind: str, frame: int) -> Iterator[Shape]:
         """All arrows of a kind share one scale. An acceleration's has two heads."""
-        measurement = self._measurement
-        bodies = {name: measurement.body(name) for name in measurement.tracks}
-        if bodies and kind not in self._gains:
-            sizes = np.hypot(*np.vstack([getattr(b.motion, kind) for b in bodies.values()]).T)
+        measurement, axes = self._measurement, self._measurement.axes
+        if not (bodies := [measurement.body(name) for name in measurement.tracks]):
+            return
+        if kind not in self._gains:
+            sizes = np.hypot(*np.vstack([getattr(body.motion, kind) for body in bodies]).T)
             sizes = sizes[sizes > 0]
             self._gains[kind] = 1 / np.percentile(sizes, 95) if len(sizes) else 0.0
-        for name, body in bodies.items():
-            tail, vector = _row(body.pixels, frame), _row(getattr(body.motion, kind), frame)
-            step = vector * self._gains[kind] * measurement.axes.pixel_size(tail)
-            along = measurement.axes.to_pixels(_row(body.place, frame) + step) - tail
-            points = _arrow(tail, tail + along * self._arrow_px, 1 + (kind == "acceleration"))
-            yield self._shape(frame, points, measurement.colour_of(name))
+        tails = np.array([_row(body.pixels, frame) for body in bodies])
+        steps = np.array([_row(getattr(b.motion, kind), frame) * b.pixel_size for b in bodies])
+        along = axes.to_pixels(axes.from_pixels(tails) + steps * self._gains[kind]) - tails
+        arrows = _arrows(tails, tails + along * self._arrow_px, 1 + (kind == "acceleration"))
+        for name, points in zip(
+            measurement.tracks, measurement.to_picture(arrows, frame), strict=True
+        ):
+            yield Shape(points, measurement.colour_of(name))
 
     def _links(self, frame: int) -> Iterator[Shape]:
         measurement = self._measurement
         for link in measurement.choices.links:
             series = measurement.series("separation" if len(link) == 2 else "angle", *link)
-            if np.isfinite(value := float(_row(series.values, frame))):
+            factor, unit = measurement.units.of(series.unit)
+            if np.isfinite(value := factor * float(_row(series.values, frame))):
                 points = np.array([measurement.body(name).pixels[frame] for name in link])
-                text, at = f"{value:.4g} {series.unit}", points.mean(axis=0)
+                text, at = f"{value:.4g} {unit}", points.mean(axis=0)
                 if len(link) == 3:
-                    arc = _arc(*points)
+                    arc = _arc(points, is_reflex=value % 360 > 180 and value > 0)
                     text, at, points = (
                         f"{value:.0f}°",
                         arc[len(arc) // 2],
@@ -103,7 +108,7 @@ class Sketch:
             measurement.choices.origin,
             measurement.axes,
         )
-        if isinstance(scale, Calibration):
+        if isinstance(scale, Calibration) and not scale.is_of_pixel:
             ends = np.array([scale.first, scale.second])
             tick = _turned(ends[1] - ends[0]) * self._arrow_px / 12 / math.dist(*ends)
             points = np.vstack([ends, *([*_BREAK, end - tick, end + tick] for end in ends)])
@@ -123,7 +128,7 @@ class Sketch:
         for name, way in zip("xy", np.eye(2) * axes.pixel_size(origin), strict=True):
             along = axes.to_pixels(zero + way) - origin
             tip = origin + along * 0.6 * self._arrow_px / (np.hypot(*along) or 1)
-            yield self._shape(frame, _arrow(origin, tip), "#FFFFFF", name, tip)
+            yield self._shape(frame, _arrows(origin, tip), "#FFFFFF", name, tip)
 
     def _zones(self, frame: int) -> Iterator[Shape]:
         for zone in self._measurement.choices.zones:
@@ -134,7 +139,9 @@ class Sketch:
     def _clock(self, frame: int) -> Iterator[Shape]:
         tracks = (track for track in self._measurement.tracks.values() if track.get(frame))
         time_s = next((track.time_at(frame) for track in tracks), math.nan)
-        text = f"frame {frame}" if math.isnan(time_s) else f"{time_s:.3f} s"
+        if (zero := self._measurement.choices.zero_frame) is not None:
+            time_s -= self._measurement.clock.time_at(zero)
+        text = f"frame {frame}" if math.isnan(time_s) else f"{time_s:z.3f} s"
         yield Shape(_NO_POINTS, _CLOCK_COLOUR, text, (6, self._size[1] - 6))
 
     def _shape(
@@ -149,17 +156,21 @@ def _row(values: Array, frame: int) -> Array:
     return values[frame] if frame < len(values) else np.full(values.shape[1:], np.nan)
 
 
-def _turned(vector: Array) -> Array:
-    return np.array([-vector[1], vector[0]])
+def _turned(vectors: Array) -> Array:
+    return vectors[..., ::-1] * (-1, 1)
 
 
-def _arrow(tail: Array, tip: Array, heads: int = 1) -> Array:
-    back = (tail - tip) / 6
-    barbs = np.array([back + _turned(back) / 2, (0, 0), back - _turned(back) / 2, *_BREAK])
-    return np.vstack([tail, tip, _BREAK, *(tip + head * back / 2 + barbs for head in range(heads))])
+def _arrows(tails: Array, tips: Array, heads: int = 1) -> Array:
+    """(..., points, 2) outlines, from (..., 2) ends."""
+    back, gap = (tails - tips) / 6, tails * np.nan
+    barbs = back + _turned(back) / 2, 0 * back, back - _turned(back) / 2, gap
+    points = (tips + head * back / 2 + barb for head in range(heads) for barb in barbs)
+    return np.stack([tails, tips, gap, *points], axis=-2)
 
 
-def _arc(first: Array, middle: Array, last: Array) -> Array:
+def _arc(points: Array, is_reflex: bool) -> Array:
+    first, middle, last = points
     start, end = complex(*(first - middle)), complex(*(last - middle))
-    turns = np.angle(start) + np.linspace(0, np.angle(end * start.conjugate()), 17)
+    sweep = np.angle(end * start.conjugate())
+    turns = np.angle(start) + np.linspace(0, sweep - is_reflex * math.copysign(math.tau, sweep), 17)
     return middle + min(abs(start), abs(end)) / 3 * np.column_stack([np.cos(turns), np.sin(turns)])

@@ -7,7 +7,8 @@ shorter than the noise are dropped. So a still target goes nowhere, however long
 import numpy as np
 
 from tracker.estimate import State
-from tracker.project.motion import Array, Frames, Samples
+from tracker.project.clock import Array, Frames
+from tracker.project.motion import Samples
 from tracker.track import STATES, Track
 
 # Two smoothed points of a still target lie this many of the raw noise's standard deviations apart
@@ -15,6 +16,8 @@ from tracker.track import STATES, Track
 _NOISE_WIDTHS = 4.0
 _SMOOTHED = 0.75  # the share of the tolerance that a smoothed path needs
 _LEAST_TOLERANCE_PX = 0.5  # compression makes even a still target's box wander this far
+_WOBBLE_FRAMES = 7
+_WALK_FRAMES = 32  # in which a random walk goes 5.7 steps' length, and noise no further than in one
 
 
 def tolerance_px(pixels: Samples) -> float:
@@ -29,13 +32,38 @@ def tolerance_px(pixels: Samples) -> float:
     strides = np.hypot(*(padded[9:] - padded[:-9]).T)[unbroken]
     thirds = thirds[strides <= np.median(strides)]
     sigma = np.median(np.abs(thirds)) / 0.6745 / np.sqrt(20)
-    return max(float(_NOISE_WIDTHS * sigma), _LEAST_TOLERANCE_PX)
+    tolerance = float(_NOISE_WIDTHS * sigma)
+    if tolerance > _LEAST_TOLERANCE_PX:
+        tolerance *= _noise_share(pixels)
+    return max(tolerance, _LEAST_TOLERANCE_PX)
 
 
-def wobble_px(track: Track, window: int) -> float:
-    """How far a box's centre usually moves within a smoothing window by its changes of shape."""
+def _noise_share(pixels: Samples) -> float:
+    """How much of a path's roughness is the tracker's, and not a bead's real, random steps.
+
+    An error is undone by the next step, so noise gives steps a correlation of −0.5. Random steps
+    have none, and they also add up to go somewhere.
+    """
+    from scipy.ndimage import median_filter
+
+    steps = np.diff(pixels.points, axis=0)[pixels.joined[1:]]
+    if len(steps) < 1.5 * _WALK_FRAMES:
+        return 1.0
+    path = steps.cumsum(axis=0)
+    reach = np.median(np.hypot(*(path[_WALK_FRAMES:] - path[:-_WALK_FRAMES]).T))
+    if reach < 2.5 * np.median(np.hypot(*steps.T)):
+        return 1.0
+    jerks = steps - median_filter(steps, (15, 1), mode="nearest")
+    limit = 4 * np.median(np.abs(jerks))
+    jerks = jerks.clip(-limit, limit)
+    correlation = (jerks[1:] * jerks[:-1]).sum() / (np.square(jerks).sum() or 1)
+    return float(np.interp(correlation, (-0.38, -0.2), (1, 0)))
+
+
+def wobble_px(track: Track) -> float:
+    """How far a box's centre usually moves in a few frames by its changes of shape."""
     sides = track.held["box"][track.held["state"] == STATES.index(State.TRACKING), 2:]
-    changes = np.abs(sides[window:] - sides[:-window])
+    changes = np.abs(sides[_WOBBLE_FRAMES:] - sides[:-_WOBBLE_FRAMES])
     return float(np.hypot(*np.median(changes, axis=0))) / 2 if len(changes) else 0.0
 
 
@@ -43,20 +71,23 @@ def turning_points(pixels: Samples) -> Frames:
     """The few frames that draw the same path, with the first and last of each stretch."""
     corner = ~pixels.joined | np.roll(~pixels.joined, -1)
     if not corner.all():
-        from tracker.project.smoothing import mark_corners
+        from tracker.project.smoothing.corners import mark_corners
 
         mark_corners(pixels.points, _LEAST_TOLERANCE_PX, corner)
     return np.flatnonzero(corner)
 
 
-def steps_travelled(samples: Samples, window: int, tolerance: float) -> Array:
+def steps_travelled(samples: Samples, smoothed: Array, tolerance: float) -> Array:
     """How far each sample is from the one before it. The first after a gap has gone nowhere."""
     if not samples.joined.any():
         return np.zeros(len(samples.frames))
-    from tracker.project.smoothing import hold_still, mark_corners  # numba is slow to import
+    from tracker.project.smoothing.corners import (  # numba is slow to import
+        hold_still,
+        mark_corners,
+    )
 
-    # Smoothing would round off a bounce, so no point may move by more than noise explains.
-    change = samples.parabolas(window)[0] - samples.points
+    # Smoothing may round off a real corner, so no point may move by more than noise explains.
+    change = smoothed - samples.points
     size = np.hypot(*change.T)
     points = samples.points + change * (tolerance / np.maximum(size, tolerance))[:, None]
     fresh = ~samples.joined

@@ -10,7 +10,7 @@ basis these noises are all but uncorrelated, so nothing larger than the samples 
 import numpy as np
 from scipy import fft, special
 
-from tracker.project.motion import Array
+from tracker.project.clock import Array
 
 _WANDERS = np.geomspace(1, 1e5, 11)  # its power at the slowest rates, as a multiple of the noise's
 _DURATIONS = 8

@@ -7,7 +7,7 @@ import numpy as np
 
 from tracker.errors import InputError
 from tracker.project.calibration import Point
-from tracker.project.motion import Array, Flags
+from tracker.project.clock import Array, Flags
 
 MAX_NAME_LENGTH = 200
 MAX_CORNERS = 1_000

@@ -4,8 +4,6 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Self
 
-import numpy as np
-
 from tracker.estimate import Box
 from tracker.pipeline import UnreadableFrame
 from tracker.project.document import Document
@@ -34,10 +32,10 @@ class CameraRecipe:
 
 
 class _Way:
-    """The camera, followed one way in time from a frame whose view is known."""
+    """The camera, followed one way in time from the first frame that has a box."""
 
-    def __init__(self, direction: int, frame: int, view: np.ndarray) -> None:
-        self.direction, self.view, self.had_view = direction, view, False
+    def __init__(self, direction: int, frame: int) -> None:
+        self.direction, self.had_view = direction, False
         self.next_frame, self.glance = frame, 0
         self.follower = CameraFollower()
 
@@ -55,13 +53,9 @@ class CameraRun:
         self.first = recipe.frame if first is None else first  # of the frames seen so far
         self.last = max(len(self.path.views), recipe.frame) - 1
         self.misses = 0
-        known = np.flatnonzero(np.isfinite(self.path.views[:, 0, 0])).tolist()
-        self._ways = [
-            _Way(direction, known[end], self.path.views[known[end]])
-            if known
-            else _Way(direction, recipe.frame, np.eye(3))
-            for direction, end in ((1, -1), (-1, 0))
-        ]
+        # Each view depends on those before it, so to go on from a saved path is to follow the
+        # camera from the start again. Only then are the later views the same as without the save.
+        self._ways = _Way(1, recipe.frame), _Way(-1, recipe.frame)
 
     @property
     def path(self) -> CameraPath:
@@ -126,7 +120,7 @@ class CameraRun:
             boxes = self.recipe.boxes if frame.index == self.recipe.frame else ()
             view = way.follower.update(frame.image, boxes)
         if is_new:
-            self._path.put(frame.index, None if view is None else way.view @ view)
+            self._path.put(frame.index, view)
             self.misses += view is None and isinstance(frame, Frame)
             self.first, self.last = min(self.first, frame.index), max(self.last, frame.index)
         # Glances grow rarer, but close up again when the scene has just slipped out of reach.

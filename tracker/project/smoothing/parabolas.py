@@ -1,4 +1,12 @@
-"""The kernels under motion.py and the distance travelled. Points are (n, axes)."""
+"""Smoothing over a fixed number of frames.
+
+At each sample a parabola in time is fitted, by least squares on the true times, to the `window`
+samples around it. This is a Savitzky-Golay filter that allows uneven steps. The window slides
+inwards at the ends of a stretch.
+
+With independent errors of σ and frames Δt apart, windows of 3, 7 and 15 frames give errors of
+0.71, 0.19 and 0.06 σ/Δt in velocity, and 2.45, 0.22 and 0.03 σ/Δt² in acceleration.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,9 +14,6 @@ from numpy.typing import NDArray
 from tracker.kernels.jit import kernel
 
 Array = NDArray[np.float64]
-
-# Splitting can take time in the square of a piece's length, so pieces are bounded.
-_LONGEST_PIECE = 2048
 
 
 @kernel
@@ -47,39 +52,3 @@ def fit_parabolas(
                 fitted[0, here, axis] = points[here, axis] + (a * m0 + b * m1 + c * m2) * inverse
                 fitted[1, here, axis] = (b * m0 + d * m1 + e * m2) * inverse * per_span
                 fitted[2, here, axis] = 2 * (c * m0 + e * m1 + f * m2) * inverse * per_span**2
-
-
-@kernel
-def mark_corners(points: Array, tolerance: float, corner: NDArray[np.bool_]) -> None:
-    """Mark more of `corner`, until even steps between corners pass within `tolerance` of all.
-
-    This is Douglas and Peucker's splitting, with each point compared at its own moment, so that
-    going back along a line counts. The first and last points must be marked already.
-    """
-    start = 0
-    while start < len(points) - 1:
-        stop = start + 1
-        while not corner[stop] and stop - start < _LONGEST_PIECE:
-            stop += 1
-        corner[stop] = True
-        step_x = (points[stop, 0] - points[start, 0]) / (stop - start)
-        step_y = (points[stop, 1] - points[start, 1]) / (stop - start)
-        worst, furthest = start, tolerance**2
-        for here in range(start + 1, stop):
-            off_x = points[here, 0] - points[start, 0] - step_x * (here - start)
-            off_y = points[here, 1] - points[start, 1] - step_y * (here - start)
-            if off_x**2 + off_y**2 > furthest:
-                worst, furthest = here, off_x**2 + off_y**2
-        if worst == start:
-            start = stop
-        else:
-            corner[worst] = True
-
-
-@kernel
-def hold_still(points: Array, fresh: NDArray[np.bool_], tolerance: float) -> None:
-    """Put each point back on the one before, unless it is `fresh` or beyond `tolerance` of it."""
-    for here in range(1, len(points)):
-        off_x, off_y = points[here, 0] - points[here - 1, 0], points[here, 1] - points[here - 1, 1]
-        if not fresh[here] and off_x**2 + off_y**2 <= tolerance**2:
-            points[here, 0], points[here, 1] = points[here - 1, 0], points[here - 1, 1]

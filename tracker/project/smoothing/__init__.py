@@ -1,0 +1,1 @@
+"""The numerical methods under motion.py. They use numba, so import them only when needed."""

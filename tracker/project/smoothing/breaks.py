@@ -1,0 +1,144 @@
+"""Finding impacts, starts and stops: the moments at which velocity or acceleration jumps.
+
+Around each step, two explanations with about as many parameters compete: one smooth polynomial,
+and two parabolas that meet during the step. A break must lower the squared error by a fixed
+multiple of the noise's variance. That is an l0 penalty on jumps, so breaks are few, and unlike an
+l1 penalty it does not shrink the jumps that it keeps. Short windows find the strong breaks first,
+and longer ones then find the weak breaks between those.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.ndimage import maximum_filter1d, minimum_filter1d
+
+from tracker.kernels.jit import kernel
+
+Array = NDArray[np.float64]
+
+_REACHES = (4, 6, 4, 9, 16)  # samples on each side; 4 again finds breaks beside those found
+_FEWEST = 3  # samples on each side
+_SMOOTH_DEGREE = 5
+_PENALTY = 20.0  # in variances of the noise
+# How many times better a break must fit: where what it leaves is noise, and where that is more.
+_LEAST_RATIO, _CLEAR_RATIO = 2.5, 15.0
+_WITHIN_NOISE = 3.0  # variances
+_MOMENTS = 9  # within a step, between which the parabolas count as straight
+
+
+def find_breaks(times: Array, points: Array, joined: NDArray[np.bool_], noise: float) -> Array:
+    """For each of (n, axes) points, the time of a break in the step that leads to it, or NaN."""
+    moments = np.full(len(times), np.nan)
+    for reach in _REACHES:
+        bounds = np.append(np.flatnonzero(~joined | np.isfinite(moments)), len(times))
+        smooth, broken, variance, when = tested = np.full((4, len(times)), np.inf)
+        _test_steps(times, points, bounds, reach, _PENALTY * noise**2 / 2, tested)
+        # The steps beside a break also beat the polynomial, but they fit less well than it does.
+        best = np.isfinite(variance) & (variance == minimum_filter1d(variance, 3))
+        smooth, broken, variance = smooth[best], broken[best], variance[best]
+        ratio = np.where(variance < _WITHIN_NOISE * noise**2, _LEAST_RATIO, _CLEAR_RATIO)
+        pays = smooth > np.maximum(broken + _PENALTY * variance.clip(noise**2), ratio * broken)
+        gains = np.zeros(len(times))
+        gains[best] = np.where(pays, smooth - broken, 0)
+        found = (gains > 0) & (gains == maximum_filter1d(gains, 2 * reach - 1))
+        moments[found] = when[found]
+    return moments
+
+
+@kernel
+def _test_steps(
+    times: Array,
+    points: Array,
+    bounds: NDArray[np.intp],
+    reach: int,
+    least_error: float,
+    out: Array,
+) -> None:
+    """Fill in the squared errors without and with a break, the variance left, and its time.
+
+    A step is passed over where the polynomial fits to within `least_error`.
+    """
+    axes = points.shape[1]
+    work = np.empty((3 + axes, 2 * reach + _MOMENTS))
+    at, sides = np.empty(_MOMENTS), np.empty((2, 1 + axes, _MOMENTS))
+    for stretch in range(len(bounds) - 1):
+        for step in range(bounds[stretch] + _FEWEST, bounds[stretch + 1] - _FEWEST + 1):
+            start, stop = max(step - reach, bounds[stretch]), min(step + reach, bounds[stretch + 1])
+            smooth = _fit(times, points, start, stop, _SMOOTH_DEGREE, at[:0], sides[0], work)
+            # A parabola passes through any three samples, so such a side needs more evidence.
+            if smooth < least_error * (10 if min(step - start, stop - step) == _FEWEST else 1):
+                continue
+            for k in range(_MOMENTS):
+                at[k] = times[step - 1] + (times[step] - times[step - 1]) * k / (_MOMENTS - 1)
+            broken = _fit(times, points, start, step, 2, at, sides[0], work)
+            broken += _fit(times, points, step, stop, 2, at, sides[1], work)
+            least, place = _meeting(sides)
+            out[3, step] = at[0] + place * (at[1] - at[0])
+            out[0, step], out[1, step] = smooth, broken + least
+            out[2, step] = (broken + least) / max(axes * (stop - start - 5) - 1, 1)
+
+
+@kernel
+def _meeting(sides: Array) -> tuple[float, float]:
+    """The least that making two parabolas meet adds to their error, and where among `_MOMENTS`."""
+    least, place = np.inf, 0.0
+    for k in range(_MOMENTS - 1):
+        apart = closing = speed = 0.0
+        for axis in range(1, sides.shape[1]):
+            gap = sides[0, axis, k] - sides[1, axis, k]
+            change = sides[0, axis, k + 1] - sides[1, axis, k + 1] - gap
+            apart, closing, speed = apart + gap**2, closing + gap * change, speed + change**2
+        share = min(max(-closing / speed, 0.0), 1.0) if speed else 0.0
+        error = (apart + share * (2 * closing + share * speed)) / (sides[0, 0, k] + sides[1, 0, k])
+        if error < least:
+            least, place = error, k + share
+    return max(least, 0.0), place
+
+
+@kernel
+def _fit(
+    times: Array,
+    points: Array,
+    start: int,
+    stop: int,
+    degree: int,
+    at: Array,
+    found: Array,
+    work: Array,
+) -> float:
+    """The squared error of a least-squares polynomial, by Forsythe's orthogonal recurrence.
+
+    Row 0 of `found` gets its variance at the times `at`, for unit noise, and the rest its values.
+    """
+    count, axes = stop - start, points.shape[1]
+    x, before, term, left = work[0], work[1], work[2], work[3:]
+    for k in range(count + len(at)):
+        time = times[start + k] if k < count else at[k - count]
+        x[k], before[k], term[k] = (time - times[start]) / (times[stop - 1] - times[start]), 0, 1
+        for axis in range(axes):
+            left[axis, k] = points[start + k, axis] if k < count else 0.0
+    for k in range(len(at)):
+        found[0, k] = 0
+    last_norm = 1.0
+    for _ in range(degree + 1):
+        norm = centre = 0.0
+        for k in range(count):
+            norm, centre = norm + term[k] ** 2, centre + x[k] * term[k] ** 2
+        for axis in range(axes):
+            weight = 0.0
+            for k in range(count):
+                weight += left[axis, k] * term[k]
+            for k in range(count + len(at)):
+                left[axis, k] -= weight / norm * term[k]
+        for k in range(len(at)):
+            found[0, k] += term[count + k] ** 2 / norm
+        for k in range(count + len(at)):
+            following = (x[k] - centre / norm) * term[k] - norm / last_norm * before[k]
+            before[k], term[k] = term[k], following
+        last_norm = norm
+    error = 0.0
+    for axis in range(axes):
+        for k in range(count):
+            error += left[axis, k] ** 2
+        for k in range(len(at)):
+            found[1 + axis, k] = -left[axis, count + k]
+    return error
