@@ -24,7 +24,7 @@ from gui.theme import TEXT_SIZES, apply_appearance, apply_text_size, logo
 from gui.toolbar import Toolbar
 from gui.transport import Transport
 from gui.views import Views
-from gui.widgets import Role, ask, note
+from gui.widgets import Role, ask, follow_font, note
 
 DONE_MS = 6000
 FIRST_SIZE = QSize(1360, 820)
@@ -65,6 +65,8 @@ class Window(QMainWindow):
         current.opened.connect(self._on_opened)
         current.closed.connect(self._on_closed)
         current.changed.connect(self._refresh)
+        # Later, by when every view has the new font.
+        follow_font(self, lambda: QTimer.singleShot(0, self, current.refresh))
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):

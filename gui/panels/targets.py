@@ -65,6 +65,9 @@ class Targets(QWidget):
         self._sorted.setSourceModel(self._model)
         self.table, self.row, self.count = QTreeView(), QListView(), note()
         self.filter = QLineEdit(placeholderText="Filter by name or class", clearButtonEnabled=True)
+        # Or it would get the keyboard whenever nothing else has it, and swallow the shortcuts.
+        self.filter.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.filter.returnPressed.connect(self.table.setFocus)
         self._set_up_views()
         layout = QVBoxLayout(self)
         layout.setContentsMargins(4, 4, 0, 2)
@@ -219,7 +222,7 @@ class Targets(QWidget):
         shown = self._sorted.rowCount()
         of = f"{shown:,} of " if shown < len(rows) else ""
         doubtful = sum(map(bool, self._overview.doubts.values()))
-        self.count.setText(f"{of}{len(rows):,} targets, {doubtful:,} with doubts")
+        self.count.setText(f"{of}{len(rows):,} targets, {doubtful:,} doubtful")
 
     def _put(self, rows: list[tuple[str, list[Cell]]]) -> None:
         """Only what has changed, so that the selection and an open editor are left alone."""

@@ -50,7 +50,7 @@ def test_many_targets_are_a_list_that_sorts_and_filters(crowd):
     crowd.press("Ctrl+F")
     QTest.keyClicks(targets.filter, "ET 1")
     assert sorted(targets.names()) == ["Target 1", "Target 10", "Target 11", "Target 12"]
-    assert targets.count.text() == "4 of 12 targets, 1 with doubts"
+    assert targets.count.text() == "4 of 12 targets, 1 doubtful"
     crowd.press("F7")
     assert (targets.row.isVisible(), len(targets.names())) == (True, 12)
 
