@@ -207,10 +207,13 @@ class Files(Dialogs):
                     "Not Now": Role.RejectRole,
                 },
             )
+            # Restoring moves the copy, so it must not be left to finish unseen.
             restore = partial(self.autosave.recovery.restore, copy)
             if answer == "Discard":
                 copy.unlink(missing_ok=True)
-            elif answer and (project := self.guarded(partial(locating, self, restore))):
+            elif answer and (
+                project := self.guarded(partial(locating, self, restore, OnStop.REFUSE))
+            ):
                 self._show(project)
                 return True
         return False
@@ -227,7 +230,7 @@ class Files(Dialogs):
     def _write_project(self, path: Path, overwrite: bool = False) -> bool:
         project = self.current.session.project
         try:
-            self.announce(lambda _: save_project(project, path, overwrite), f"Saved {path}")
+            self.run("Saving", lambda _: save_project(project, path, overwrite), OnStop.REFUSE)
         except ChangedFileError as changed:
             answer = ask(
                 self.window,
@@ -242,6 +245,7 @@ class Files(Dialogs):
             if answer == "Replace":
                 return self._write_project(path, overwrite=True)
             return answer is not None and self.save_as("-copy")
+        self.current.done.emit(f"Saved {path}")
         self.preferences.remember(path)
         self.autosave.update()
         return True

@@ -7,6 +7,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QInputDialog
 
 from gui.dialogs import Dialogs
+from gui.jobs import OnStop
 from gui.widgets import Role, ask
 from tracker.project.keys import FootageNotFoundError, with_keys
 from tracker.project.opening import SeveralClipsError, open_project, picked, project_on
@@ -63,20 +64,23 @@ def ask_pick(dialogs: Dialogs, choices: list[Choice]) -> dict[str, str]:
 def locating(
     dialogs: Dialogs,
     load: Callable[[Path | None, bool | None], Project],
+    on_stop: OnStop = OnStop.ABANDON,
     footage: Path | None = None,
 ) -> Project:
     """Load a project, and ask what to do if its video has moved or changed."""
     cancel = {"Cancel": Role.RejectRole}
     try:
-        return dialogs.run("Opening", lambda _: load(footage, None))
+        return dialogs.run("Opening", lambda _: load(footage, None), on_stop)
     except MissingSourceError as missing:
         if new := _locate(dialogs, str(missing)):
-            return locating(dialogs, load, new)
+            return locating(dialogs, load, on_stop, new)
     except ChangedFootageError as changed:
         answers = {"Track Again": Role.AcceptRole, "Keep Results": Role.ActionRole, **cancel}
         detail = "Targets and corrections stay. Keep the results only if it looks the same."
         if answer := ask(dialogs.window, str(changed), detail, answers):
-            return dialogs.run("Opening", lambda _: load(footage, answer == "Keep Results"))
+            return dialogs.run(
+                "Opening", lambda _: load(footage, answer == "Keep Results"), on_stop
+            )
     raise CancelledError
 
 

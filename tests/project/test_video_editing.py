@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tracker.estimate import Estimate, State
+from tracker.estimate import Estimate, State, Swap
 from tracker.project.document import Correction, Document, Target
 from tracker.project.document.marks import Mark, MarkKind
 from tracker.project.exports.editing import VideoEdit
@@ -103,6 +103,15 @@ def test_a_correction_far_from_the_track_names_the_frames_before_it():
     for jump, wanted in ((100, [range(1, 30)]), (3, [])):
         track = track_of([(100, 100)] * 30 + [(100 + jump, 100)] * 10)
         assert named(edit_of(track, corrections=[30], blurred=True), 40) == wanted
+
+
+def test_a_possible_swap_with_an_unblurred_target_names_the_frames_after_it():
+    track = track_of([(100, 100)] * 40)
+    first = Target("a", (Correction(0, track.get(0).box, 0),), blurred=True)
+    for blurred, wanted in ((False, [range(12, 40)]), (True, [])):
+        document = Document((first, replace(first, name="b", blurred=blurred)))
+        edit = VideoEdit.of(document, {"a": track, "b": track}, SIZE, [Swap(12, "b", "a")])
+        assert named(edit, 40) == wanted
 
 
 def crops(edit, frames):

@@ -101,4 +101,4 @@ class Recorder:
         end = None if target.end is None else target.end - first
         if not inside or (end is not None and end < inside[0].frame):
             return None
-        return Target(target.name, tuple(inside), end)
+        return replace(target, corrections=tuple(inside), end=end, truth=None, marks=())

@@ -5,6 +5,7 @@ movements and shrink on to a part of the target, so each frame's region takes in
 While the target is in doubt, the region takes in every place where it may be, and grows.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -53,7 +54,8 @@ class BlurTrack:
         return stretches_of(self.frames, self.to_check)
 
 
-def blur_track(target: Target, track: Track) -> BlurTrack:
+def blur_track(target: Target, track: Track, swaps: Iterable[int] = ()) -> BlurTrack:
+    """`swaps` are the frames on which it may have changed places with an unblurred target."""
     from scipy.ndimage import maximum_filter1d
 
     frames = track.frames
@@ -69,6 +71,9 @@ def blur_track(target: Target, track: Track) -> BlurTrack:
     # With the left and top negated, the union of regions is a maximum.
     extents = np.hstack([reach - middle, reach + middle])
     to_check = unsure | (_before_missed_corrections(target, frames, extents) & ~settled)
+    for frame in swaps:
+        until = next((each.back_to for each in target.corrections if each.frame > frame), np.inf)
+        to_check |= (frame <= frames) & (frames < until) & ~settled
     extents = maximum_filter1d(extents, 2 * PLACE_FRAMES + 1, axis=0)
     for start, stop in runs_of(unsure):
         found_again = extents[stop] if stop < len(frames) else -np.inf

@@ -1,12 +1,13 @@
 """What a project asks to be done to its exported video: targets to blur, and targets to follow."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tracker.estimate import Swap
 from tracker.project.document.document import Document
 from tracker.project.exports.blurring import BlurTrack, blur_track
 from tracker.project.exports.cropping import CropTrack, Size, check_crop, crop_track
@@ -22,10 +23,19 @@ class VideoEdit:
     crop: CropTrack | None = None
 
     @classmethod
-    def of(cls, document: Document, tracks: Mapping[str, Track], picture: Size) -> Self:
+    def of(
+        cls,
+        document: Document,
+        tracks: Mapping[str, Track],
+        picture: Size,
+        swaps: Sequence[Swap] = (),
+    ) -> Self:
         """`tracks` are the main tracker's, by target."""
         targets = document.targets
-        blurs = {each.name: blur_track(each, tracks[each.name]) for each in targets if each.blurred}
+        hidden, blurs = {each.name: each for each in targets if each.blurred}, {}
+        for name, target in hidden.items():
+            risky = (s.frame for s in swaps if hidden.keys() & {s.first, s.second} == {name})
+            blurs[name] = blur_track(target, tracks[name], risky)
         followed = [tracks[each.name] for each in targets if each.followed]
         return cls(blurs, crop_track(followed, picture, document.crop))
 

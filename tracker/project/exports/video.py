@@ -30,7 +30,7 @@ def write_project_video(
     document, edit = project.document, None
     tracks, colours = project.tracks(), document.colours
     if is_edited(document):
-        edit = VideoEdit.of(document, tracks, project.size)
+        edit = VideoEdit.of(document, tracks, project.size, project.swaps())
     elif document.trackers[1:]:
         tracks, colours = labelled({name: project.tracks(name) for name in document.trackers})
     sketch = Sketch(project.measurement(), project.size)
