@@ -1,5 +1,6 @@
 """Offering the things that move before a still camera as first boxes."""
 
+import itertools
 from functools import partial
 
 from PySide6.QtCore import QPointF, QRectF
@@ -11,8 +12,11 @@ from gui.widgets import Role, ask
 from tracker.errors import InputError
 from tracker.estimate import Box
 from tracker.project.calibration import Point
-from tracker.project.runs.movers import find_movers
+from tracker.project.runs.movers import SAMPLES, find_movers
+from tracker.session.exporting import Report
 from tracker.video.source import Frame
+
+LOOKING = "Looking for what moves"
 
 
 class Finding:
@@ -53,11 +57,14 @@ class Finding:
             return
         session.seek(frame.index)
 
-        def search(_: object) -> list[Box]:
+        def search(report: Report) -> list[Box]:
+            remaining = itertools.count(SAMPLES, -1)
             with session.project.clip.open(session.project.fps) as source:
-                return find_movers(source, frame.index)
+                return find_movers(
+                    source, frame.index, advance=lambda: report(LOOKING, next(remaining))
+                )
 
-        found = files.guarded(partial(files.run, "Looking for what moves", search))
+        found = files.guarded(partial(files.run, LOOKING, search))
         if found is None:
             return
         taken = [QRectF(*each.estimate.box) for each in self._picture.main_sightings()]

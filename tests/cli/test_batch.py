@@ -237,6 +237,20 @@ def test_a_persons_scale_outlasts_a_repeated_option_but_not_a_new_one(batch, two
     assert distances("2m") == pytest.approx([2 * metre, 2 * metre], rel=1e-4)
 
 
+def test_a_persons_class_outlasts_a_repeated_option_but_a_blur_always_applies(batch, two):
+    command = "in", *BOX, "--label", "car", "--blur", "1", "--video", "v.avi", "--cvat", "c.xml"
+    batch(*command)
+    blurred = Path("out/a.v.avi").read_bytes()
+    for changes in ({"blurred": False}, {"label": "van"}):
+        path = Path("out/a.sparsetrack")
+        target = replace(load_project(path).document.targets[0], **changes)
+        edit(path, lambda document, target=target: document.with_target("1", target))
+        assert batch(*command)[0] == 0
+        assert Path("out/a.v.avi").read_bytes() == blurred
+    assert 'label="van"' in Path("out/a.c.xml").read_text()
+    assert 'label="car"' in Path("out/b.c.xml").read_text()
+
+
 def test_a_save_during_tracking_counts_in_that_same_run(batch, two):
     with on_call(rig.SquareTracker, "_follow", 3, lambda: correct("out/a.sparsetrack", 5, 3)):
         assert batch("in", *BOX, "--seed", 1)[0] == 0

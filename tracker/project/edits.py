@@ -50,15 +50,23 @@ class Edits:
         return replace(edited, choices=edited.choices.for_targets(names))
 
     def over_unchanged(self, document: Document) -> Document:
-        """Only over what is still as it was made: an option that is merely repeated gives way."""
-        changed = _differences(self.made, document)
-        choices = _differences(self.made.choices, document.choices)
-        return replace(
-            document,
-            **{name: value for name, value in self.document.items() if name not in changed},
-        ).with_choices(
-            **{name: value for name, value in self.choices.items() if name not in choices}
+        """Only over what is still as it was made: an option that is merely repeated gives way.
+
+        Of a target, that goes only for its class. --blur must never give way.
+        """
+        changed = {"targets", *_differences(self.made, document)}
+        kept = {name: value for name, value in self.document.items() if name not in changed}
+        chosen = _differences(self.made.choices, document.choices)
+        choices = {name: value for name, value in self.choices.items() if name not in chosen}
+        labels = {each.name: each.label for each in self.document.get("targets", ())}
+        made = {each.name: each.label for each in self.made.targets if each.name in labels}
+        targets = tuple(
+            replace(each, label=labels[each.name])
+            if made.get(each.name, "") == each.label
+            else each
+            for each in document.targets
         )
+        return replace(document, targets=targets, **kept).with_choices(**choices)
 
 
 def _differences(before: Any, after: Any) -> dict[str, Any]:

@@ -5,7 +5,7 @@ differs from it. One that never leaves its place is part of the scene, and one t
 edge cuts, such as the experimenter's arm, is no target: neither is found.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import cv2
@@ -34,19 +34,29 @@ class _Thing(NamedTuple):
     darker: bool
 
 
-def find_movers(source: Source, frame: int = 0, end: int | None = None) -> list[Box]:
+def find_movers(
+    source: Source,
+    frame: int = 0,
+    end: int | None = None,
+    advance: Callable[[], object] = lambda: None,
+) -> list[Box]:
     """Boxes on `frame`, with the plainest first. The scene is learned from there up to `end`."""
-    return survey_movers(source, frame, end)[0]
+    return survey_movers(source, frame, end, advance)[0]
 
 
-def survey_movers(source: Source, frame: int, end: int | None) -> tuple[list[Box], int]:
+def survey_movers(
+    source: Source, frame: int, end: int | None, advance: Callable[[], object] = lambda: None
+) -> tuple[list[Box], int]:
     """Also how many are often seen on other frames, which is more if some touch on this one."""
     if source.live:
         raise InputError("Finding what moves needs a whole clip; give a camera's target a box.")
     first = source.frame(frame).image
     last = source.count() - 1 if end is None else min(end, source.count() - 1)
     numbers = np.unique(np.linspace(frame, last, SAMPLES).round().astype(int)).tolist()
-    samples = [_shrunk(picture.image) for n in numbers for picture in source.frames(n, n)]
+    samples = []
+    for number in numbers:
+        samples += [_shrunk(picture.image) for picture in source.frames(number, number)]
+        advance()
     return _survey(first, samples)
 
 
