@@ -22,6 +22,7 @@ from tracker.project.edits import Edits
 from tracker.project.exports.dispatch import Export, Kind
 from tracker.project.exports.measures import fit_rows
 from tracker.project.exports.notes import noted_summary
+from tracker.project.measures.notices import notices
 from tracker.project.measures.table import Row
 from tracker.project.project import Project
 from tracker.project.rerun import follow_camera, is_tracked
@@ -101,7 +102,8 @@ class ClipTask:
                 report.reused = self._track(project, reader, saved)
             report.summary = noted_summary(project, self.clip.label)
             try:
-                report.fits = fit_rows(project.measurement(), self.clip.label)
+                say(*notices(measurement := project.measurement()))
+                report.fits = fit_rows(measurement, self.clip.label)
             except InputError as error:
                 say(str(error))
             self._save(project, saved, bool(edits), starts, report.reused)
