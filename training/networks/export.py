@@ -102,7 +102,7 @@ def main() -> None:
     parser.add_argument("checkpoint", type=Path)
     parser.add_argument("weights", type=Path)
     arguments, network = parser.parse_args(), Network()
-    network.load_state_dict(torch.load(arguments.checkpoint, "cpu")["average"])
+    network.load_state_dict(torch.load(arguments.checkpoint, "cpu")["network"])
     np.savez_compressed(arguments.weights, **arrays_of(network))
 
 

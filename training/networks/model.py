@@ -20,12 +20,17 @@ HEAD_SCALES = (2.0, 2.0, 1.0, *[0.25] * 4, *[0.5] * 4, 2.0, 2.0, *[1.0] * 19)
 HEAD_OFFSETS = (-3.0, 0.0, 1.0, -0.5, -0.5, 0.5, 0.5, *[-2.5] * 4, *[0.0] * 21)
 
 
+def _rounded(values: Tensor, step: float) -> Tensor:
+    """The gradient passes as if nothing were rounded."""
+    return values + ((values / step).round() * step - values).detach()
+
+
 def signed(values: Tensor) -> Tensor:
-    return values.clamp(-64 * SIGNED_STEP, 63 * SIGNED_STEP)
+    return _rounded(values.clamp(-64 * SIGNED_STEP, 63 * SIGNED_STEP), SIGNED_STEP)
 
 
 def rectified(values: Tensor) -> Tensor:
-    return values.clamp(0, 127 * RECTIFIED_STEP)
+    return _rounded(values.clamp(0, 127 * RECTIFIED_STEP), RECTIFIED_STEP)
 
 
 def steps(count: int, like: Tensor) -> Tensor:
@@ -46,7 +51,7 @@ def as_input(pictures: Tensor) -> Tensor:
     spread, mean = torch.std_mean(level, (1, 2), correction=0, keepdim=True)
     channels = (level - mean) * 20 / (spread + 6), level / 2 - 64
     channels += (blue - level) * 0.6, (red - level) * 0.6
-    return signed(torch.stack(channels, -1).round() * SIGNED_STEP)
+    return signed(torch.stack(channels, -1) * SIGNED_STEP)
 
 
 def pooled(cells: Tensor, edges: Tensor, side: int) -> Tensor:
