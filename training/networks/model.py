@@ -147,7 +147,7 @@ class Stage(nn.Module):
         queries = self.query(cells)
         heads = (x.unflatten(2, (HEADS, -1)).transpose(1, 2) for x in (queries, keys, values))
         read = functional.scaled_dot_product_attention(*heads).transpose(1, 2).flatten(2)
-        return self.blocks(cells + self.merge(torch.cat([read, read * queries], -1)))
+        return self.blocks(cells + self.merge(torch.cat([read, read * queries.clamp(-1, 1)], -1)))
 
 
 class Template(nn.Module):

@@ -218,7 +218,7 @@ class _Scenes:
         """The picture's edge, and the box that a tracker hands over: late, astray or mis-sized."""
         chance, later = self.chance, self.chance.later
         rival = chance.uniform(1, 3.99, VIEWS).long()
-        slid = chance.happens(torch.where(chance.last_two, 0.3, 0.12), VIEWS) & later
+        slid = chance.happens(torch.where(chance.last_two, 0.4, 0.12), VIEWS) & later
         slid &= _taken(self.present & self.is_similar, rival)
         focus = torch.where(slid, rival, self.middle * self.is_missing)
         whole = _taken(boxes, focus)[:, :, 0]
@@ -235,11 +235,11 @@ class _Scenes:
         centre, sides = _centre_and_sides(meant.lerp(whole, chance.uniform(0, 1, VIEWS)))
 
         lag = chance.happens(0.3, VIEWS) * chance.uniform(0, 1, VIEWS)
-        zoom = chance.normal(VIEWS) * 0.15 + chance.normal(VIEWS, 2) * 0.11
+        zoom = chance.normal(VIEWS) * 0.18 + chance.normal(VIEWS, 2) * 0.11
         zoom = zoom * chance.uniform(0.3, 2.1, VIEWS) + lag * (sides.roll(1, 1) / sides).log()
         sides = sides * (zoom.clamp(-0.85, 1.0) * later).exp()
         shift = chance.normal(VIEWS, 2) * chance.uniform(0.03, 0.2, VIEWS)
-        is_far = chance.happens(0.3, VIEWS) & chance.last_two
+        is_far = chance.happens(torch.where(chance.last_two, 0.5, 0.1), VIEWS)
         centre = centre + (shift + is_far * chance.uniform(-1.2, 1.2, VIEWS, 2)) * sides * later
         self.sides, self.window = sides, torch.cat([centre, sides * SPAN, limits], -1)
         centre, sides = centre.repeat(1, 1, 2), sides.repeat(1, 1, 2)

@@ -122,7 +122,7 @@ def test_attention_is_a_softmax_for_each_head(seed):
     keys = keys.reshape(4, 16, 2, 32).transpose(2, 0, 3, 1).reshape(8, 32, 16).copy()
     layers.attend(queries, keys, values.reshape(64, 4, 16).transpose(1, 0, 2).copy(), out)
 
-    np.testing.assert_allclose(out, np.dstack([read, read * queries]), atol=2e-3)
+    np.testing.assert_allclose(out, np.dstack([read, read * queries.clip(-1, 1)]), atol=2e-3)
 
 
 @QUICK

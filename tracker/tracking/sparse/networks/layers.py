@@ -163,7 +163,7 @@ def pool(cells: Floats, regions: Floats, affine: Floats, out: Bytes) -> None:
 
 @kernel
 def attend(queries: Floats, keys: Floats, values: Floats, out: Floats) -> None:
-    """What each cell reads from the template's cells that are like it, and that times its query.
+    """What each cell reads from the template's cells that are like it, and that gated by its query.
 
     `keys` is (heads × template cells / 16, a head's channels, 16), and `values` is (heads × a
     head's channels / 16, template cells, 16).
@@ -185,7 +185,8 @@ def attend(queries: Floats, keys: Floats, values: Floats, out: Floats) -> None:
                 for n in range(TILE_CELLS * TILE_VECTORS):
                     row, at = (first + n // TILE_VECTORS) * channels, k + n % TILE_VECTORS * WIDE
                     store(out, 2 * row + at, sums[n])
-                    store(out, 2 * row + channels + at, sums[n] * load_wide(queries, row + at))
+                    gate = min(max(load_wide(queries, row + at), -1), 1)
+                    store(out, 2 * row + channels + at, sums[n] * gate)
 
 
 @kernel
