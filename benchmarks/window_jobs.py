@@ -1,6 +1,6 @@
 """The recipes of docs/recipes.md, done with the mouse and keys in the real window.
 
-    xvfb-run -s "-screen 0 1280x720x24" python -m benchmarks.window_jobs DATA/lab FOLDER [JOB]
+    xvfb-run -s "-screen 0 1366x768x24" python -m benchmarks.window_jobs DATA/lab FOLDER [JOB]
 
 FOLDER gets each job's figures and project, and a screenshot of the window at its end.
 """
@@ -124,8 +124,72 @@ def mouse(person: Person, out: Path) -> None:
     person.menu("Heat Map…", out / "heat.png")
 
 
+def bounce(person: Person, out: Path) -> None:
+    person.go_to(6)
+    person.draw((467, 13.5, 49.5, 50.5))
+    person.rename("ball")
+    set_scale(person, (30, 530), (655, 530), "1 m")
+    person.menu("Mass…", "45 g")
+    person.menu("Time Zero Here")
+    track_all(person)
+    person.menu("New Quantity…", "energy = 0.5*m*speed^2 + m*g*y")
+    person.choose_range(18, 31)
+    person.pick(person.card(1).fit, "Parabola")
+    print(person.card(1).notes.text())
+    person.pick(person.card(1).fit, "Keep Fits on Their Frames")
+    person.choose_range(6, 66)
+    export_plot(person, 0, out / "energy.png")
+    export_plot(person, 1, out / "height.png")
+    person.window.grab().save(str(out / "bounce-plots.png"))
+    person.views.results.summary.kind.setCurrentText("Peaks and impacts")
+    print("Restitutions:", *(each for each in person.summary()["Restitution"] if each != "–"))
+
+
+def beads(person: Person, out: Path) -> None:
+    person.menu("Find Moving Things", "Follow All")
+    person.menu("Set Pixel Size…", f"{100 / 285:.5f} µm")
+    track_all(person)
+    person.pick(person.card(0).quantity, "Mean squared displacement")
+    person.pick(person.card(1).quantity, "Speed")
+    person.pick(person.card(1).lines, "Mean Across Targets")
+    print(person.card(0).notes.text())
+    export_plot(person, 0, out / "msd.png")
+    export_plot(person, 1, out / "speeds.png")
+    person.window.grab().save(str(out / "beads-plots.png"))
+    print("Mean speed (µm/s):", person.summary()["Mean speed (µm/s)"][0])
+    person.answers.append(out / "beads.xlsx")
+    person.views.results.summary.export.click()
+
+
+def cups(person: Person, out: Path) -> None:
+    person.go_to(2)
+    person.draw((248.8, 53.1, 9, 6.4))
+    set_scale(person, (20, 20), (20, 193.94), "2 m")
+    track_all(person)
+    person.pick(person.card(0).quantity, "y velocity")
+    person.pick(person.card(0).fit, "Exponential")
+    print(person.card(0).notes.text())
+    export_plot(person, 0, out / "fall.png")
+
+
+def loop(person: Person, out: Path) -> None:
+    person.draw((535.48, 511.77, 239.11, 63))
+    person.menu("Set Pixel Size…", f"{1000 / 5763:.5f} mm")
+    person.enter(person.views.results.setup.fps, 240)
+    track_all(person)
+    person.pick(person.card(0).quantity, "Rotation")
+    person.pick(person.card(1).quantity, "Speed")
+    person.pick(person.card(1).against, "y")
+    print(
+        "Rotation (now, mean, least, greatest, change, gaps):",
+        *person.card().figures.texts()[0][1:],
+    )
+    export_plot(person, 0, out / "turn.png")
+    export_plot(person, 1, out / "speed.png")
+
+
 def main() -> None:
-    jobs = {job.__name__: job for job in (pendulum, pucks, squat, mouse)}
+    jobs = {job.__name__: job for job in (pendulum, pucks, squat, mouse, bounce, beads, cups, loop)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("lab", type=Path)
     parser.add_argument("out", type=Path)

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication, QMenu
 from gui.actions import Actions
 from gui.panels.results import PLOTS, SUMMARY
 from gui.picture.tools import PointTool
+from gui.plots.dialogs import ask_formula
 from gui.widgets import ask_value, button_for
 from tracker.boxes import centres
 from tracker.errors import InputError
@@ -64,6 +65,7 @@ class Measuring:
         self._tool(menu, "Set &Scale", "S", PointTool(hint, self._set_scale, 2), "Scale")
         hint = "Click a rectangle's four corners, from its bottom left and anticlockwise"
         self._tool(menu, "Set P&lane", "Shift+S", PointTool(hint, self._set_plane, 4), "Plane")
+        actions.add(menu, "Set P&ixel Size…", "", self._ask_pixel_size)
         axes = actions.submenu(menu, "A&xes")
         origin = PointTool(
             "Click where x and y should be zero",
@@ -110,6 +112,7 @@ class Measuring:
             actions.add(menu, text, key, partial(self._start_link, tool), actions.has_target, short)
         mass = actions.add(menu, "&Mass…", "Shift+M", self._ask_mass, actions.has_target, "Mass")
         self._views.targets.addAction(mass)
+        actions.add(menu, "New &Quantity…", "", self._ask_formula, actions.has_target)
 
     def _add_showing(self, menu: QMenu) -> None:
         actions, current = self._actions, self._current
@@ -135,6 +138,7 @@ class Measuring:
         add("Start Range Here", "[", lambda: setup.start_range(actions.frame()))
         add("End Range Here", "]", lambda: setup.end_range(actions.frame()))
         add("Measure Every Frame", "\\", lambda: self._chooser.set_range(0, None))
+        add("Time Zero Here", "", lambda: setup.set_zero(actions.frame()))
         new = add("Add &Plot", "Ctrl+N", self._add_plot, actions.has_target, "Add Plot")
         copy = add("&Copy Table", "Ctrl+C", self._copy, results.copier, "Copy")
         buttons = button_for(new), button_for(copy)
@@ -149,7 +153,8 @@ class Measuring:
         show_buttons()
         results.currentChanged.connect(show_buttons)
         results.currentChanged.connect(actions.refresh)
-        results.plots.export_asked.connect(actions.files.export)
+        for panel in (results.plots, results.table, results.summary):
+            panel.export_asked.connect(actions.files.export)
 
     def _tool(self, menu: QMenu, text: str, key: str, tool: PointTool, short: str = "") -> None:
         self._actions.add(menu, text, key, partial(self._views.start_measuring, tool), short=short)
@@ -175,6 +180,14 @@ class Measuring:
     def _set_scale(self, frame: Frame, ends: list[Point]) -> None:
         use = partial(self._chooser.set_scale, frame.index, ends)
         self._ask_length("Set Scale", "How far apart are these two points?", use)
+
+    def _ask_pixel_size(self) -> None:
+        self._ask_length("Set Pixel Size", "How wide is one pixel?", self._chooser.set_pixel_size)
+
+    def _ask_formula(self) -> None:
+        self._views.compare(False)
+        self._views.results.setCurrentIndex(PLOTS)
+        ask_formula(self._window, self._chooser)
 
     def _set_plane(self, frame: Frame, corners: list[Point]) -> None:
         a, b, c, d = corners

@@ -12,7 +12,7 @@ from gui.panels.summary import Summary
 from gui.panels.table import TablePanel
 from gui.plots.measured import MeasuredPlots
 from gui.plots.zoom import Zoom
-from gui.widgets import flat_button, scrolling
+from gui.widgets import flat_button, follow_font, scrolling
 
 PLOTS, TABLE, SUMMARY = range(3)
 
@@ -36,7 +36,9 @@ class ResultsPanel(QTabWidget):
         self.buttons.setSpacing(0)
         self.buttons.addWidget(self.range)
         self.setCornerWidget(corner)
-        self.setMinimumWidth(self.fontMetrics().horizontalAdvance("0") * 56)
+        follow_font(
+            self, lambda: self.setMinimumWidth(self.fontMetrics().horizontalAdvance("0" * 56))
+        )
         self.currentChanged.connect(self._ask)
         current.opened.connect(lambda: self.setCurrentIndex(PLOTS))
         current.edited.connect(self._show_range)
@@ -53,8 +55,8 @@ class ResultsPanel(QTabWidget):
         self._ask()
 
     def _ask(self) -> None:
-        tab = self.currentIndex() if self.isVisible() else None
-        self._current.want(plots=tab == PLOTS, summary=tab == SUMMARY)
+        self._current.want(plots=self.isVisible() and self.currentIndex() == PLOTS)
+        self.summary.ask()
         self.table.ask()
 
     def _show_range(self) -> None:

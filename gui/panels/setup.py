@@ -3,13 +3,21 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtWidgets import QFormLayout, QLineEdit, QListWidget, QPushButton, QWidget
+from PySide6.QtWidgets import (
+    QComboBox,
+    QFormLayout,
+    QLabel,
+    QLineEdit,
+    QListWidget,
+    QPushButton,
+    QWidget,
+)
 
 from gui.current import CurrentSession
 from gui.widgets import NumberField, note
 from tracker.limits import MAX_PROJECT_FRAMES
 from tracker.project.motion import MAX_WINDOW
-from tracker.project.units import length_text, parse_length
+from tracker.project.units import METRES_IN, length_text, parse_length, symbol_of
 
 MOST_FPS, MOST_STEP = 10_000_000, 100_000
 SIDES = {"length_m": "Scale's length", "width_m": "Plane's width", "height_m": "Plane's height"}
@@ -25,6 +33,12 @@ class Setup(QWidget):
             field.setToolTip("Such as 1 m, 25 cm or 50 µm")
             field.editingFinished.connect(partial(self._on_side, side))
             form.addRow(SIDES[side], field)
+        self.unit = QComboBox()
+        self.unit.addItem("to suit the scale")
+        for unit in METRES_IN:
+            self.unit.addItem(symbol_of(unit), unit)
+        self.unit.activated.connect(self._on_unit)
+        form.addRow("Show lengths in", self.unit)
         self.turn = self._field(
             "Axes turned by",
             NumberField(-360, 360, decimals=2),
@@ -51,13 +65,18 @@ class Setup(QWidget):
             "Smoothing",
             NumberField(1, MAX_WINDOW, step=2),
             " frames",
-            lambda frames: current.editor.choose(
-                "Change Smoothing", smoothing=int(frames) | 1 if frames > 1 else None
-            ),
+            lambda frames: current.editor.set_smoothing(int(frames)),
             "automatic",
         )
         self.smoothing.setToolTip(
             "Automatic smooths as little as the noise needs, and never across an impact."
+        )
+        self.zero = self._field(
+            "Time zero at frame",
+            NumberField(-1, MAX_PROJECT_FRAMES),
+            "",
+            lambda frame: self.set_zero(int(frame) if frame >= 0 else None),
+            "the clip's start",
         )
         self.first = self._field(
             "Range from frame",
@@ -91,6 +110,9 @@ class Setup(QWidget):
         first = chooser.choices.first
         chooser.set_range(first if last is None or first <= last else 0, last)
 
+    def set_zero(self, frame: int | None) -> None:
+        self._current.editor.choose("Set Time Zero", zero_frame=frame)
+
     def _field(
         self,
         label: str,
@@ -114,6 +136,10 @@ class Setup(QWidget):
             )
         field.clearFocus()
 
+    def _on_unit(self) -> None:
+        choose = partial(self._current.editor.choose, length_unit=self.unit.currentData())
+        self._current.attempt(choose, "Change Unit")
+
     def _on_remove(self) -> None:
         if remove := self._current.chooser.removable().get(self.drawn.currentItem().text()):
             self._current.attempt(remove)
@@ -125,6 +151,12 @@ class Setup(QWidget):
             metres = getattr(choices.scale, side, None)
             self._form.setRowVisible(field, metres is not None)
             field.setText(length_text(metres) if metres else "")
+        is_of_pixel = choices.calibration and choices.calibration.is_of_pixel
+        if isinstance(label := self._form.labelForField(self.sides["length_m"]), QLabel):
+            label.setText("Pixel size" if is_of_pixel else SIDES["length_m"])
+        self._form.setRowVisible(self.unit, choices.scale is not None)
+        self.unit.setCurrentIndex(max(self.unit.findData(choices.length_unit), 0))
+        self.zero.show_value(-1 if choices.zero_frame is None else choices.zero_frame)
         self.turn.show_value(choices.axes_deg)
         self.fps.show_value(document.fps or 0)
         self.step.show_value(document.stride.step)
@@ -137,5 +169,5 @@ class Setup(QWidget):
         self.drawn.addItems(list(chooser.removable()))
         self.remove.setEnabled(False)
         axes = chooser.offered().axes
-        unit = "metres" if choices.scale else "pixels until there is a scale"
-        self._axes.setText(f"Lengths are in {unit}, and y is {'down' if axes.y_down else 'up'}.")
+        unit = "Exported tables are in metres" if choices.scale else "Lengths are in pixels"
+        self._axes.setText(f"{unit}, and y counts {'down' if axes.y_down else 'up'}wards.")

@@ -3,20 +3,23 @@
 from collections.abc import Sequence
 
 import numpy as np
-from PySide6.QtCore import QModelIndex, QSignalBlocker, Qt, QTimer
+from PySide6.QtCore import QModelIndex, QSignalBlocker, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QApplication, QComboBox, QHBoxLayout, QVBoxLayout, QWidget
 
 from gui.current import CurrentSession
 from gui.sheet import Sheet
-from gui.widgets import decimals_for, note, number
+from gui.widgets import decimals_for, flat_button, note, number
 from tracker.charts.tables import table_lines
+from tracker.project.exports.dispatch import Export
 from tracker.project.measures import Series, Subject, subject_name
 
 REFRESH_MS = 120
 
 
 class TablePanel(QWidget):
+    export_asked = Signal(object)
+
     def __init__(self, current: CurrentSession) -> None:
         super().__init__()
         self._current = current
@@ -36,6 +39,9 @@ class TablePanel(QWidget):
         header = QHBoxLayout()
         header.addWidget(self.subject)
         header.addWidget(note("Click a row, and Shift-click another, to choose a range."), 1)
+        self.export = flat_button("Export…", "Save every target's rows as CSV or a workbook")
+        self.export.clicked.connect(self._export)
+        header.addWidget(self.export)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(4, 4, 4, 0)
         layout.addLayout(header)
@@ -54,6 +60,12 @@ class TablePanel(QWidget):
         rows = np.transpose([each.values[choices.first : stop] for each in series])
         lines = table_lines([each.label for each in series], (row.tolist() for row in rows), "\t")
         return "".join(lines)
+
+    def _export(self) -> None:
+        """A track has measured columns once anything is chosen, so choose the plots on show."""
+        chooser = self._current.chooser
+        self._current.attempt(chooser.set_plots, chooser.plots)
+        self.export_asked.emit(Export.CSV)
 
     def _list_subjects(self) -> None:
         """It follows the selected target."""

@@ -2,6 +2,7 @@
 
 import html
 import math
+from collections.abc import Sequence
 
 import numpy as np
 import pyqtgraph as pg
@@ -10,9 +11,10 @@ from PySide6.QtGui import QColor, QMouseEvent, QPalette, QWheelEvent
 from PySide6.QtWidgets import QGraphicsItem
 
 from gui.current import CurrentSession
+from gui.plots.axis import Axis
 from gui.plots.points import Floats, Points, dashed, joined, nearest, sampled, thinned
 from gui.plots.zoom import Zoom
-from gui.widgets import figure, plain_label
+from gui.widgets import figure, follow_font, plain_label
 from tracker.charts.curves import Chart, Line
 from tracker.session.findings import Timebase
 
@@ -20,13 +22,15 @@ Colour = QPalette.ColorRole
 MOST_POINTS = 12_000  # on a plot of one quantity against another
 SMOOTH_POINTS = 1_500  # wide smooth lines look best, but more take too long to draw that way
 LONG_CHART, MOST_COLUMNS, FEWEST_COLUMNS = 400_000, 1_200, 40  # its lines share the columns
+MOST_MARKED = 400  # more points in view would run together
 NEAR, DRAG = 24, 4  # on screen
 
 
 class Canvas(pg.PlotWidget):
     def __init__(self, current: CurrentSession, zoom: Zoom, measuring: bool) -> None:
         """When `measuring`, the axes are labelled and a drag chooses the range; else it scrubs."""
-        super().__init__(enableMenu=False)
+        axes = {side: Axis(side, 1.5 if measuring else 1) for side in ("left", "bottom")}
+        super().__init__(enableMenu=False, axisItems=axes)
         self._current, self._zoom, self._measuring = current, zoom, measuring
         self._chart: Chart | None = None
         self._timebase: Timebase | None = None
@@ -36,7 +40,9 @@ class Canvas(pg.PlotWidget):
         self.curves: list[pg.PlotCurveItem] = []
         self.playhead, self.chosen = pg.InfiniteLine(), pg.LinearRegionItem(movable=False)
         self._dots, self._ring = pg.ScatterPlotItem(size=8), pg.ScatterPlotItem(size=9, brush=None)
-        for depth, item in zip((-999, 2, 3, 4), self._marks(), strict=True):
+        self.points = pg.ScatterPlotItem(pen=None)
+        self.points.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
+        for depth, item in zip((-999, 0.5, 2, 3, 4), self._marks(), strict=True):
             item.setZValue(depth)
             self.addItem(item, ignoreBounds=True)
         self.reading = plain_label()
@@ -47,14 +53,10 @@ class Canvas(pg.PlotWidget):
         self.hideButtons()
         self.disableAutoRange()
         self.getPlotItem().layout.setContentsMargins(4 * measuring, 8, 14, 2 * measuring)
-        self.getAxis("left").setWidth(68 if measuring else 48)
-        for side in ("left", "bottom"):
-            self.getAxis(side).setStyle(maxTickLevel=0, maxTextLevel=0, tickLength=3)
-            self.getAxis(side).setTickDensity(1.5 if measuring else 1)
-            self.getAxis(side).enableAutoSIPrefix(False)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setCursor(Qt.CursorShape.CrossCursor)
         self.restyle(self.palette())
+        follow_font(self, self._fit_text)
 
     def restyle(self, palette: QPalette) -> None:
         self._view, self._ink = None, palette.color(Colour.Text)
@@ -75,7 +77,7 @@ class Canvas(pg.PlotWidget):
         view = self._zoom.frames(), self.width()
         if chart is not self._chart or view != self._view:
             self._chart, self._timebase, self._view = chart, timebase, view
-            self._draw_lines(chart, [timebase.place_of(n) for n in view[0]] if timebase else [])
+            self._draw_lines(chart, self._x_range(chart, view[0]))
         session = self._current.session
         choices, frame = session.document.choices, session.player.position
         ranged = self._measuring and (choices.first, choices.last) != (0, None)
@@ -134,8 +136,27 @@ class Canvas(pg.PlotWidget):
         else:
             event.ignore()
 
+    def _fit_text(self) -> None:
+        metrics, font = self.fontMetrics(), self.font()
+        left, bottom = self.getAxis("left"), self.getAxis("bottom")
+        left.setWidth(metrics.horizontalAdvance("−0,000") + metrics.height() * self._measuring + 10)
+        bottom.setHeight(metrics.height() * (1 + self._measuring) + 6)
+        for axis in (left, bottom):
+            axis.setTickFont(font)
+            axis.label.setFont(font)
+        self.reading.setFont(font)
+
     def _marks(self) -> tuple[pg.GraphicsObject, ...]:
-        return self.chosen, self.playhead, self._dots, self._ring
+        return self.chosen, self.points, self.playhead, self._dots, self._ring
+
+    def _x_range(self, chart: Chart, frames: tuple[int, int]) -> list[float]:
+        """Against time, the frames in view, within any limits that were chosen."""
+        if not self._timebase:
+            return []
+        shown = [self._timebase.place_of(frame) for frame in frames]
+        low, high = _limited(shown, chart.x_limits)
+        zoomed = [max(low, shown[0]), min(high, shown[1])]
+        return zoomed if self._zoom.is_zoomed and zoomed[0] < zoomed[1] else [low, high]
 
     def _draw_lines(self, chart: Chart, x_range: list[float]) -> None:
         columns, count = max(self.width() // 2, 1), len(chart.lines)
@@ -148,13 +169,14 @@ class Canvas(pg.PlotWidget):
             for line in chart.lines
         ]
         self._draw_curves(chart.lines, drawn, columns, x_range)
+        self._draw_points(chart, drawn)
         x, y = (np.concatenate([np.empty(0), *(pair[axis] for pair in drawn)]) for axis in (0, 1))
         low, high = _rounded_range(y, chart.y_range)
         self.getViewBox().invertY(chart.y_down)
         self.getViewBox().setAspectLocked(chart.same_scales)
         self.setRange(
-            xRange=x_range or _rounded_range(x[np.isfinite(y)]),
-            yRange=(low, high + (high - low) / 50),
+            xRange=x_range or _limited(_rounded_range(x[np.isfinite(y)]), chart.x_limits),
+            yRange=_limited((low, high + (high - low) / 50), chart.y_limits),
             padding=0,
         )
         for side, label in (("bottom", chart.x_label), ("left", chart.y_label)):
@@ -165,9 +187,11 @@ class Canvas(pg.PlotWidget):
         self, lines: tuple[Line, ...], drawn: list[Points], columns: int, x_range: list[float]
     ) -> None:
         """Lines that look alike share a curve, as hundreds of curves are slow to renew."""
-        alike: dict[tuple[str, tuple[float, ...], bool], list[Points]] = {}
+        alike: dict[tuple[str, tuple[float, ...], bool, bool], list[Points]] = {}
         for line, points in zip(lines, drawn, strict=True):
-            alike.setdefault((line.colour, line.dashes, bool(line.notes)), []).append(points)
+            alike.setdefault((line.colour, line.dashes, bool(line.notes), line.bold), []).append(
+                points
+            )
         while len(self.curves) < len(alike):
             self.curves.append(pg.PlotCurveItem(connect="finite"))
             # So that the playhead and the pointer can move without every line being drawn again.
@@ -176,17 +200,31 @@ class Canvas(pg.PlotWidget):
         for number, curve in enumerate(self.curves):
             curve.setVisible(number < len(alike))
         crowded = sum(len(x) for x, _ in drawn) > SMOOTH_POINTS
-        for number, ((colour, dashes, is_fit), parts) in enumerate(alike.items()):
+        for number, ((colour, dashes, is_fit, bold), parts) in enumerate(alike.items()):
             curve, (x, y) = self.curves[number], joined(parts)
             if x_range:
                 x, y = dashed(x, y, (x_range[1] - x_range[0]) / columns)
-            dense = crowded or len(x) > 2 * columns
-            width = 1 if dense or is_fit else 1.5 * self.devicePixelRatioF()
+            dense = (crowded and not (bold or is_fit)) or len(x) > 2 * columns
+            width = 1 if dense or is_fit else (3 if bold else 1.5) * self.devicePixelRatioF()
             dash = dashes if dashes and not dense else None
             pen = pg.mkPen(self._ink if is_fit else colour, width=width, dash=dash)
             curve.setSegmentedLineMode("off" if dense or dash else "on")
             curve.setData(x, y, pen=pen, antialias=not dense)
-            curve.setZValue(1 if is_fit else -number)
+            curve.setZValue(1 if is_fit or bold else -number)
+
+    def _draw_points(self, chart: Chart, drawn: list[Points]) -> None:
+        """Only where all of them are drawn, as a thinned line's corners are not measurements."""
+        marked = [
+            (line, x, y) for line, (x, y) in zip(chart.lines, drawn, strict=True) if line.points
+        ]
+        count = sum(len(x) for _, x, _ in marked)
+        self.points.clear()
+        if count <= min(MOST_MARKED, self.width() // 2 * len(marked)):
+            for line, x, y in marked:
+                known = np.isfinite(y)
+                self.points.addPoints(
+                    x[known], y[known], brush=line.colour, size=5 if count < 150 else 3.5
+                )
 
     def _draw_dots(self, chart: Chart, frame: int) -> None:
         spots = []
@@ -207,7 +245,7 @@ class Canvas(pg.PlotWidget):
     def _seek(self, point: QPointF) -> None:
         if self._timebase:
             self._current.attempt(self._current.session.seek, round(self._frame_at(point)))
-        elif found := self._point_near(point):
+        elif (found := self._point_near(point)) and found[0].frames is not None:
             self._current.attempt(self._current.session.seek, _frame_of(*found))
 
     def _point_near(self, point: QPointF) -> tuple[Line, int] | None:
@@ -234,7 +272,8 @@ class Canvas(pg.PlotWidget):
         if chart and found:
             line, at = found
             x, y = chart.x_of(line)[at], line.y[at]
-            rows = [f"{line.label}, frame {_frame_of(line, at):,}"]
+            has_frame = self._timebase or line.frames is not None
+            rows = [f"{line.label}, frame {_frame_of(line, at):,}" if has_frame else line.label]
             rows.append(f"{chart.y_label or chart.title}: {figure(y)}")
             rows += [f"{chart.x_label}: {figure(x)}"] if chart.x_label != "Frame" else []
             self._ring.setData([x], [y])
@@ -247,6 +286,16 @@ class Canvas(pg.PlotWidget):
 
 def _frame_of(line: Line, at: int) -> int:
     return int(at if line.frames is None else line.frames[at])
+
+
+def _limited(found: Sequence[float], limits: tuple[float | None, float | None]) -> list[float]:
+    """The range that was found, with the ends that were chosen."""
+    (low, high), span = limits, found[1] - found[0]
+    if low is None:
+        low = found[0] if high is None or found[0] < high else high - span
+    if high is None:
+        high = found[1] if found[1] > low else low + span
+    return [low, high]
 
 
 def _rounded_range(

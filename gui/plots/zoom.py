@@ -18,6 +18,10 @@ class Zoom(QObject):
         self._zoomed: tuple[int, int] | None = None
         current.opened.connect(lambda: self.zoom_by(0, 0))
 
+    @property
+    def is_zoomed(self) -> bool:
+        return self._zoomed is not None
+
     def zoom_by(self, factor: float, about: float) -> None:
         """About a frame; a factor of 0 shows them all."""
         first, last = self.frames()

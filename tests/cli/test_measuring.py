@@ -2,6 +2,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pytest
 
 from tests.cli.test_track import column, rows_of, track  # noqa: F401
@@ -56,6 +57,34 @@ def test_a_measurement_from_boxes_to_figures(run, still):
     assert (path[..., 2] - path[..., 0]).max() > 60
 
 
+def test_formulas_bins_and_workbooks_from_a_pixels_size(run, still):
+    status, _, said = run(
+        *f"{still} --box a={BOX} --box b=88,108,24,24 --pixel-size 0.5um --mass 2g".split(),
+        *("--quantity", "kinetic=m*speed^2/2", "--time-zero", 10, "--smoothing", "auto"),
+        *("--bins", "0.4s", "--means", "--summary", "summary.xlsx", "-o", "track.xlsx"),
+        *("--fit", "a:x=max(v*t, -1) + c,5,25", "--fit", "a:x=line", "--fit-table", "fits.xlsx"),
+        *("--plot", "x=x.svg", "--title", "Drift", "--limits", ",,0,90um"),
+        *("--msd", "msd.csv", "--events", "events.csv"),
+    )
+    assert status == 0
+    sheets = (
+        openpyxl.load_workbook(f"{name}.xlsx").active for name in ("track", "summary", "fits")
+    )
+    rows, summary, fits = (
+        [dict(zip(header, row, strict=True)) for row in rest]
+        for header, *rest in (sheet.values for sheet in sheets)
+    )
+    assert rows[20]["kinetic_J"] == pytest.approx(0.001 * 50e-6**2, rel=0.02)
+    assert [row["bin_start_s"] for row in summary[:3]] == pytest.approx([-0.4, 0, 0.4])
+    assert summary[-2]["mean_speed_m_s"] == pytest.approx(25e-6, rel=0.02)
+    assert [row["value"] for row in fits] == pytest.approx([50e-6, 40e-6, 40e-6, 50e-6], rel=0.02)
+    assert "µm/s" in said
+    assert "diffusion constant" in said
+    assert all(text in Path("x.svg").read_text() for text in ("Drift", "x (µm)"))
+    assert float(read("msd.csv")[0]["lag_s"]) == pytest.approx(0.04)
+    assert Path("events.csv").read_text().startswith("clip,target,event,frame,time_s")
+
+
 def test_a_moving_camera_is_noticed_and_taken_out(run, swaying):
     _, printed, said = run(swaying, "--box", BOX, "--scale", SCALE)
     assert "--steady" in said
@@ -101,6 +130,14 @@ def test_a_plane_sets_the_origin_and_both_scales(run, still):
         ("--plot sped=a.png", "speed"),
         ("--plot speed=a.jpg", ".png"),
         ("--summary a.ods", ".csv"),
+        ("--smoothing some", "auto"),
+        ("--pixel-size 0.35", "um"),
+        ("--quantity e=m*y", "needs a mass"),
+        ("--quantity e=x.real", "cannot be read"),
+        ("--fit y=2*t", "parameters"),
+        ("--bins 0s", "longer than zero"),
+        ("--title Fall", "--plot"),
+        ("--plot y=a.png --limits 2,1,,", "lower comes first"),
         ("--range 9,2", "counts up"),
         (f"--scale {SCALE} --plane 0,9,9,9,9,0,0,0,1m,1m", "not both"),
         ("--video a.mp4 --draw arrows", "velocity"),

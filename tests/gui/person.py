@@ -161,12 +161,17 @@ class Person:
         QTest.mouseRelease(card.canvas.viewport(), LEFT, pos=end)
 
     def summary(self):
-        """Each row's figures, by its name."""
+        """Each column's figures, by its heading."""
         current, results = self.window.current, self.views.results
         results.setCurrentWidget(results.summary)
         self.wait(lambda: current.findings.state == (current.wanted, self.session.project.state()))
         current.refresh()
-        return {name: figures for name, *figures in results.summary.texts()}
+        sheet = results.summary.sheet
+        names = (
+            each.replace("\n", " (").removesuffix(" (") + ")" * (each[-1] != "\n")
+            for each in sheet.cells.headings
+        )
+        return dict(zip(names, map(list, zip(*sheet.texts(), strict=True)), strict=True))
 
     def leave(self):
         self._watcher.stop()

@@ -5,12 +5,14 @@ import math
 import weakref
 
 import numpy as np
+import openpyxl
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QColor
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+from gui.plots.dialogs import AxesDialog
 from gui.plots.points import sampled, thinned
 from tests.project.filming import film
 from tests.session import rig
@@ -64,7 +66,12 @@ def test_a_range_has_its_figures_its_fit_and_its_figure(tracked, tmp_path):
     assert [int(row["frame"]) for row in rows if row["frame"]] == list(range(5, 21))
     tracked.press("Ctrl+Z")
     assert not tracked.card().notes.isVisible()
+    tracked.pick(tracked.card().fit, "Line")
+    tracked.choose_range(8, 15)
+    assert tracked.card().notes.text().startswith("Target 1: line, frames 8–15\nx = 2")
+    tracked.pick(tracked.card().fit, "Keep Fits on Their Frames")
     tracked.choose_range(5, 6)
+    assert "frames 8–15" in tracked.card().notes.text()
     tracked.pick(tracked.card().fit, "Parabola")
     assert "needs at least 4 frames" in tracked.card().notes.text()
 
@@ -152,6 +159,57 @@ def test_zones_of_each_shape_are_summed_and_the_heat_map_lies_on_the_path(tracke
     tracked.wait(lambda: colour_at(tracked, 120, 94) != colour_at(tracked, 120, 200))
 
 
+def test_a_pixel_size_a_formula_and_its_fit_are_shown_in_fitting_units(tracked):
+    tracked.menu("Set Pixel Size…", "0.5 µm")
+    tracked.menu("New Quantity…", "twice = 2*nothing", "twice = 2*x")
+    assert figures(tracked)["now"] == pytest.approx(28, abs=0.6)
+    assert tracked.card().canvas.getAxis("left").labelText == "Twice (µm)"
+    assert len(tracked.card().canvas.points.points()) > 20
+    tracked.answers.append("v*t + c")
+    tracked.pick(tracked.card().fit, "Formula…")
+    assert "twice = 0.0002" in tracked.card().notes.text()
+    assert value(tracked.summary()["Peak speed (µm/s)"][0]) == pytest.approx(SPEED / 2, rel=0.01)
+
+
+def test_a_plot_takes_a_title_and_limits_in_the_units_on_its_axes(tracked):
+    tracked.menu("Set Pixel Size…", "0.5 µm")
+    card = tracked.card()
+
+    def fill_in():
+        dialog = card.findChild(AxesDialog)
+        dialog.title.setText("Drift")
+        for field, text in zip(dialog.limits, ("", "0,5", "10", "40"), strict=True):
+            field.setText(text)
+        dialog.accept()
+
+    QTimer.singleShot(0, fill_in)
+    card.axes.click()
+    across, up = tracked.card().canvas.viewRange()
+    assert (card.graph.chart.title, across[1], up) == ("Drift", 0.5, pytest.approx([10, 40]))
+
+
+def test_the_summary_has_a_row_for_each_target_and_bin_and_sorts(tracked, tmp_path):
+    add_targets(tracked, (28, 108))
+    summary = tracked.views.results.summary
+    assert tracked.summary()["Target"] == ["Target 1", "Target 2"]
+    for _ in range(2):
+        summary.sheet.horizontalHeader().sectionClicked.emit(0)
+    assert [row[0] for row in summary.sheet.texts()] == ["Target 2", "Target 1"]
+    summary.means.click()
+    tracked.enter(summary.bins, "0.5 s")
+    assert tracked.summary()["Targets"][0] == "2"
+    assert tracked.summary()["To (s)"][:3] == ["0.500", "0.500", "1.000"]
+    tracked.answers.append(tmp_path / "a.xlsx")
+    summary.export.click()
+    assert openpyxl.load_workbook(tmp_path / "a.xlsx").active["B2"].value == "Target 1"
+
+
+def test_an_axis_writes_all_its_numbers_alike(tracked):
+    axis = tracked.card().canvas.getAxis("left")
+    assert axis.tickStrings([5e-5, 1e-4, 1.5e-4], 1, 5e-5) == ["0.00005", "0.00010", "0.00015"]
+    assert axis.tickStrings([-2e-9, 0], 1, 2e-9) == ["−2e-9", "0e-9"]
+
+
 def test_the_table_copies_its_range(tracked):
     tracked.choose_range(10, 12)
     results = tracked.views.results
@@ -192,7 +250,7 @@ def test_what_moves_is_offered_and_a_moving_camera_is_noticed(arrive, gates, vid
 
 def test_findings_are_freed_without_the_collector(tracked):
     project = tracked.session.project
-    found = findings_of(project, Wanted(True, ("Target 1",), True, True))
+    found = findings_of(project, Wanted(True, ("Target 1",), "Targets", True))
     (series,) = (each for each in found.table if each.key == "speed")
     values = weakref.ref(series.values)
     del found, series

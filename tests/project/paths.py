@@ -41,3 +41,18 @@ def circle(radius, turns_per_s, count):
     """Anticlockwise on the screen, about the picture's corner."""
     turn = 2 * np.pi * turns_per_s * np.arange(count) / FPS
     return radius * np.column_stack([np.cos(turn), -np.sin(turn)])
+
+
+def bouncing(seed, kept=0.8, count=66):
+    """A dropped ball's pixels and their velocities, with y down, and the times of its impacts."""
+    times, fall_s = np.arange(count) / FPS, np.random.default_rng(seed).uniform(0.55, 0.62)
+    speeds = 981 * fall_s * kept ** np.arange(5)
+    starts = np.cumsum([-fall_s, *(2 * speeds[:-1] / 981)])
+    flight = starts.searchsorted(times) - 1
+    since, rising = times - starts[flight], speeds[flight]
+    points = np.column_stack([80 * times, 300 - rising * since + 981 / 2 * since**2])
+    return (
+        points,
+        np.column_stack([0 * times + 80, 981 * since - rising]),
+        starts[1 : flight[-1] + 1],
+    )

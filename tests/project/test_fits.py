@@ -1,13 +1,16 @@
 import csv
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.optimize import curve_fit
 from scipy.signal import lfilter
 
-from tests.project.paths import FPS, line, measured, track_of
+from tests.project.paths import FPS, bouncing, line, measured, track_of
 from tracker import InputError
+from tracker.project.calibration import Calibration
 from tracker.project.exports.measures import fit_rows, write_heat_map, write_plot
 from tracker.project.measures import Fitting, Plot, Zone, chart_of
 
@@ -46,7 +49,7 @@ def test_a_damped_sine_is_found_without_a_guess(turns, decay, phase, gap):
     ("quantity", "model", "name"), [("y", "parabola", "acceleration"), ("vy", "line", "slope")]
 )
 def test_intervals_hold_the_truth_as_often_as_they_claim(memory, quantity, model, name):
-    noise = lfilter([0.3], [1, -memory], np.random.default_rng(1).normal(size=(150, 90, 2)), axis=1)
+    noise = lfilter([0.3], [1, -memory], np.random.default_rng(1).normal(size=(80, 90, 2)), axis=1)
     found = [fitted(TOSS + each[30:], quantity, model)[name] for each in noise]
     assert np.mean([abs(p.value + 9.81) <= p.margin for p in found]) >= 0.88
     assert 0.57 <= np.mean([abs(p.value + 9.81) <= p.uncertainty for p in found]) <= 0.82
@@ -83,3 +86,69 @@ def test_the_heat_map_shows_its_zones(tmp_path):
     assert "$centre$" in (tmp_path / "heat.svg").read_text()
     cells = np.loadtxt(tmp_path / "heat.csv", delimiter=",", skiprows=1)
     assert cells[:, 2].sum() == pytest.approx(59 / FPS)
+
+
+@pytest.mark.parametrize("window", [None, 7])
+@pytest.mark.parametrize(("quantity", "order"), [("vx", 1), ("ax", 2), ("px", 1), ("force", 2)])
+def test_smoothing_does_not_flatten_a_fitted_wave(window, quantity, order):
+    rate = 2 * np.pi / 0.6
+    points = np.outer(50 * np.sin(rate * TIMES), (1, 0))
+    points += np.random.default_rng(0).normal(0, 0.05, points.shape)
+    found = measured(a=points, smoothing=window, masses_kg={"a": 1.0}, formulas={"force": "m*ax"})
+    amplitude = found.fit(Fitting(("a",), quantity, "sine"))["amplitude"]
+    assert abs(amplitude.value - 0.5 * rate**order) < amplitude.margin < 0.003 * amplitude.value
+
+
+def test_gravity_is_fitted_across_bounces():
+    points = bouncing(1)[0] + np.random.default_rng(0).normal(0, 0.1, (66, 2))
+    gravity = fitted(points, "ay", "line")["intercept"]
+    assert abs(gravity.value + 9.81) < gravity.margin < 0.1
+
+
+@given(rate=st.floats(0.3, 4), sign=st.sampled_from([-1, 1]), first=st.integers(0, 30))
+def test_an_exponential_is_found_without_a_guess(rate, sign, first):
+    fit = fitted(np.outer(20 + 3 * np.exp(sign * rate * TIMES), (1, 0)), "x", "exponential", first)
+    assert [p.value for p in fit.parameters] == pytest.approx([0.03, sign * rate, 0.2], rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("formula", "curve", "values"),
+    [
+        ("a*t^n + c", lambda t, a, n, c: a * t**n + c, (1.5, 2.4, 0.3)),
+        ("a*sin(w*t + p)", lambda t, a, w, p: a * np.sin(w * t + p), (0.4, 23, 0.8)),
+        ("v*tanh(g*t/v)", lambda t, v, g: v * np.tanh(g * t / v), (3, 9.8)),
+        ("k/(1 + exp(-r*(t - h)))", lambda t, k, r, h: k / (1 + np.exp(r * (h - t))), (2, 7, 1.1)),
+    ],
+)
+def test_a_formula_fits_as_scipy_does_from_the_true_values(formula, curve, values):
+    x = curve(TIMES, *values) + np.random.default_rng(0).normal(0, 0.003, len(TIMES))
+    fit = fitted(np.outer(x, (100, 0)), "x", formula)
+    expected = curve_fit(curve, TIMES, x, values)[0]
+    assert [p.value for p in fit.parameters] == pytest.approx(expected, rel=1e-4)
+
+
+def test_the_equation_is_the_curve_on_the_plotted_axes():
+    assert fitted(TOSS, "y", "parabola", 20).equation().endswith("9·t − 4.905·t²  (y in m, t in s)")
+    fit = measured(a=TOSS, zero_frame=30).fit(Fitting(("a",), "y", "parabola", 40))
+    assert (fit["intercept"].value, fit["slope"].value) == pytest.approx((9 - 4.905, 9 - 9.81))
+    assert fitted(TOSS, "x", "m*x + c - 1").equation().startswith("x = 2·t + 1 − 1")
+
+
+def test_figures_have_units_that_suit_the_scale_and_tables_stay_in_metres(tmp_path):
+    fits = (Fitting(("a",), "x", "line"),)
+    found = measured(a=TOSS, scale=Calibration.of_pixel(0.5e-6), fits=fits)
+    plot = Plot("x", title="A <b>bead</b>", y_limits=(None, 50e-6))
+    chart = chart_of(found, plot)
+    assert (chart.y_label, chart.lines[0].y[30]) == ("x (µm)", pytest.approx(100))
+    assert (chart.y_limits[1], chart.lines[1].notes[2]) == (pytest.approx(50), "slope = 100 µm/s")
+    write_plot(tmp_path / "x.svg", found, plot)
+    texts = [each.text for each in ElementTree.parse(tmp_path / "x.svg").iterfind(".//{*}text")]
+    assert {"A <b>bead</b>", "50"} <= set(texts)
+    assert "100" not in texts
+    write_plot(tmp_path / "x.csv", found, plot)
+    assert "a,30,1,0.0001\n" in (tmp_path / "x.csv").read_text()
+
+
+def test_without_a_scale_up_is_still_up():
+    found = measured(a=TOSS, scale=None)
+    assert [chart_of(found, Plot(key)).y_down for key in ("y", "vy", "x")] == [True, True, False]

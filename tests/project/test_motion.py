@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.signal import savgol_filter
+from scipy.signal import lfilter, savgol_filter
 
+from tests.project.paths import FPS, bouncing, circle, line
+from tests.project.paths import track_of as even_track
 from tracker import Estimate, InputError, State
 from tracker.project.calibration import Calibration
 from tracker.project.motion import measure
@@ -28,7 +30,8 @@ def test_metres_count_from_the_origin_with_y_up():
 
 
 @pytest.mark.parametrize(
-    ("text", "metres"), [("1m", 1), ("0,5 µm", 5e-7), ("12IN", 0.3048), ("1e2 mm", 0.1)]
+    ("text", "metres"),
+    [("1m", 1), ("0,5 µm", 5e-7), ("12IN", 0.3048), ("1e2 mm", 0.1), ("3 microns", 3e-6)],
 )
 def test_lengths(text, metres):
     assert parse_length(text) == pytest.approx(metres)
@@ -44,7 +47,7 @@ def test_scales_that_mean_nothing_are_refused(text):
 
 @given(
     steps=st.lists(st.floats(0.01, 0.08), min_size=3, max_size=30),
-    window=st.sampled_from([3, 7, 21]),
+    window=st.sampled_from([None, 3, 7, 21]),
 )
 def test_free_fall_is_exact_at_any_uneven_times(steps, window):
     times = 1000 + np.cumsum(steps)
@@ -92,3 +95,72 @@ def test_the_tossed_balls_centroids_give_gravity(real_data):
     track = track_of(rows[:, 1], rows[:, 2:4] + rows[:, 4:] / 2)
     motion = measure(track, Calibration.parse("284,47,288,446,1m"))
     assert np.median(motion.acceleration[:, 1]) == pytest.approx(-10, abs=0.3)
+
+
+def test_a_bounce_is_not_smoothed_across():
+    for seed in range(5):
+        points, velocities, impacts = bouncing(seed)
+        noise = np.random.default_rng(seed).normal(0, 0.1, points.shape)
+        motion = measure(even_track(points + noise))
+        misses = np.hypot(*(motion.velocity - velocities).T)
+        assert np.percentile(misses, 95) < 0.01 * np.hypot(*velocities.T).max()
+        np.testing.assert_allclose(motion.breaks[np.isfinite(motion.breaks)], impacts, atol=0.017)
+        assert np.median(motion.acceleration[:, 1]) == pytest.approx(981, rel=0.01)
+
+
+@given(seed=st.integers(0, 999), frames_a_turn=st.floats(15, 90))
+def test_a_circle_keeps_its_speed_to_its_ends(seed, frames_a_turn):
+    points = circle(60, FPS / frames_a_turn, 70)
+    motion = measure(even_track(points + np.random.default_rng(seed).normal(0, 0.03, (70, 2))))
+    speed = 60 * 2 * np.pi * FPS / frames_a_turn
+    np.testing.assert_allclose(np.hypot(*motion.velocity.T), speed, rtol=0.03)
+    assert np.isnan(motion.breaks).all()
+
+
+@pytest.mark.parametrize("memory", [0, 0.5, 0.9])
+def test_a_slow_noisy_track_is_quieter_than_with_seven_frames(memory):
+    noise = lfilter([0.4], [1, -memory], np.random.default_rng(2).normal(size=(400, 2)), axis=0)
+    track = even_track(line((0, 0), (0.3, 0), 400) + noise)
+    automatic, fixed = (measure(track, window=window) for window in (None, 7))
+    assert automatic.velocity.std(axis=0).max() < 0.9 * fixed.velocity.std(axis=0).min()
+    assert automatic.acceleration.std() < fixed.acceleration.std()
+
+
+def test_a_wild_last_point_is_not_extrapolated():
+    points = line((0, 0), (4, 0))
+    points[-1, 0] += 3
+    assert measure(even_track(points)).velocity[:, 0] == pytest.approx(4 * FPS)
+
+
+def test_a_dart_keeps_the_step_that_a_correction_begins_it_with():
+    along = np.clip(np.arange(50) - 19, 0, 6) * 40.0
+    motion = measure(even_track(np.outer(along, (1, 0)), jumps=[20]))
+    np.testing.assert_allclose(motion.velocity[20:25, 0], 40 * FPS)
+    np.testing.assert_allclose(motion.velocity[[18, 26]], 0, atol=1e-6)
+
+
+@pytest.mark.parametrize(("filmed", "stored"), [(25, 30), (24, 30), (15, 30), (24, 60)])
+def test_padded_frames_are_not_measured_and_the_rest_are_timed_as_filmed(filmed, stored):
+    pictures = np.floor(np.arange(120) * filmed / stored + 0.01)
+    turn = pictures / filmed * 2
+    points = 100 * np.column_stack([np.cos(turn), np.sin(turn)])
+    speeds = np.hypot(*measure(track_of(np.arange(120) / stored, points)).velocity.T)
+    repeated = np.diff(pictures, prepend=-1) == 0
+    assert np.isnan(speeds[repeated]).all()
+    np.testing.assert_allclose(speeds[~repeated], 200, rtol=0.01)
+
+
+def test_held_pictures_are_left_out_and_keep_the_times():
+    points = line((0, 0), (5, 0))
+    points[[11, 24, 50]] -= (5, 0)
+    velocity = measure(even_track(points)).velocity[:, 0]
+    assert np.isnan(velocity).nonzero()[0].tolist() == [11, 24, 50]
+    np.testing.assert_allclose(velocity[np.isfinite(velocity)], 5 * FPS)
+
+
+@given(seed=st.integers(0, 999))
+def test_swinging_stepping_and_wandering_are_not_taken_for_repeats(seed):
+    random, frames = np.random.default_rng(seed), np.arange(150)
+    turn = 2 * np.pi * frames / random.uniform(6, 30)
+    for along in (30 * np.sin(turn), 20 * (turn - np.sin(turn)), random.normal(0, 3, 150).cumsum()):
+        assert np.isfinite(measure(even_track(np.outer(along, (1, 0)))).velocity).all()

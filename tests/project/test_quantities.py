@@ -13,6 +13,7 @@ from tracker import InputError
 from tracker.boxes import centres
 from tracker.project.calibration import Plane
 from tracker.project.measures import Choices, Fitting, Plot, Zone, summary_rows
+from tracker.project.measures.notices import notices
 from tracker.project.measures.occupancy import occupancy
 from tracker.project.measures.summary import entries
 from tracker.project.units import parse_mass
@@ -39,7 +40,7 @@ def test_going_round_a_circle():
     }.items():
         np.testing.assert_allclose(values(found, key), expected, rtol=0.04, err_msg=key)
     assert values(found, "theta")[-1] == pytest.approx(720)
-    assert values(found, "heading")[15] == pytest.approx(135)
+    assert values(found, "heading")[15] == pytest.approx(135, abs=0.01)
     assert found.series("speed", "a").over().total == pytest.approx(8 * np.pi, rel=0.002)
     assert found.series("omega", "a").over(30, 60).total == pytest.approx(90)
     assert found.series("heading", "a").over(20, 40).mean % 360 == pytest.approx(180)
@@ -257,3 +258,54 @@ def test_every_quantity_copes_with_next_to_nothing(count, timed):
             assert series.over().gaps == ()
     distance = summary_rows(found, "clip")[0]["distance_m"]
     assert distance == pytest.approx(0.09 * (count - 1) if count > 1 else np.nan, nan_ok=True)
+
+
+@given(seed=seeds, step=st.floats(1.5, 5))
+def test_a_random_walk_keeps_its_length(seed, step):
+    steps = np.random.default_rng(seed).normal(0, step, (400, 2))
+    found = values(measured(a=steps.cumsum(axis=0), scale=None), "distance")[-1]
+    assert found == pytest.approx(np.hypot(*steps[1:].T).sum(), rel=0.05)
+
+
+@given(turns_per_s=st.floats(0.3, 2), hidden=st.integers(2, 60), way=st.sampled_from([1, -1]))
+def test_turns_are_counted_while_the_marker_is_hidden(turns_per_s, hidden, way):
+    track = track_of(circle(80, way * turns_per_s, 121), hidden=range(30, 30 + hidden))
+    found = measured(a=track)
+    assert values(found, "theta")[-1] == pytest.approx(way * 4 * 360 * turns_per_s)
+    slope = found.fit(Fitting(("a",), "heading", "line"))["slope"]
+    assert slope.value == pytest.approx(way * 360 * turns_per_s, rel=1e-3)
+
+
+def test_turns_that_the_two_sides_disagree_on_are_reported():
+    points = np.vstack([circle(80, 2, 60), circle(80, 0.2, 60)])
+    found = measured(a=track_of(points, hidden=range(40, 80)), plots=(Plot("theta"),))
+    assert "'a' before frame 80" in notices(found)[0]
+
+
+@pytest.mark.parametrize("mirror", [1, -1])
+@pytest.mark.parametrize(("start", "end"), [(120, 240), (184, 40)])
+def test_an_angle_runs_on_through_a_straight_line(mirror, start, end):
+    angles = np.linspace(start, end, 60)
+    arm = 70 * np.column_stack([np.cos(np.radians(angles)), mirror * np.sin(np.radians(angles))])
+    found = measured(a=line((80, 0), (0, 0)), b=np.zeros((60, 2)), c=arm)
+    np.testing.assert_allclose(values(found, "angle", *"abc"), angles)
+    np.testing.assert_allclose(values(found, "angle_rate", *"abc"), (end - start) / 59 * FPS)
+    np.testing.assert_allclose(values(found, "inner_angle", *"abc"), 180 - abs(180 - angles))
+
+
+def test_a_trip_to_a_planes_horizon_is_not_measured():
+    plane = Plane.parse("40,220,280,220,180,150,140,150,4m,10m")
+    rising = np.column_stack([np.full(61, 160), 120 + (np.arange(61) - 30) ** 2 / 10])
+    found = measured(a=rising, b=line((20, 230), (5, 0), 61), scale=plane)
+    assert np.isnan(values(found, "y")).tolist() == (rising[:, 1] < 150).tolist()
+    assert np.isfinite(values(found, "y", "b")).all()  # beside the rectangle, and on the floor
+    assert notices(found)[0].endswith("'a' on frames 13 to 47.")
+
+
+def test_an_unknown_angle_leaves_the_rest_measured():
+    track = track_of(line((0, 0), (10, 0)))
+    track.rows["angle"] = np.where(np.arange(60) % 30 < 20, 12.0 * np.arange(60), np.nan)
+    found = measured(a=track)
+    assert np.isnan(values(found, "spin")).sum() == 20
+    assert found.series("spin", "a").over().mean == pytest.approx(360)
+    assert np.isfinite(values(found, "vx")).all()

@@ -38,6 +38,17 @@ def test_the_window_is_told_of_the_camera_and_steadies_as_the_command_does(swayi
         assert "".join(table_lines(project)) == (tmp_path / "a.csv").read_text()
 
 
+def test_steadying_goes_on_from_a_save_as_if_it_had_never_stopped(swaying, start, tmp_path):
+    swaying.editor.choose("Steady", steady=True)
+    swaying.go_to(14)
+    exporting.export(swaying.session, Export.CSV, tmp_path / "half.csv", False, lambda *_: None)
+    save_project(swaying.project, tmp_path / "a.sparsetrack")
+    reopened = start(tmp_path / "a.sparsetrack")
+    for person, name in ((swaying, "a.csv"), (reopened, "b.csv")):
+        exporting.export(person.session, Export.CSV, tmp_path / name, True, lambda *_: None)
+    assert (tmp_path / "a.csv").read_text() == (tmp_path / "b.csv").read_text()
+
+
 def test_a_corrections_jump_is_not_motion(person):
     before = person.project.measurement().series("vx", "Target 1").values[:14]
     person.correct(8, right=9)

@@ -108,7 +108,9 @@ class Samples:
         if np.isfinite(breaks).any():
             rough = roughness(times, points, smooth)
         noise = _ERROR_PER_ROUGHNESS * local_noise(rough).clip(typical_noise(rough))
-        return fit_splines(times, points, bounds_of(smooth), np.hypot(noise, least_error)), breaks
+        fitted = fit_splines(times, points, bounds_of(smooth), np.hypot(noise, least_error))
+        _fill_short_pieces(times, fitted, np.flatnonzero(np.isfinite(breaks)))
+        return fitted, breaks
 
 
 def measure(track: Track, calibration: Scale | None = None, window: int | None = None) -> Motion:
@@ -156,6 +158,22 @@ def least_error_px(track: Track, length: int = 0) -> Array:
 def bounds_of(joined: Flags) -> Frames:
     """Stretch k runs from `bounds[k]` up to `bounds[k + 1]`."""
     return np.append(np.flatnonzero(~joined), len(joined))
+
+
+def _fill_short_pieces(times: Array, fitted: Array, steps: Frames) -> None:
+    """One or two samples beyond a break have no rates of their own, and continue the others'."""
+    _, slopes, curvatures = fitted
+    for step in steps.tolist():
+        for known, lacking in ((step - 1, step), (step, step - 1)):
+            if np.isnan(slopes[lacking, 0]):
+                slopes[lacking] = slopes[known] + curvatures[known] * (
+                    times[lacking] - times[known]
+                )
+                curvatures[lacking] = curvatures[known]
+            elif np.isnan(curvatures[lacking, 0]):
+                pair, half = [lacking, 2 * lacking - known], curvatures[known] / 2
+                slopes[pair] += half * (times[pair] - times[pair[::-1]])[:, None]
+                curvatures[pair] = curvatures[known]
 
 
 def _mend(times: Array, points: Array, joined: Flags, jumps: Frames) -> None:

@@ -34,11 +34,12 @@ class Repeats:
     def find(cls, paths: Iterable[Array]) -> Self:
         """From every target's (n, 2) centres in pixels, in which row n is frame n."""
         votes = sum(
-            (_votes(path) for path in paths if len(path) > 2 * _NEARBY + 1), np.zeros((3, 1))
+            (_votes(path) for path in paths if len(path) > 2 * _NEARBY + 1), np.zeros((4, 1))
         )
-        stopped, moving, caught_up = votes
+        stopped, moving, caught_up, unclear = votes
         seen = np.flatnonzero(stopped > moving)
-        if len(seen) < _FEWEST_REPEATS:
+        # A jerky path stops by chance now and then, but most of its frames are unclear.
+        if len(seen) < _FEWEST_REPEATS or unclear.sum() > 1.5 * (stopped + moving).sum():
             return cls()
         held = seen[2 * caught_up[seen] > stopped[seen]]
         if 2 * len(held) > len(seen):
@@ -63,9 +64,9 @@ class Repeats:
 
 
 def _votes(path: Array) -> Array:
-    """For each frame: whether the target stops dead, moves on, or stops and then catches up."""
+    """By frame: whether the target stops dead, moves on, stops and catches up, or is unclear."""
     steps = np.diff(path[:, 0] + 1j * path[:, 1], prepend=np.nan)
-    sizes, votes = np.abs(steps), np.zeros((3, len(path)))
+    sizes, votes = np.abs(steps), np.zeros((4, len(path)))
     nearby = sliding_window_view(sizes, 2 * _NEARBY + 1)
     longest = nearby.max(axis=1, keepdims=True)
     frames = np.flatnonzero(longest[:, 0] > _LEAST_STEP_PX)
@@ -77,7 +78,8 @@ def _votes(path: Array) -> Array:
     clear = (moving | (shares < _STOPPED)).all(1) & earlier.any(1) & later.any(1)
     clear &= (after * before.conj()).real > 0
     stopped = clear & ~moving[:, _NEARBY]
-    votes[:, frames] = stopped, clear & ~stopped, stopped & (abs(after) > 1.6 * abs(before))
+    caught_up = stopped & (abs(after) > 1.6 * abs(before))
+    votes[:, frames] = stopped, clear & ~stopped, caught_up, ~clear
     return votes
 
 

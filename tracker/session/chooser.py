@@ -11,9 +11,11 @@ import numpy as np
 from tracker.errors import InputError
 from tracker.project.calibration import Calibration, Plane, Point
 from tracker.project.measures import Choices, Fitting, Measurement, Plot, Subject, Zone
-from tracker.project.measures.choices import Overlay, subject_name
+from tracker.project.measures.catalogue import Catalogue
+from tracker.project.measures.choices import MSD_PLOT, Overlay, subject_name
+from tracker.project.measures.formulas import parse_formula
 from tracker.project.storage import read_choices
-from tracker.project.units import length_text
+from tracker.project.units import length_text, parse_duration
 from tracker.session.editor import Editor
 from tracker.session.findings import first_plots
 from tracker.session.session import Session
@@ -53,6 +55,9 @@ class Chooser:
         first, second = self._in_scene(frame, ends)
         origin = old.origin if (old := self.choices.calibration) else None
         self._draw("Set Scale", frame, "scale", scale=Calibration(first, second, length_m, origin))
+
+    def set_pixel_size(self, size_m: float) -> None:
+        self._choose("Set Pixel Size", scale=Calibration.of_pixel(size_m))
 
     def set_plane(
         self, frame: int, corners: Sequence[Point], width_m: float, height_m: float
@@ -101,7 +106,28 @@ class Chooser:
         self._choose("Change Drawing", overlays=self._showing(overlay) if shown else others)
 
     def set_range(self, first: int, last: int | None) -> None:
-        self._choose("Choose Range", first=first, last=last)
+        """The fits over the range go with it, unless they are to be kept."""
+        old = self.choices.first, self.choices.last
+        fits = (
+            each
+            if each.kept or (each.first, each.last) != old
+            else replace(each, first=first, last=last)
+            for each in self.choices.fits
+        )
+        self._choose("Choose Range", first=first, last=last, fits=tuple(dict.fromkeys(fits)))
+
+    def add_formula(self, text: str) -> None:
+        """From `NAME=FORMULA`, in place of any with that name."""
+        key, formula = parse_formula(text)
+        formulas = {**self.choices.formulas, key: formula}
+        Catalogue(self.offered().targets, replace(self.choices, formulas=formulas)).check_formulas()
+        self._choose("Add Quantity", formulas=formulas, plots=self._plotting(key))
+
+    def set_bins(self, text: str) -> None:
+        self._choose("Change Bins", bins_s=parse_duration(text) if text.strip() else None)
+
+    def show_means(self, shown: bool) -> None:
+        self._remove("Change Means", means=shown)
 
     def set_plots(self, plots: Sequence[Plot]) -> None:
         self._choose("Change Plots", plots=tuple(plots))
@@ -110,12 +136,18 @@ class Chooser:
         """Over the chosen range, in place of any other curve there."""
         choices = self.choices
         new = Fitting(subject, plot.quantity, model, choices.first, choices.last, plot.against)
-        others = (each for each in choices.fits if replace(each, model=model) != new)
+        others = (each for each in choices.fits if replace(each, model=model, kept=False) != new)
         self._choose("Fit", fits=(*others, new))
 
+    def keep_fits(self, plot: Plot) -> None:
+        """So that the next range can have fits of its own."""
+        fits = (
+            replace(each, kept=True) if plot.shows(each) else each for each in self.choices.fits
+        )
+        self._choose("Keep Fits", fits=tuple(fits))
+
     def remove_fits(self, plot: Plot) -> None:
-        keys = plot.quantity, plot.against
-        fits = tuple(each for each in self.choices.fits if (each.quantity, each.against) != keys)
+        fits = tuple(each for each in self.choices.fits if not plot.shows(each))
         self._choose("Remove Fits", fits=fits)
 
     def borrow(self, path: Path) -> None:
@@ -140,7 +172,8 @@ class Chooser:
         if isinstance(choices.scale, Plane):
             found["Plane"] = {"scale": None}
         elif choices.scale:
-            found[f"Scale of {length_text(choices.scale.length_m)}"] = {"scale": None}
+            kind = "Pixel size" if choices.scale.is_of_pixel else "Scale"
+            found[f"{kind} of {length_text(choices.scale.length_m)}"] = {"scale": None}
         if choices.origin:
             riding = f" on {choices.origin}" if isinstance(choices.origin, str) else ""
             found[f"Origin{riding}"] = {"origin": None}
@@ -153,6 +186,9 @@ class Chooser:
         for name, kg in choices.masses_kg.items():
             masses = {other: each for other, each in choices.masses_kg.items() if other != name}
             found[f"Mass of {name}, {kg:g} kg"] = {"masses_kg": masses}
+        for key, formula in choices.formulas.items():
+            formulas = {other: each for other, each in choices.formulas.items() if other != key}
+            found[f"Quantity {key} = {formula}"] = {"formulas": formulas}
         return {text: partial(self._remove, "Remove", **change) for text, change in found.items()}
 
     def handles(self, frame: int) -> list[Handle]:
@@ -170,10 +206,10 @@ class Chooser:
         origin = choices.origin or (choices.calibration and choices.calibration.origin)
         if isinstance(origin, tuple):
             yield origin, lambda to: {"origin": to}
-        if isinstance(scale, Calibration):
+        if isinstance(scale, Calibration) and not scale.is_of_pixel:
             yield scale.first, lambda to: {"scale": replace(scale, first=to)}
             yield scale.second, lambda to: {"scale": replace(scale, second=to)}
-        elif scale:
+        elif isinstance(scale, Plane):
             for place, corner in enumerate(scale.corners):
                 yield corner, partial(_with_corner, scale, place)
         for zone in choices.zones:
@@ -205,11 +241,11 @@ class Chooser:
     def _remove(self, label: str, **changes: Any) -> None:
         """Make the changes, and drop the plots and fits that they leave with nothing to show."""
         choices = replace(self.choices, **changes)
-        left = Measurement.before_tracking(self.offered().tracks, choices)
+        left = Catalogue(self.offered().targets, choices)
 
         def has(subject: Subject, of: Plot | Fitting) -> bool:
             offered = left.quantities(*subject) if subject in left.subjects else {}
-            return {of.quantity, of.against} <= offered.keys()
+            return of.quantity == MSD_PLOT.quantity or {of.quantity, of.against} <= offered.keys()
 
         plots = (
             replace(plot, subjects=plot.subjects and tuple(kept))

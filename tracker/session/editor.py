@@ -159,7 +159,8 @@ class Editor:
             self._retrack("Reset Settings", document)
 
     def set_smoothing(self, frames: int) -> None:
-        self.choose("Change Smoothing", smoothing=frames | 1)
+        """Under two frames is automatic."""
+        self.choose("Change Smoothing", smoothing=frames | 1 if frames > 1 else None)
 
     def choose(self, label: str, **changes: Any) -> None:
         """Change fields of the document's `Choices`."""

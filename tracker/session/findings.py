@@ -1,5 +1,6 @@
 """What the window shows of a measurement, worked out off its thread."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
@@ -20,18 +21,21 @@ from tracker.project.measures import (
     Statistics,
     Subject,
     chart_of,
-    summary_rows,
 )
-from tracker.project.measures.choices import Overlay
+from tracker.project.measures.choices import MEAN, Overlay
+from tracker.project.measures.events import event_table
+from tracker.project.measures.notices import notices
 from tracker.project.measures.occupancy import occupancy
 from tracker.project.measures.sketch import Sketch
-from tracker.project.measures.table import Row
+from tracker.project.measures.summary import summary_table
+from tracker.project.measures.table import Table
 from tracker.project.project import Project
 from tracker.session.analysis import Refresher
 from tracker.video.shapes import draw_shapes
 
 Layer = NDArray[np.uint8]  # BGRA, to stretch over the scene
 
+SUMMARIES = {"Targets": summary_table, "Peaks and impacts": event_table}
 MOST_PATH_POINTS = 8_000  # more take too long to draw on every frame, and become a layer
 _LAYER_SIDE = 1280
 _GUESSED_STEP_S = 1 / 30  # only for the axis of a plot that has one point
@@ -43,7 +47,7 @@ class Wanted:
 
     plots: bool = False
     table: Subject | None = None
-    summary: bool = False
+    summary: str | None = None  # a key of SUMMARIES
     heat_map: bool = False
 
 
@@ -74,7 +78,10 @@ class Timebase:
 
 @dataclass(frozen=True, eq=False)
 class Graph:
-    """A plot's chart, with each subject's series and what it comes to over the chosen range."""
+    """A plot's chart, with each subject's series and what it comes to over the chosen range.
+
+    Here and in `Findings`, values are in the units that are shown.
+    """
 
     plot: Plot
     chart: Chart | None = None
@@ -92,7 +99,8 @@ class Findings:
     layers: tuple[Layer, ...] = ()
     graphs: tuple[Graph, ...] = ()
     table: tuple[Series, ...] = ()
-    summary: tuple[Row, ...] = ()
+    summary: Table | str = ""  # or why there is none
+    notices: tuple[str, ...] = ()
 
 
 class Measurer(Refresher[Findings]):
@@ -104,10 +112,20 @@ class Measurer(Refresher[Findings]):
         super().__init__("measurer", Findings(), say, changed)
         self._project = project
         self.wanted = Wanted()
+        self._told: set[str] = set()
 
     def _task(self) -> tuple[object, Callable[[], Findings]]:
         project, wanted = self._project, self.wanted
-        return (wanted, project.state()), partial(findings_of, project, wanted)
+        return (wanted, project.state()), partial(self._find, wanted)
+
+    def _find(self, wanted: Wanted) -> Findings:
+        findings = findings_of(self._project, wanted)
+        for notice in findings.notices:
+            # Its counts grow as tracking goes on, and it is said only once.
+            if (kind := re.sub(r"[\d,]|:.*", "", notice)) not in self._told:
+                self._told.add(kind)
+                self._say(notice)
+        return findings
 
 
 def findings_of(project: Project, wanted: Wanted) -> Findings:
@@ -118,13 +136,15 @@ def findings_of(project: Project, wanted: Wanted) -> Findings:
     subject = wanted.table
     listed = subject is not None and subject in measurement.subjects
     table = measurement.all_series(*subject or ()) if listed else []
-    summary = summary_rows(measurement, project.clip.label) if wanted.summary else []
+    shown = tuple(series.shown_in(measurement.units) for series in table)
+    said = tuple(notices(measurement)) if measurement.choices.measures_anything else ()
+    summary = _summary(measurement, wanted.summary) if wanted.summary else ""
     # A rate's series refers back to the measurement, which only the collector could then free.
     measurement.forget()
     sketch, overlays, layers = _drawings(measurement, project.size)
     if wanted.heat_map:
         layers.insert(0, _heat_layer(measurement, project.size))
-    return Findings(state, sketch, overlays, tuple(layers), graphs, tuple(table), tuple(summary))
+    return Findings(state, sketch, overlays, tuple(layers), graphs, shown, summary, said)
 
 
 def first_plots(timed: bool) -> tuple[Plot, Plot]:
@@ -133,8 +153,15 @@ def first_plots(timed: bool) -> tuple[Plot, Plot]:
     return Plot("x", against), Plot("y", against)
 
 
+def _summary(measurement: Measurement, kind: str) -> Table | str:
+    try:
+        return SUMMARIES[kind](measurement, "").shown_in(measurement.units)
+    except InputError as error:
+        return str(error)
+
+
 def _graphs(measurement: Measurement) -> tuple[Graph, ...]:
-    times = np.fmax.reduce([measurement.series("time", name).values for name in measurement.tracks])
+    times = measurement.series("time", *MEAN).values
     bases = {"time": Timebase.of(times), "frame": Timebase()}
     plots = measurement.choices.plots or first_plots(bool(np.isfinite(times).any()))
     return tuple(_graph(measurement, plot, bases.get(plot.against)) for plot in plots)
@@ -145,17 +172,19 @@ def _graph(measurement: Measurement, plot: Plot, timebase: Timebase | None) -> G
     span = choices.first, choices.last
     try:
         subjects = measurement.subjects_of(plot)
+        chart = chart_of(measurement, plot) if timebase else chart_of(measurement, plot, *span)
     except InputError as error:
         return Graph(plot, remarks=(str(error),))
-    chart = chart_of(measurement, plot) if timebase else chart_of(measurement, plot, *span)
-    series = {each: measurement.series(plot.quantity, *each) for each in subjects}
+    if plot.is_msd:
+        return Graph(plot, chart)
+    series = {
+        s: measurement.series(plot.quantity, *s).shown_in(measurement.units) for s in subjects
+    }
     remarks = []
     if not any(len(measurement.series("time", *each).known()) for each in subjects):
         remarks.append("Stills have no times: give the frame rate under Setup.")
     for fitting in choices.fits:
-        if fitting.subject in subjects and plot == Plot(
-            fitting.quantity, fitting.against, plot.subjects
-        ):
+        if fitting.subject in subjects and plot.shows(fitting):
             try:
                 measurement.fit(fitting)
             except InputError as error:

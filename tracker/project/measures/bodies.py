@@ -9,7 +9,7 @@ import numpy as np
 from tracker.project.calibration import Plane
 from tracker.project.clock import Array, Clock, Flags, Frames, by_frame
 from tracker.project.measures.axes import Axes
-from tracker.project.measures.travel import steps_travelled, tolerance_px, turning_points, wobble_px
+from tracker.project.measures.travel import steps_travelled, tolerances_px, turning_points
 from tracker.project.measures.turning import joint_angle, unwound
 from tracker.project.measures.unsmoothing import nudged
 from tracker.project.measures.zones import Zone
@@ -115,19 +115,22 @@ class Body(Timed):
         return np.hypot(*self.motion.velocity.T)
 
     @cached_property
-    def tolerance_px(self) -> float:
-        noise = tolerance_px(Samples.of(self.pixels, self.clock))
-        return float(np.hypot(noise, wobble_px(self.track)))
+    def tolerances_px(self) -> tuple[float, float]:
+        return tolerances_px(Samples.of(self.pixels, self.clock), self.track)
 
     @cached_property
+    def tolerances(self) -> Array:
+        """The least movement that can be told from noise, and the most that is smoothed away."""
+        own = np.multiply(self.tolerances_px, self.pixel_size)
+        return np.hypot(own, self.origin.tolerances) if self.origin else own
+
+    @property
     def tolerance(self) -> float:
-        """The least movement that can be told from noise."""
-        own = self.tolerance_px * self.pixel_size
-        return float(np.hypot(own, self.origin.tolerance if self.origin else 0))
+        return float(self.tolerances[0])
 
     @cached_property
     def distance(self) -> Array:
-        steps = steps_travelled(self.samples, self.smooth.points, self.tolerance)
+        steps = steps_travelled(self.samples, self.smooth.points, *self.tolerances)
         return self.samples.by_frame(steps.cumsum())
 
     @cached_property
@@ -187,7 +190,7 @@ class Body(Timed):
     def inside(self, zone: Zone) -> Array:
         """1 or 0."""
         seen, inside = np.isfinite(self.pixels[:, 0]), np.full(len(self.pixels), np.nan)
-        inside[seen] = zone.holds(self.pixels[seen], self.tolerance_px)
+        inside[seen] = zone.holds(self.pixels[seen], self.tolerances_px[0])
         return inside
 
     def time_while(self, flags: Array) -> Array:

@@ -16,7 +16,8 @@ from tracker.project.motion import bounds_of
 from tracker.project.units import DisplayUnits
 
 _MOST_LAGS = 100
-_FITTED_LAGS = 10  # longer ones have few independent pairs
+_FEWEST_PAIRS = 400  # that do not overlap, for a lag beyond the first three to be fitted
+_LEAP = 5.0  # usual steps; diffusion makes one so long about once in 30 million
 _GROUPS = 20  # of targets or of times, each of which is left out in turn to find the margins
 
 Walk = tuple[int, int, Array]  # a target's number, its first step's place, and unbroken steps
@@ -29,10 +30,12 @@ class Diffusion:
     pairs: Frames  # of positions, behind each value
     unit: str  # of `msd`
     targets: int
+    leaps: int  # steps that were left out, as hops from one target to another
     fitted_lags: int
     slope: Parameter  # of msd = slope · lag + offset
     offset: Parameter  # noise raises it, and motion blur lowers it
     constant: Parameter  # a quarter of the slope, as the motion is in two dimensions
+    exponent: Parameter  # of a power law: 1 for diffusion, more with a flow, and less if confined
 
     def at(self, lags_s: Array) -> Array:
         return self.slope.value * lags_s + self.offset.value
@@ -43,7 +46,11 @@ class Diffusion:
             p.shown_in(units) for p in (self.slope, self.offset, self.constant)
         )
         line = f"{slope.figures}·t + {offset.figures}".replace("+ -", "− ")
-        return f"MSD = {line}  (MSD in {offset.unit}, t in s)", str(slope), str(constant)
+        notes = (
+            f"MSD = {line}  (MSD in {offset.unit}, t in s)",
+            *map(str, (slope, constant, self.exponent)),
+        )
+        return (*notes, f"leaps left out: {self.leaps:,}") if self.leaps else notes
 
     def table(self, clip: str) -> Table:
         table, unit = Table(), self.constant.unit
@@ -57,7 +64,7 @@ class Diffusion:
             row |= table.cell("slope", "Slope", unit, self.slope.value)
             row |= table.cell("diffusion", "Diffusion constant", unit, self.constant.value)
             row |= table.cell("diffusion_margin_95", "Its 95% margin", unit, self.constant.margin)
-            table.rows.append(row)
+            table.rows.append(row | table.cell("exponent", "Exponent", "", self.exponent.value))
         return table
 
 
@@ -67,7 +74,9 @@ def diffusion(measurement: Measurement, targets: Sequence[str] | None = None) ->
 
     choices, clock = measurement.choices, measurement.clock
     frames = measurement.series("time", *MEAN).known(choices.first, choices.last)
-    walks = _without_drift(_walks(measurement, targets or measurement.tracks, frames), len(frames))
+    names = targets or measurement.tracks
+    walks, leaps = _without_leaps(_walks(measurement, names, frames))
+    walks = _without_drift(walks, len(frames))
     longest = max((len(steps) for _, _, steps in walks), default=0)
     if longest < 4:
         raise InputError(
@@ -75,16 +84,21 @@ def diffusion(measurement: Measurement, targets: Sequence[str] | None = None) ->
         )
     lags = np.arange(1, min(max(longest // 2, 3), _MOST_LAGS) + 1)
     count = len({target for target, _, _ in walks})
-    sums, pairs = _grouped_squares(walks, lags, count, len(frames))
+    fitted = min(max(sum(len(steps) for _, _, steps in walks) // _FEWEST_PAIRS, 3), len(lags))
+    # With few targets, stretches of time that are longer than the fitted lags make up the groups.
+    periods = max(min(_GROUPS // count, len(frames) // (3 * fitted)), 1)
+    sums, pairs = _grouped_squares(walks, lags, periods, len(frames))
     spans = np.diff(clock.times[frames])[clock.joined(frames)[1:]]
-    lags_s, fitted = lags * spans.mean(), min(max(longest // 10, 3), _FITTED_LAGS)
+    lags_s = lags * spans.mean()
     # Row 0 has all the groups, and each further row lacks one.
     left_out = np.vstack([np.zeros(len(sums)), np.eye(len(sums))])[
         : 1 + len(sums) * (len(sums) > 1)
     ]
     curves = ((1 - left_out) @ sums) / ((1 - left_out) @ pairs).clip(1)
-    lines = np.polyfit(lags_s[:fitted], curves[:, :fitted].T, 1, w=lags[:fitted] ** -1.5)
-    sigmas = lines[:, 1:].std(axis=1) * np.sqrt(len(sums) - 1) if len(sums) > 1 else [np.nan] * 2
+    x, y = lags_s[:fitted], curves[:, :fitted].T
+    exponents = np.polyfit(np.log(x), np.log(y.clip(1e-300)), 1)[0]
+    lines = np.vstack([np.polyfit(x, y, 1, w=1 / x), exponents])  # errors grow with the lag
+    sigmas = lines[:, 1:].std(axis=1) * np.sqrt(len(sums) - 1) if len(sums) > 1 else [np.nan] * 3
     unit, widths = f"{measurement.axes.unit}²", float(stdtrit(len(sums) - 1, 0.975))
 
     def parameter(name: str, term: int, unit: str, share: float = 1.0) -> Parameter:
@@ -97,10 +111,12 @@ def diffusion(measurement: Measurement, targets: Sequence[str] | None = None) ->
         pairs.sum(axis=0),
         unit,
         count,
+        leaps,
         fitted,
         parameter("slope", 0, f"{unit}/s"),
         parameter("offset", 1, unit),
         parameter("diffusion constant", 0, f"{unit}/s", 1 / 4),
+        parameter("exponent", 2, ""),
     )
 
 
@@ -115,6 +131,17 @@ def _walks(measurement: Measurement, targets: Iterable[str], frames: Frames) -> 
             if stop - start > 1:
                 walks.append((number, int(places[start]), np.diff(points[start:stop], axis=0)))
     return walks
+
+
+def _without_leaps(walks: list[Walk]) -> tuple[list[Walk], int]:
+    """Cut at steps far longer than is usual for their own walk, or for most, and count them."""
+    sizes = [np.hypot(*steps.T) for _, _, steps in walks]
+    usual, cut, count = np.median(np.concatenate(sizes)) if walks else 0, [], 0
+    for (number, first, steps), own in zip(walks, sizes, strict=True):
+        leaps = np.flatnonzero(own > (_LEAP * max(np.median(own), usual) or np.inf)).tolist()
+        ends, count = pairwise([-1, *leaps, len(steps)]), count + len(leaps)
+        cut += [(number, first + a + 1, steps[a + 1 : b]) for a, b in ends if b > a + 1]
+    return cut, count
 
 
 def _without_drift(walks: list[Walk], length: int) -> list[Walk]:
@@ -140,12 +167,10 @@ def _without_drift(walks: list[Walk], length: int) -> list[Walk]:
 
 
 def _grouped_squares(
-    walks: list[Walk], lags: Frames, targets: int, length: int
+    walks: list[Walk], lags: Frames, periods: int, length: int
 ) -> tuple[Array, Frames]:
     """Each group's sum of squared displacements at each lag, and the number of them."""
     sums, pairs = np.zeros((_GROUPS, len(lags))), np.zeros((_GROUPS, len(lags)), np.intp)
-    # With few targets, stretches of time that are longer than the fitted lags make up the number.
-    periods = max(min(_GROUPS // targets, length // _FITTED_LAGS), 1)
     path = np.concatenate([np.append(0, (steps @ (1, 1j)).cumsum()) for _, _, steps in walks])
     walk = np.repeat(np.arange(len(walks)), [len(steps) + 1 for _, _, steps in walks])
     groups = np.concatenate(

@@ -22,6 +22,7 @@ _ARC_MISS = 0.02  # of the impact's change of velocity over one step
 def event_table(measurement: Measurement, clip: str) -> Table:
     """Over the chosen range, in order of time for each subject."""
     table, choices = Table(), measurement.choices
+    table.cell("target", "Target", "", "")
     plots = [plot for plot in choices.plots if not plot.is_msd] or [Plot("x"), Plot("y")]
     wanted = {
         (plot.quantity, subject): None
@@ -35,7 +36,7 @@ def event_table(measurement: Measurement, clip: str) -> Table:
             if (key, subject) in wanted:
                 found += _peaks(measurement, table, key, subject)
         last = measurement.length if choices.last is None else choices.last
-        start = {"clip": clip} | table.cell("target", "Target", "", subject_name(subject))
+        start: Row = {"clip": clip, "target": subject_name(subject)}
         found = sorted(
             (each for each in found if choices.first <= each[0] <= last), key=lambda e: e[0]
         )
@@ -55,6 +56,8 @@ def _breaks(measurement: Measurement, table: Table, name: str) -> Iterator[tuple
     bounds = bounds_of(samples.joined & np.isnan(smooth.breaks))
     for place in np.flatnonzero(np.isfinite(smooth.breaks[bounds[:-1]]) & samples.timed).tolist():
         start, step, stop = bounds[place - 1 : place + 2].tolist()
+        if min(step - start, stop - step) < 3:  # too near an end to say what happened
+            continue
         moment, around = float(smooth.breaks[step]), slice(step - 1, step + 1)
         since = samples.times - moment
         local = smooth.slopes[around] - smooth.curvatures[around] * since[around, None]
@@ -73,15 +76,15 @@ def _breaks(measurement: Measurement, table: Table, name: str) -> Iterator[tuple
             kind = "start" if speeds[0] + pull[0] < rest else "stop"
         frame = float(np.interp(moment, samples.times[around], samples.frames[around]))
         row = _event(table, kind, frame, moment - body.method.zero_s)
-        at = body.position[samples.frames[step]] - (after + smooth.slopes[step]) / 2 * since[step]
-        for axis, value in zip("xy", at.tolist(), strict=True):
-            row |= table.cell(axis, axis, unit, value)
         for side, speed in zip(("before", "after"), speeds.tolist(), strict=True):
             row |= table.cell(f"speed_{side}", f"Speed {side}", f"{unit}/s", speed)
         # Along the impulse, off something that stands still. It is a rebound only if it turns back.
         towards, away = -before @ change, after @ change
         ratio = float(away / towards) if kind == "impact" and min(towards, away) > 0 else np.nan
         row |= table.cell("restitution", "Restitution", "", ratio)
+        at = body.position[samples.frames[step]] - (after + smooth.slopes[step]) / 2 * since[step]
+        for axis, value in zip("xy", at.tolist(), strict=True):
+            row |= table.cell(axis, axis, unit, value)
         for side, velocity in (("before", before), ("after", after)):
             for axis, value in zip("xy", velocity.tolist(), strict=True):
                 row |= table.cell(f"v{axis}_{side}", f"v{axis} {side}", f"{unit}/s", value)

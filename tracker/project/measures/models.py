@@ -59,7 +59,7 @@ class Polynomial(Curve):
         return [(name, unit_per(unit, x_unit, power)) for power, name in enumerate(names)]
 
     def equation(self, figures: list[str], x: str) -> str:
-        square = [f"{(Decimal(each) / 2).quantize(Decimal(each)):g}·{x}²" for each in figures[2:]]
+        square = [f"{Decimal(each) / 2:g}·{x}²" for each in figures[2:]]
         return " + ".join([figures[0], f"{figures[1]}·{x}", *square])
 
     def at(self, parameters: Array, x: Array) -> Array:

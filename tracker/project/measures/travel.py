@@ -4,6 +4,8 @@ The smoothed path is replaced by the fewest straight legs that stay within its n
 shorter than the noise are dropped. So a still target goes nowhere, however long the clip.
 """
 
+import math
+
 import numpy as np
 
 from tracker.estimate import State
@@ -20,22 +22,25 @@ _WOBBLE_FRAMES = 7
 _WALK_FRAMES = 32  # in which a random walk goes 5.7 steps' length, and noise no further than in one
 
 
-def tolerance_px(pixels: Samples) -> float:
-    """How far a point must move in the picture before the movement can be believed."""
+def tolerances_px(pixels: Samples, track: Track) -> tuple[float, float]:
+    """How far a point must move before that can be believed, and how far smoothing may move it."""
+    jitter, wobble = _jitter_px(pixels), _wobble_px(track)
+    noise = jitter * _noise_share(pixels) if jitter > _LEAST_TOLERANCE_PX else _LEAST_TOLERANCE_PX
+    return math.hypot(max(noise, _LEAST_TOLERANCE_PX), wobble), math.hypot(noise, wobble)
+
+
+def _jitter_px(pixels: Samples) -> float:
     # Third differences hold nothing of a steady acceleration, and 20 times the noise's variance.
     unbroken = pixels.joined[3:] & pixels.joined[2:-1] & pixels.joined[1:-2]
     if not unbroken.any():
-        return _LEAST_TOLERANCE_PX
+        return 0.0
     thirds = np.diff(pixels.points, 3, axis=0)[unbroken]
     # An animal's own jerks would pass for noise, so only the slower half of the track is used.
     padded = np.pad(pixels.points, ((3, 3), (0, 0)), "edge")
     strides = np.hypot(*(padded[9:] - padded[:-9]).T)[unbroken]
     thirds = thirds[strides <= np.median(strides)]
     sigma = np.median(np.abs(thirds)) / 0.6745 / np.sqrt(20)
-    tolerance = float(_NOISE_WIDTHS * sigma)
-    if tolerance > _LEAST_TOLERANCE_PX:
-        tolerance *= _noise_share(pixels)
-    return max(tolerance, _LEAST_TOLERANCE_PX)
+    return float(_NOISE_WIDTHS * sigma)
 
 
 def _noise_share(pixels: Samples) -> float:
@@ -60,7 +65,7 @@ def _noise_share(pixels: Samples) -> float:
     return float(np.interp(correlation, (-0.38, -0.2), (1, 0)))
 
 
-def wobble_px(track: Track) -> float:
+def _wobble_px(track: Track) -> float:
     """How far a box's centre usually moves in a few frames by its changes of shape."""
     sides = track.held["box"][track.held["state"] == STATES.index(State.TRACKING), 2:]
     changes = np.abs(sides[_WOBBLE_FRAMES:] - sides[:-_WOBBLE_FRAMES])
@@ -77,7 +82,7 @@ def turning_points(pixels: Samples) -> Frames:
     return np.flatnonzero(corner)
 
 
-def steps_travelled(samples: Samples, smoothed: Array, tolerance: float) -> Array:
+def steps_travelled(samples: Samples, smoothed: Array, tolerance: float, noise: float) -> Array:
     """How far each sample is from the one before it. The first after a gap has gone nowhere."""
     if not samples.joined.any():
         return np.zeros(len(samples.frames))
@@ -89,7 +94,7 @@ def steps_travelled(samples: Samples, smoothed: Array, tolerance: float) -> Arra
     # Smoothing may round off a real corner, so no point may move by more than noise explains.
     change = smoothed - samples.points
     size = np.hypot(*change.T)
-    points = samples.points + change * (tolerance / np.maximum(size, tolerance))[:, None]
+    points = samples.points + change * (noise / size.clip(noise + 1e-300))[:, None]
     fresh = ~samples.joined
     corner = fresh | np.roll(fresh, -1)
     mark_corners(points, _SMOOTHED * tolerance, corner)

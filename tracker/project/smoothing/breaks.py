@@ -22,12 +22,16 @@ _PENALTY = 20.0  # in variances of the noise
 # How many times better a break must fit: where what it leaves is noise, and where that is more.
 _LEAST_RATIO, _CLEAR_RATIO = 2.5, 15.0
 _WITHIN_NOISE = 3.0  # variances
+_END_SAMPLES = 6  # of the parabola that the last samples of a stretch are compared with
+_END_PENALTY, _END_RATIO = 100.0, 60.0  # a smooth curve leaves a ratio of 15 at most
 _MOMENTS = 9  # within a step, between which the parabolas count as straight
 
 
 def find_breaks(times: Array, points: Array, joined: NDArray[np.bool_], noise: float) -> Array:
     """For each of (n, axes) points, the time of a break in the step that leads to it, or NaN."""
     moments = np.full(len(times), np.nan)
+    bounds = np.append(np.flatnonzero(~joined), len(times))
+    _test_ends(times, points, bounds, noise**2, moments)
     for reach in _REACHES:
         bounds = np.append(np.flatnonzero(~joined | np.isfinite(moments)), len(times))
         smooth, broken, variance, when = tested = np.full((4, len(times)), np.inf)
@@ -42,6 +46,32 @@ def find_breaks(times: Array, points: Array, joined: NDArray[np.bool_], noise: f
         found = (gains > 0) & (gains == maximum_filter1d(gains, 2 * reach - 1))
         moments[found] = when[found]
     return moments
+
+
+@kernel
+def _test_ends(
+    times: Array, points: Array, bounds: NDArray[np.intp], variance: float, moments: Array
+) -> None:
+    """Cut off a stretch's last one or two samples, at either end, if they leave a clean parabola.
+
+    They are too few to tell an impact from a wild point, but neither should bend the rest.
+    """
+    axes = points.shape[1]
+    work, found = np.empty((3 + axes, _END_SAMPLES + 1)), np.empty((1 + axes, 1))
+    for stretch in range(len(bounds) - 1):
+        first, stop = bounds[stretch], bounds[stretch + 1]
+        for way in range(2 if stop - first >= _END_SAMPLES + _FEWEST else 0):
+            for count in range(1, _FEWEST):
+                step = first + count if way else stop - count
+                start, beyond = (step, step - 1) if way else (step - _END_SAMPLES, step)
+                at = times[beyond : beyond + 1]
+                error = _fit(times, points, start, start + _END_SAMPLES, 2, at, found, work)
+                miss = 0.0
+                for axis in range(axes):
+                    miss += (points[beyond, axis] - found[1 + axis, 0]) ** 2 / (1 + found[0, 0])
+                if miss > max(_END_PENALTY * variance, _END_RATIO * error):
+                    moments[step] = (times[step - 1] + times[step]) / 2
+                    break
 
 
 @kernel
