@@ -199,6 +199,7 @@ class Canvas(pg.PlotWidget):
             self.addItem(self.curves[-1], ignoreBounds=True)
         for number, curve in enumerate(self.curves):
             curve.setVisible(number < len(alike))
+        has_bold = any(line.bold for line in lines)
         crowded = sum(len(x) for x, _ in drawn) > SMOOTH_POINTS
         for number, ((colour, dashes, is_fit, bold), parts) in enumerate(alike.items()):
             curve, (x, y) = self.curves[number], joined(parts)
@@ -207,7 +208,9 @@ class Canvas(pg.PlotWidget):
             dense = (crowded and not (bold or is_fit)) or len(x) > 2 * columns
             width = 1 if dense or is_fit else (3 if bold else 1.5) * self.devicePixelRatioF()
             dash = dashes if dashes and not dense else None
-            pen = pg.mkPen(self._ink if is_fit else colour, width=width, dash=dash)
+            ink = QColor(self._ink if is_fit else colour)
+            ink.setAlphaF(0.25 if has_bold and crowded and not (bold or is_fit) else 1)
+            pen = pg.mkPen(ink, width=width, dash=dash)
             curve.setSegmentedLineMode("off" if dense or dash else "on")
             curve.setData(x, y, pen=pen, antialias=not dense)
             curve.setZValue(1 if is_fit or bold else -number)

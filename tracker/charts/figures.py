@@ -140,7 +140,7 @@ def _draw_line(axes: "Axes", chart: Chart, rank: int) -> Any:
     elif line.bold:
         drawn.set(zorder=4, linewidth=2.2)
     elif line.points and len(chart.lines) > _MOST_NAMED:
-        drawn.set(linewidth=0.5, alpha=0.5)
+        drawn.set(linewidth=0.5, alpha=0.25 if any(each.bold for each in chart.lines) else 0.6)
     elif line.points and len(x) <= min(_MOST_ON_A_LINE, _MOST_POINTS / len(chart.lines)):
         drawn.set(marker="o", markersize=3.2 if len(x) < 150 else 2.2, mew=0, linewidth=0.7)
     if line.marker:

@@ -26,7 +26,7 @@ from tracker.project.units import SI, DisplayUnits
 from tracker.track import Track
 from tracker.tracking.camera import CameraPath
 
-_TOTAL_COLOUR, _MEAN_COLOUR = "#777777", "#8E44AD"
+_TOTAL_COLOUR, _MEAN_COLOUR = "#777777", "#6A1B9A"
 
 
 class Measurement(Catalogue):

@@ -100,7 +100,9 @@ def _row(measurement: Measurement, table: Table, name: str, span: Span) -> Row:
     row |= dict.fromkeys(("distance_m", "mean_speed_m_s", "peak_speed_m_s"), np.nan)
     row |= table.cell("distance", "Distance", unit, travel.total)
     row |= table.cell("mean_speed", "Mean speed", speed.unit, mean_speed)
-    row |= table.cell("peak_speed", "Peak speed", speed.unit, speed.over(*span).peak)
+    # A jerky path's smoothed speed can stay under its mean, which its true peak cannot.
+    peak_speed = float(np.maximum(speed.over(*span).peak, np.nan_to_num(mean_speed)))
+    row |= table.cell("peak_speed", "Peak speed", speed.unit, peak_speed)
     row |= table.cell("measured", "Measured", "s", travel.measured_s)
     unmeasured_s = round(duration_s - travel.measured_s, 9) + 0.0
     row |= table.cell("unmeasured", "Unmeasured", "s", unmeasured_s)

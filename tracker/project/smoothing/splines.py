@@ -4,7 +4,10 @@ A discrete smoothing spline (Whittaker's) minimises |y − f|² + λ |D f|², wh
 of some order at the true times. It is the best estimate if those differences of the motion are
 white noise, 1/λ times as strong as the track's own. Splines of several orders and strengths are
 fitted to each piece of the track. Around each sample, each is weighed by its marginal likelihood
-there, so a rest is smoothed hard and a quick turn lightly. All of them leave a parabola as it is.
+there, so a rest is smoothed hard and a quick turn lightly.
+
+Splines of order 3 and more leave a parabola as it is. Those of order 2 win only on a track that
+wanders, where they keep the velocity level at the ends and do not extrapolate its last change.
 """
 
 import numpy as np
@@ -16,12 +19,14 @@ Array = NDArray[np.float64]
 
 # Each spline's order, and the frequency that it halves, in radians a sample.
 _CUTOFFS = {
+    2: (0.17, 0.26, 0.38, 0.55),
     3: (0.07, 0.11, 0.17, 0.26, 0.38, 0.55, 0.8, 1.15, 1.6),
     4: (0.17, 0.26, 0.38, 0.55, 0.8, 1.15),
     6: (0.38, 0.55, 0.75, 1.0, 1.3, 1.7, 2.2),
 }
 _MEMORY = 0.88  # how much of a sample's evidence counts for the next one
 _END_COST = 3.0  # −2 log likelihood of each further derivative that is free at a piece's end
+_FEWEST_WANDERING = 12  # samples, to tell wandering from a steady acceleration
 _STENCIL = 5  # smoothed samples that give a derivative
 
 
@@ -50,7 +55,10 @@ def fit_splines(times: Array, points: Array, bounds: NDArray[np.intp], noise: Ar
     for start, stop in zip(bounds[:-1].tolist(), bounds[1:].tolist(), strict=True):
         own = slice(start, stop)
         if stop - start > 3:
-            fitted[0, own] = _blend(times[own], points[own], noise[own] ** 2, _SPLINES)
+            splines = (
+                _SPLINES if stop - start >= _FEWEST_WANDERING else _SPLINES[len(_CUTOFFS[2]) :]
+            )
+            fitted[0, own] = _blend(times[own], points[own], noise[own] ** 2, splines)
         if stop - start > 1:
             _differentiate(times[own], fitted[0, own], fitted[1, own], fitted[2, own])
         if stop - start >= _STENCIL:
@@ -89,7 +97,7 @@ def _blend(times: Array, points: Array, variances: Array, splines: Array) -> Arr
         for k in range(count - 1, -1, -1):
             costs[k] = costs[k] / variances[k] + axes * splines[spline, 2]
             if k in (0, count - 1):
-                costs[k] += axes * _END_COST * order
+                costs[k] += axes * _END_COST * max(order, 3)
             later[k] = costs[k] + _MEMORY * later[k + 1]
         earlier = 0.0
         for k in range(count):
