@@ -105,7 +105,7 @@ class Watch(QObject):
         current = self.window.current
         project = current.session.project
         self.until(lambda: not project.backlog())
-        self.until(lambda: current.findings.state == (current.wanted, project.state()))
+        self.until(lambda: current.measured.state == (current.wanted, project.state()))
         self.rest(0.5)
 
     def use(self, label: str, *steps: Callable[[], object]) -> None:
@@ -215,7 +215,7 @@ def measure_many(watch: Watch, folder: Path) -> None:
     print(f"{LONG_FRAMES:,} frames of results for each of {MANY} targets:")
     with watch.timing("open"):
         window.files.open(path)
-        session, chooser = current.session, current.chooser
+        session, measure_editor = current.session, current.measure_editor
         watch.until(lambda: not session.loading)
         watch.until_shown()
     names = tuple(target.name for target in session.document.targets)
@@ -223,20 +223,20 @@ def measure_many(watch: Watch, folder: Path) -> None:
     use("play", *play)
     use(
         "scale, zone, angle",
-        partial(chooser.set_scale, 0, [(0, 0), (100, 0)], 1),
-        partial(chooser.add_zone, 0, Zone("middle", "circle", ((320, 200), (400, 200)))),
-        partial(chooser.add_link, names[:3]),
+        partial(measure_editor.set_scale, 0, [(0, 0), (100, 0)], 1),
+        partial(measure_editor.add_zone, 0, Zone("middle", "circle", ((320, 200), (400, 200)))),
+        partial(measure_editor.add_link, names[:3]),
     )
     use(
         "plots, range, fit",
-        partial(chooser.set_plots, [Plot("speed"), Plot("y", "x"), Plot("x")]),
-        partial(chooser.set_range, 10_000, 90_000),
-        partial(chooser.fit, Plot("x"), names[:1], "sine"),
+        partial(measure_editor.set_plots, [Plot("speed"), Plot("y", "x"), Plot("x")]),
+        partial(measure_editor.set_range, 10_000, 90_000),
+        partial(measure_editor.fit, Plot("x"), names[:1], "sine"),
     )
     use(
         "paths, arrows, heat map",
-        partial(chooser.show, "paths", True),
-        partial(chooser.show, "velocity", True),
+        partial(measure_editor.show, "paths", True),
+        partial(measure_editor.show, "velocity", True),
         partial(current.want, heat_map=True),
     )
     use("play with all that", *play)
@@ -271,7 +271,7 @@ def measure_crowd(watch: Watch, folder: Path) -> None:
         watch.until(lambda: not session.playing)
     use(
         "paths, arrows",
-        *(partial(window.current.chooser.show, o, True) for o in ("paths", "velocity")),
+        *(partial(window.current.measure_editor.show, o, True) for o in ("paths", "velocity")),
     )
     use(
         "scrub",

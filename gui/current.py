@@ -11,9 +11,9 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from tracker.errors import InputError
 from tracker.project.project import Project
-from tracker.session.chooser import Chooser
-from tracker.session.findings import Findings, Measurer, Wanted
 from tracker.session.mark_editor import MarkEditor
+from tracker.session.measure_editor import MeasureEditor
+from tracker.session.measurer import MeasuredView, Measurer, Wanted
 from tracker.session.session import Session
 
 SHORTEST_FRAME_S = 1 / 60
@@ -33,7 +33,7 @@ class CurrentSession(QObject):
 
     session: Session
     editor: MarkEditor
-    chooser: Chooser
+    measure_editor: MeasureEditor
     measurer: Measurer
 
     def __init__(self, parent: QObject) -> None:
@@ -54,7 +54,7 @@ class CurrentSession(QObject):
         self._stop()
         self.session = Session(project, self._poke)
         self.editor = MarkEditor(self.session, self.confirm)
-        self.chooser = Chooser(self.session)
+        self.measure_editor = MeasureEditor(self.session)
         self.measurer = Measurer(project, self.session.say, self._poke)
         self.is_open, self._seen = True, (None, None)
         self.session.start(FIRST_PAINT_S)
@@ -78,11 +78,11 @@ class CurrentSession(QObject):
         return True
 
     @property
-    def findings(self) -> Findings:
+    def measured(self) -> MeasuredView:
         return self.measurer.result
 
     def want(self, **parts: Any) -> None:
-        """Say which parts of the findings are on show."""
+        """Say which parts of the measured view are on show."""
         self.wanted = replace(self.wanted, **parts)
         if self.is_open:
             self.measurer.wanted = self.wanted

@@ -19,7 +19,7 @@ from tracker.project.calibration import Plane, Point
 from tracker.project.measures import Zone
 from tracker.project.measures.choices import Overlay
 from tracker.project.units import parse_length, parse_mass
-from tracker.session.chooser import Chooser
+from tracker.session.measure_editor import MeasureEditor
 from tracker.video.source import Frame
 
 Shape = Literal["rectangle", "circle", "polygon"]
@@ -56,8 +56,8 @@ class Measuring:
             menu.addSeparator()
 
     @property
-    def _chooser(self) -> Chooser:
-        return self._current.chooser
+    def _measure_editor(self) -> MeasureEditor:
+        return self._current.measure_editor
 
     def _add_placing(self, menu: QMenu) -> None:
         actions, current = self._actions, self._current
@@ -69,11 +69,11 @@ class Measuring:
         axes = actions.submenu(menu, "A&xes")
         origin = PointTool(
             "Click where x and y should be zero",
-            lambda frame, at: self._chooser.set_origin(frame.index, at[0]),
+            lambda frame, at: self._measure_editor.set_origin(frame.index, at[0]),
         )
         turn = PointTool(
             "Drag along the direction that x should have",
-            lambda frame, line: self._chooser.turn_axes(frame.index, line),
+            lambda frame, line: self._measure_editor.turn_axes(frame.index, line),
             2,
         )
         self._tool(axes, "Move &Origin", "O", origin)
@@ -81,8 +81,8 @@ class Measuring:
             axes,
             "&Ride on This Target",
             "Shift+O",
-            lambda on: self._chooser.ride_on(self._selected() if on else None),
-            lambda: self._chooser.choices.origin == self._selected(),
+            lambda on: self._measure_editor.ride_on(self._selected() if on else None),
+            lambda: self._measure_editor.choices.origin == self._selected(),
             actions.has_target,
         )
         self._tool(axes, "&Turn Axes", "Shift+X", turn)
@@ -91,7 +91,7 @@ class Measuring:
             "Stea&dy Camera",
             "I",
             lambda on: current.editor.choose("Steady Camera", steady=on),
-            lambda: self._chooser.choices.steady,
+            lambda: self._measure_editor.choices.steady,
             short="Steady",
         )
         self._views.camera.remedy.clicked.connect(steady.trigger)
@@ -137,7 +137,7 @@ class Measuring:
         add, setup = partial(actions.add, menu), results.setup
         add("Start Range Here", "[", lambda: setup.start_range(actions.frame()))
         add("End Range Here", "]", lambda: setup.end_range(actions.frame()))
-        add("Measure Every Frame", "\\", lambda: self._chooser.set_range(0, None))
+        add("Measure Every Frame", "\\", lambda: self._measure_editor.set_range(0, None))
         add("Time Zero Here", "", lambda: setup.set_zero(actions.frame()))
         new = add("Add &Plot", "Ctrl+N", self._add_plot, actions.has_target, "Add Plot")
         copy = add("&Copy Table", "Ctrl+C", self._copy, results.copier, "Copy")
@@ -166,8 +166,8 @@ class Measuring:
             menu,
             text,
             key,
-            lambda on: self._chooser.show(overlay, on),
-            lambda: overlay in self._chooser.choices.overlays,
+            lambda on: self._measure_editor.show(overlay, on),
+            lambda: overlay in self._measure_editor.choices.overlays,
             short=short,
         )
 
@@ -178,35 +178,37 @@ class Measuring:
         ask_value(self._window, title, f"{question} {LENGTHS}", lambda t: use(parse_length(t)))
 
     def _set_scale(self, frame: Frame, ends: list[Point]) -> None:
-        use = partial(self._chooser.set_scale, frame.index, ends)
+        use = partial(self._measure_editor.set_scale, frame.index, ends)
         self._ask_length("Set Scale", "How far apart are these two points?", use)
 
     def _ask_pixel_size(self) -> None:
-        self._ask_length("Set Pixel Size", "How wide is one pixel?", self._chooser.set_pixel_size)
+        self._ask_length(
+            "Set Pixel Size", "How wide is one pixel?", self._measure_editor.set_pixel_size
+        )
 
     def _ask_formula(self) -> None:
         self._views.compare(False)
         self._views.results.setCurrentIndex(PLOTS)
-        ask_formula(self._window, self._chooser)
+        ask_formula(self._window, self._measure_editor)
 
     def _set_plane(self, frame: Frame, corners: list[Point]) -> None:
         a, b, c, d = corners
 
         def ask_height(width_m: float) -> None:
             Plane((a, b, c, d), width_m, 1)  # a bad width is asked for again at once
-            use = partial(self._chooser.set_plane, frame.index, corners, width_m)
+            use = partial(self._measure_editor.set_plane, frame.index, corners, width_m)
             self._ask_length("Set Plane", "How far is the second corner from the third?", use)
 
         Plane((a, b, c, d), 1, 1)  # and corners out of order are refused before any question
         self._ask_length("Set Plane", "How far is the first corner from the second?", ask_height)
 
     def _add_zone(self, shape: Shape, frame: Frame, points: list[Point]) -> None:
-        taken = {zone.name for zone in self._chooser.choices.zones}
+        taken = {zone.name for zone in self._measure_editor.choices.zones}
         unused = next(name for n in itertools.count(1) if (name := f"Zone {n}") not in taken)
         Zone(unused, shape, tuple(points))  # an empty one is refused before it is named
 
         def add(name: str) -> None:
-            self._chooser.add_zone(frame.index, Zone(name.strip(), shape, tuple(points)))
+            self._measure_editor.add_zone(frame.index, Zone(name.strip(), shape, tuple(points)))
             self._views.results.setCurrentIndex(SUMMARY)
 
         ask_value(self._window, "Add Zone", "What is this zone called?", add, unused)
@@ -222,25 +224,25 @@ class Measuring:
         if not places:
             raise InputError("No target has a box on this frame.")
         link = tuple(min(places, key=lambda name: math.dist(places[name], at)) for at in points)
-        self._chooser.add_link(link)
+        self._measure_editor.add_link(link)
         self._views.results.setCurrentIndex(PLOTS)
 
     def _ask_mass(self) -> None:
-        chooser, name = self._chooser, self._selected()
-        masses = chooser.choices.masses_kg
+        measure_editor, name = self._measure_editor, self._selected()
+        masses = measure_editor.choices.masses_kg
         known = masses.get(name, next(reversed(list(masses.values())), None))
         self._views.compare(False)
         ask_value(
             self._window,
             "Mass",
             f"What is the mass of {name}? For example 48 g or 20 kg; leave it empty for none.",
-            lambda text: chooser.set_mass(name, parse_mass(text) if text.strip() else None),
+            lambda text: measure_editor.set_mass(name, parse_mass(text) if text.strip() else None),
             f"{known:.12g} kg" if known else "",
         )
 
     def _borrow(self) -> None:
         if path := self._actions.files.choose("Borrow From a Project"):
-            self._chooser.borrow(path)
+            self._measure_editor.borrow(path)
 
     def _add_plot(self) -> None:
         self._views.compare(False)

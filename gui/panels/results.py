@@ -29,7 +29,9 @@ class ResultsPanel(QTabWidget):
         self.addTab(scrolling(self.setup), "Setup")
         self.tabBar().setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.range = flat_button("", "The chosen range. Click to measure every frame again.")
-        self.range.clicked.connect(lambda: current.attempt(current.chooser.set_range, 0, None))
+        self.range.clicked.connect(
+            lambda: current.attempt(current.measure_editor.set_range, 0, None)
+        )
         corner = QWidget()
         self.buttons = QHBoxLayout(corner)
         self.buttons.setContentsMargins(0, 0, 0, 0)
@@ -60,7 +62,7 @@ class ResultsPanel(QTabWidget):
         self.table.ask()
 
     def _show_range(self) -> None:
-        choices = self._current.chooser.choices
+        choices = self._current.measure_editor.choices
         last = "end" if choices.last is None else f"{choices.last:,}"
         self.range.setText(f"Frames {choices.first:,}–{last}  ×")
         self.range.setVisible((choices.first, choices.last) != (0, None))

@@ -101,14 +101,14 @@ class Setup(QWidget):
         current.edited.connect(self._refresh)
 
     def start_range(self, first: int) -> None:
-        chooser = self._current.chooser
-        last = chooser.choices.last
-        chooser.set_range(first, last if last is not None and last >= first else None)
+        measure_editor = self._current.measure_editor
+        last = measure_editor.choices.last
+        measure_editor.set_range(first, last if last is not None and last >= first else None)
 
     def end_range(self, last: int | None) -> None:
-        chooser = self._current.chooser
-        first = chooser.choices.first
-        chooser.set_range(first if last is None or first <= last else 0, last)
+        measure_editor = self._current.measure_editor
+        first = measure_editor.choices.first
+        measure_editor.set_range(first if last is None or first <= last else 0, last)
 
     def set_zero(self, frame: int | None) -> None:
         self._current.editor.choose("Set Time Zero", zero_frame=frame)
@@ -132,7 +132,7 @@ class Setup(QWidget):
         if field.isModified():
             field.setModified(False)
             current.attempt(
-                lambda: current.chooser.resize_scale(**{side: parse_length(field.text())})
+                lambda: current.measure_editor.resize_scale(**{side: parse_length(field.text())})
             )
         field.clearFocus()
 
@@ -141,12 +141,12 @@ class Setup(QWidget):
         self._current.attempt(choose, "Change Unit")
 
     def _on_remove(self) -> None:
-        if remove := self._current.chooser.removable().get(self.drawn.currentItem().text()):
+        if remove := self._current.measure_editor.removable().get(self.drawn.currentItem().text()):
             self._current.attempt(remove)
 
     def _refresh(self) -> None:
-        session, chooser = self._current.session, self._current.chooser
-        document, choices = session.document, chooser.choices
+        session, measure_editor = self._current.session, self._current.measure_editor
+        document, choices = session.document, measure_editor.choices
         for side, field in self.sides.items():
             metres = getattr(choices.scale, side, None)
             self._form.setRowVisible(field, metres is not None)
@@ -166,8 +166,8 @@ class Setup(QWidget):
         for control in (self.fps, self.step):
             control.setEnabled(not session.live)
         self.drawn.clear()
-        self.drawn.addItems(list(chooser.removable()))
+        self.drawn.addItems(list(measure_editor.removable()))
         self.remove.setEnabled(False)
-        axes = chooser.offered().axes
+        axes = measure_editor.offered().axes
         unit = "Exported tables are in metres" if choices.scale else "Lengths are in pixels"
         self._axes.setText(f"{unit}, and y counts {'down' if axes.y_down else 'up'}wards.")

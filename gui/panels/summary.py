@@ -11,7 +11,7 @@ from gui.widgets import decimals_for, flat_button, note, number
 from tracker.charts.tables import table_lines
 from tracker.project.exports.dispatch import Export
 from tracker.project.measures.table import Row, Table
-from tracker.session.findings import SUMMARIES
+from tracker.session.measurer import SUMMARIES
 
 EXPORTS = Export.SUMMARY, Export.EVENTS  # in the order of SUMMARIES
 
@@ -36,7 +36,9 @@ class Summary(QWidget):
         self.means = QCheckBox("Mean")
         self.means.setToolTip("Add the mean across targets, here and to the plots")
         self.means.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.means.clicked.connect(lambda on: current.attempt(current.chooser.show_means, on))
+        self.means.clicked.connect(
+            lambda on: current.attempt(current.measure_editor.show_means, on)
+        )
         self.export = flat_button("Export…", "Save this table as CSV or a workbook")
         self.export.clicked.connect(
             lambda: self.export_asked.emit(EXPORTS[self.kind.currentIndex()])
@@ -71,11 +73,11 @@ class Summary(QWidget):
     def _on_bins(self) -> None:
         if self.bins.isModified():
             self.bins.setModified(False)
-            self._current.attempt(self._current.chooser.set_bins, self.bins.text())
+            self._current.attempt(self._current.measure_editor.set_bins, self.bins.text())
         self.bins.clearFocus()
 
     def _show_choices(self) -> None:
-        choices = self._current.chooser.choices
+        choices = self._current.measure_editor.choices
         self.bins.setText(f"{choices.bins_s:g} s" if choices.bins_s else "")
         self.means.setChecked(choices.means)
         self.means.setEnabled(len(self._current.session.document.targets) > 1)
@@ -94,7 +96,7 @@ class Summary(QWidget):
         self._fill()
 
     def _refresh(self) -> None:
-        if (shown := self._current.findings.summary) is not self._shown:
+        if (shown := self._current.measured.summary) is not self._shown:
             self._shown, self._table = shown, shown if isinstance(shown, Table) else Table()
             is_empty = isinstance(shown, Table) and not shown.rows
             self.remark.setText(shown if isinstance(shown, str) else "None was found." * is_empty)

@@ -55,7 +55,7 @@ class TablePanel(QWidget):
 
     def text(self) -> str:
         """The chosen range, for a spreadsheet. Any thread may call it."""
-        choices, series = self._current.chooser.choices, self._series
+        choices, series = self._current.measure_editor.choices, self._series
         stop = None if choices.last is None else choices.last + 1
         rows = np.transpose([each.values[choices.first : stop] for each in series])
         lines = table_lines([each.label for each in series], (row.tolist() for row in rows), "\t")
@@ -63,13 +63,16 @@ class TablePanel(QWidget):
 
     def _export(self) -> None:
         """A track has measured columns once anything is chosen, so choose the plots on show."""
-        chooser = self._current.chooser
-        self._current.attempt(chooser.set_plots, chooser.plots)
+        measure_editor = self._current.measure_editor
+        self._current.attempt(measure_editor.set_plots, measure_editor.plots)
         self.export_asked.emit(Export.CSV)
 
     def _list_subjects(self) -> None:
         """It follows the selected target."""
-        subjects, target = self._current.chooser.offered().subjects, self._current.session.target
+        subjects, target = (
+            self._current.measure_editor.offered().subjects,
+            self._current.session.target,
+        )
         name = target.name if target else None
         if (subjects, name) != (self._subjects, self._target):
             self._subjects, self._target = subjects, name
@@ -82,7 +85,7 @@ class TablePanel(QWidget):
     def _refresh(self) -> None:
         if not (self._current.is_open and self.isVisible()):
             return
-        table, frame = self._current.findings.table, self._current.session.player.position
+        table, frame = self._current.measured.table, self._current.session.player.position
         if table is not self._shown:
             self._shown = table
             self._series = series = sorted(table, key=lambda each: each.key != "frame")
@@ -100,7 +103,7 @@ class TablePanel(QWidget):
             self.sheet.viewport().update()
 
     def _tint(self, row: int) -> QColor | None:
-        choices = self._current.chooser.choices
+        choices = self._current.measure_editor.choices
         first, last = choices.first, choices.last
         chosen = (first, last) != (0, None) and first <= row and (last is None or row <= last)
         if not (chosen or row == self._frame):
@@ -113,7 +116,7 @@ class TablePanel(QWidget):
         current = self._current
         if QApplication.keyboardModifiers() & Qt.KeyboardModifier.ShiftModifier:
             ends = sorted([current.session.player.position, index.row()])
-            current.attempt(current.chooser.set_range, *ends)
+            current.attempt(current.measure_editor.set_range, *ends)
         else:
             current.attempt(current.session.seek, index.row())
 

@@ -108,7 +108,7 @@ class Targets(QWidget):
         assert session.target
         old = QColor(session.document.colours[session.target.name])
         if (colour := QColorDialog.getColor(old, self, "Colour")).isValid():
-            self._current.chooser.set_colour(session.target.name, colour.name())
+            self._current.measure_editor.set_colour(session.target.name, colour.name())
 
     def choose_class(self) -> None:
         session, names = self._current.session, self.chosen()

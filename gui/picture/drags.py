@@ -10,7 +10,7 @@ from gui.picture.tools import PointTool
 from gui.picture.viewport import Viewport
 from tracker.estimate import Box
 from tracker.project.calibration import Point
-from tracker.session.chooser import Handle
+from tracker.session.measure_editor import Handle
 
 Edge = Qt.Edge
 Cursor = Qt.CursorShape

@@ -22,7 +22,7 @@ from tracker.charts.palette import colour_of
 from tracker.estimate import Box, State
 from tracker.project.exports.blurring import blur_around
 from tracker.project.exports.editing import is_edited
-from tracker.session.chooser import Handle
+from tracker.session.measure_editor import Handle
 from tracker.session.scene import TRUTH, Sighting, sightings
 from tracker.tracking.base import Inspection
 from tracker.video.effects import Blur
@@ -162,7 +162,7 @@ class Picture(QWidget):
             self._revealed = selected
             self._reveal(selected)
         self._inspection = session.inspection(frame.index)
-        parts = frame, session.document, session.target, self._inspection, self._current.findings
+        parts = frame, session.document, session.target, self._inspection, self._current.measured
         shown = *map(id, parts), [(s.estimate.box, s.estimate.state) for s in self.sightings]
         shown += (
             self.previewing and session.overview,
@@ -202,7 +202,7 @@ class Picture(QWidget):
         return BoxDrag(start, place), None
 
     def _handles(self) -> list[Handle]:
-        handles = self._current.chooser.handles(self.frame.index) if self.frame else []
+        handles = self._current.measure_editor.handles(self.frame.index) if self.frame else []
         return [each for each in handles if math.isfinite(each.place[0])]
 
     def _hand_over(self, done: Callable[[Frame, Any], object], drawn: object) -> None:

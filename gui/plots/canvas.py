@@ -16,7 +16,7 @@ from gui.plots.points import Floats, Points, dashed, joined, nearest, sampled, t
 from gui.plots.zoom import Zoom
 from gui.widgets import figure, follow_font, plain_label
 from tracker.charts.curves import Chart, Line
-from tracker.session.findings import Timebase
+from tracker.session.measurer import Timebase
 
 Colour = QPalette.ColorRole
 MOST_POINTS = 12_000  # on a plot of one quantity against another
@@ -118,13 +118,13 @@ class Canvas(pg.PlotWidget):
             self._dragging, final = False, self._current.session.player.length - 1
             ends = (round(self._frame_at(each)) for each in (start, event.position()))
             first, last = sorted(min(max(end, 0), final) for end in ends)
-            self._current.attempt(self._current.chooser.set_range, first, last)
+            self._current.attempt(self._current.measure_editor.set_range, first, last)
         elif start is not None:
             self._seek(event.position())
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         if self._measuring:
-            self._current.attempt(self._current.chooser.set_range, 0, None)
+            self._current.attempt(self._current.measure_editor.set_range, 0, None)
 
     def leaveEvent(self, event: QEvent) -> None:
         self.reading.hide()

@@ -29,7 +29,7 @@ from tracker.charts.curves import MARGINS_NOTE, Line
 from tracker.project.measures import Plot, Subject, subject_name
 from tracker.project.measures.choices import MEAN, MSD_PLOT
 from tracker.project.measures.plots import axis_factors
-from tracker.session.findings import Graph
+from tracker.session.measurer import Graph
 
 MODELS: dict[str, str] = {
     "line": "Line",
@@ -196,7 +196,7 @@ class Card(QWidget):
 
     def _ask_axes(self) -> None:
         if chart := self.graph.chart:
-            offered, plot = self._current.chooser.offered(), self.graph.plot
+            offered, plot = self._current.measure_editor.offered(), self.graph.plot
             dialog = AxesDialog(self, plot, chart, axis_factors(offered, plot, offered.units))
             if dialog.exec():
                 self.replaced.emit(dialog.plot)
@@ -204,7 +204,7 @@ class Card(QWidget):
 
     def _list_quantities(self, axis: str, menu: QMenu) -> None:
         """The other axis limits what can go along the bottom, and gives way to a new quantity."""
-        offered, plot = self._current.chooser.offered(), self.graph.plot
+        offered, plot = self._current.measure_editor.offered(), self.graph.plot
         names = {
             key: quantity.name
             for subject in offered.subjects
@@ -224,10 +224,16 @@ class Card(QWidget):
             menu.addSeparator()
             show_msd = partial(self.replaced.emit, MSD_PLOT)
             self._offer(menu, "Mean squared displacement", show_msd, plot.is_msd)
-            self._offer(menu, "New Quantity…", partial(ask_formula, self, self._current.chooser))
+            self._offer(
+                menu, "New Quantity…", partial(ask_formula, self, self._current.measure_editor)
+            )
 
     def _list_subjects(self, menu: QMenu) -> None:
-        offered, plot, shown = self._current.chooser.offered(), self.graph.plot, self.graph.series
+        offered, plot, shown = (
+            self._current.measure_editor.offered(),
+            self.graph.plot,
+            self.graph.series,
+        )
         keys = {plot.quantity, plot.against}
         able = [each for each in offered.subjects if keys <= offered.quantities(*each).keys()]
 
@@ -236,7 +242,7 @@ class Card(QWidget):
 
         self._offer(menu, "All", showing())
         if len(offered.targets) > 1:
-            toggle = partial(self._current.chooser.show_means, not offered.choices.means)
+            toggle = partial(self._current.measure_editor.show_means, not offered.choices.means)
             self._offer(menu, "Mean Across Targets", toggle, offered.choices.means)
         only = menu.addMenu("Only")
         menu.addSeparator()
@@ -247,19 +253,23 @@ class Card(QWidget):
             self._offer(menu, name, showing(*toggled), subject in shown)
 
     def _list_fits(self, menu: QMenu) -> None:
-        chooser, plot, subjects = self._current.chooser, self.graph.plot, self.graph.series
+        measure_editor, plot, subjects = (
+            self._current.measure_editor,
+            self.graph.plot,
+            self.graph.series,
+        )
         ways: dict[str, Callable[[Subject], None]] = {
-            name: partial(chooser.fit, plot, model=model) for model, name in MODELS.items()
+            name: partial(measure_editor.fit, plot, model=model) for model, name in MODELS.items()
         }
-        ways["Formula…"] = partial(ask_fit, self, chooser, plot)
+        ways["Formula…"] = partial(ask_fit, self, measure_editor, plot)
         for name, fit in ways.items():
             within = menu.addMenu(name) if len(subjects) > 1 else menu
             for subject in sorted(subjects, key=lambda subject: subject != MEAN):
                 text = name if within is menu else subject_name(subject)
                 self._offer(within, text, partial(fit, subject))
         menu.addSeparator()
-        self._offer(menu, "Keep Fits on Their Frames", partial(chooser.keep_fits, plot))
-        self._offer(menu, "Remove Fits", partial(chooser.remove_fits, plot))
+        self._offer(menu, "Keep Fits on Their Frames", partial(measure_editor.keep_fits, plot))
+        self._offer(menu, "Remove Fits", partial(measure_editor.remove_fits, plot))
 
     def _offer(
         self, menu: QMenu, text: str, command: Callable[[], object], ticked: bool = False

@@ -10,7 +10,7 @@ from gui.plots.deck import Deck
 from gui.plots.zoom import Zoom
 from gui.widgets import heading, note
 from tracker.charts.curves import Chart
-from tracker.session.findings import Timebase
+from tracker.session.measurer import Timebase
 
 PLOTS = 2
 BY_FRAME = Timebase()

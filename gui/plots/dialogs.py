@@ -18,13 +18,13 @@ from tracker.errors import InputError
 from tracker.project.measures import Plot, Subject
 from tracker.project.measures.choices import Limits
 from tracker.project.measures.plots import scaled
-from tracker.session.chooser import Chooser
+from tracker.session.measure_editor import MeasureEditor
 
 LINE_LETTERS = 80
 
 
-def ask_formula(parent: QWidget, chooser: Chooser) -> None:
-    offered = chooser.offered()
+def ask_formula(parent: QWidget, measure_editor: MeasureEditor) -> None:
+    offered = measure_editor.offered()
     keys = dict.fromkeys(key for each in offered.subjects for key in offered.quantities(*each))
     names = textwrap.shorten(", ".join(key for key in keys if key.isidentifier()), 400)
     question = (
@@ -32,10 +32,10 @@ def ask_formula(parent: QWidget, chooser: Chooser) -> None:
         + textwrap.fill(f"It may use the mass m, g, t, pi, and {names}.", LINE_LETTERS)
         + "\nLengths are in metres, or in pixels without a scale."
     )
-    ask_value(parent, "New Quantity", question, chooser.add_formula)
+    ask_value(parent, "New Quantity", question, measure_editor.add_formula)
 
 
-def ask_fit(parent: QWidget, chooser: Chooser, plot: Plot, subject: Subject) -> None:
+def ask_fit(parent: QWidget, measure_editor: MeasureEditor, plot: Plot, subject: Subject) -> None:
     x = "t" if plot.against == "time" else plot.against
     question = (
         f"Type a formula in {x}, such as  a*{x}^n + c  or  a*sin(w*{x} + p)\n"
@@ -43,7 +43,7 @@ def ask_fit(parent: QWidget, chooser: Chooser, plot: Plot, subject: Subject) -> 
     )
 
     def fit(text: str) -> None:
-        chooser.fit(plot, subject, text.rpartition("=")[2].strip())
+        measure_editor.fit(plot, subject, text.rpartition("=")[2].strip())
 
     ask_value(parent, "Fit a Formula", question, fit)
 

@@ -11,7 +11,7 @@ from gui.plots.deck import Deck
 from gui.plots.zoom import Zoom
 from gui.widgets import note
 from tracker.project.measures import Plot
-from tracker.session.findings import Graph
+from tracker.session.measurer import Graph
 
 NEXT_PLOTS = (Plot("speed"), Plot("y", "x"), Plot("distance"), Plot("acceleration"))
 
@@ -32,17 +32,17 @@ class MeasuredPlots(Deck):
         current.opened.connect(self._arrange)
 
     def add(self) -> None:
-        plots = list(self._current.chooser.plots)
+        plots = list(self._current.measure_editor.plots)
         new = next((plot for plot in NEXT_PLOTS if plot not in plots), NEXT_PLOTS[0])
-        self._current.chooser.set_plots([*plots, new])
+        self._current.measure_editor.set_plots([*plots, new])
 
     def _replace(self, number: int, plot: Plot | None) -> None:
-        plots = list(self._current.chooser.plots)
+        plots = list(self._current.measure_editor.plots)
         plots[number : number + 1] = [plot] if plot else []
-        self._current.attempt(self._current.chooser.set_plots, plots)
+        self._current.attempt(self._current.measure_editor.set_plots, plots)
 
     def _arrange(self) -> int:
-        self._graphs = graphs = self._current.findings.graphs
+        self._graphs = graphs = self._current.measured.graphs
         if len(self.cards) < len(graphs):  # one in each turn, as they are slow to make
             card = Card(self._current, self._zoom)
             card.replaced.connect(partial(self._replace, len(self.cards)))

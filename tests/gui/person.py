@@ -125,8 +125,8 @@ class Person:
         current, cards = self.window.current, self.views.results.plots.cards
 
         def is_drawn():
-            graphs = current.findings.graphs
-            fresh = current.findings.state == (current.wanted, self.session.project.state())
+            graphs = current.measured.graphs
+            fresh = current.measured.state == (current.wanted, self.session.project.state())
             return (
                 fresh
                 and len(cards) >= len(graphs) > number
@@ -164,7 +164,7 @@ class Person:
         """Each column's figures, by its heading."""
         current, results = self.window.current, self.views.results
         results.setCurrentWidget(results.summary)
-        self.wait(lambda: current.findings.state == (current.wanted, self.session.project.state()))
+        self.wait(lambda: current.measured.state == (current.wanted, self.session.project.state()))
         current.refresh()
         sheet = results.summary.sheet
         names = (

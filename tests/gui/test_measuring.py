@@ -17,7 +17,7 @@ from gui.plots.points import sampled, thinned
 from tests.project.filming import film
 from tests.session import rig
 from tracker.project.measures import Plot
-from tracker.session.findings import Wanted, findings_of
+from tracker.session.measurer import Wanted, measured_view
 
 SPEED = math.hypot(4, 2) * rig.FPS
 
@@ -248,9 +248,9 @@ def test_what_moves_is_offered_and_a_moving_camera_is_noticed(arrive, gates, vid
     assert person.session.document.choices.steady
 
 
-def test_findings_are_freed_without_the_collector(tracked):
+def test_measured_views_are_freed_without_the_collector(tracked):
     project = tracked.session.project
-    found = findings_of(project, Wanted(True, ("Target 1",), "Targets", True))
+    found = measured_view(project, Wanted(True, ("Target 1",), "Targets", True))
     (series,) = (each for each in found.table if each.key == "speed")
     values = weakref.ref(series.values)
     del found, series

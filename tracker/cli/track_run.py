@@ -23,7 +23,7 @@ from tracker.project.exports.dispatch import (
 from tracker.project.exports.partial import Write, is_final_as_tracked, writing_csv
 from tracker.project.exports.table import csv_row
 from tracker.project.measures import Plot
-from tracker.project.measures.notices import findings
+from tracker.project.measures.notices import report
 from tracker.project.project import Project
 from tracker.project.rerun import frames_to_track, track_all
 from tracker.project.runs.reading import ClipReader
@@ -57,7 +57,7 @@ def run_project(project: Project, reader: ClipReader, output: Path | None, files
     say_notices(project, reader)
     write_files(project, reader, files)
     if measuring:
-        say(*findings(project.measurement(), any(kind is Export.MSD for kind, _ in files)))
+        say(*report(project.measurement(), any(kind is Export.MSD for kind, _ in files)))
 
 
 def check_run(project: Project, reader: ClipReader, files: Files) -> None:

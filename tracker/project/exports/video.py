@@ -12,7 +12,7 @@ from tracker.errors import InputError
 from tracker.estimate import State
 from tracker.project.document.stride import EVERY_FRAME, Stride
 from tracker.project.exports.editing import VideoEdit, is_edited
-from tracker.project.measures.sketch import Sketch
+from tracker.project.measures.overlays import OverlayShapes
 from tracker.project.project import Project
 from tracker.track import Track
 from tracker.tracking.registry import DEFAULT_TRACKER
@@ -33,8 +33,10 @@ def write_project_video(
         edit = VideoEdit.of(document, tracks, project.size, project.swaps())
     elif document.trackers[1:]:
         tracks, colours = labelled({name: project.tracks(name) for name in document.trackers})
-    sketch = Sketch(project.measurement(), project.size)
-    shapes = partial(sketch.shapes, overlays=document.choices.overlays, crosses=edit is None)
+    overlay_shapes = OverlayShapes(project.measurement(), project.size)
+    shapes = partial(
+        overlay_shapes.shapes, overlays=document.choices.overlays, crosses=edit is None
+    )
     return write_video(path, source, tracks, colours, advance, document.stride, shapes, edit)
 
 

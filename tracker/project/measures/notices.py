@@ -16,7 +16,7 @@ def notices(measurement: Measurement) -> list[str]:
     return [*_repeats(measurement), *_off_plane(measurement), *_lost_turns(measurement)]
 
 
-def findings(measurement: Measurement, with_diffusion: bool = False) -> Iterator[str]:
+def report(measurement: Measurement, with_diffusion: bool = False) -> Iterator[str]:
     """The notices, and then the fitted numbers, as a command prints them."""
     yield from notices(measurement)
     for fitting in measurement.choices.fits:

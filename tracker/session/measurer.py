@@ -26,7 +26,7 @@ from tracker.project.measures.choices import MEAN, Overlay
 from tracker.project.measures.events import event_table
 from tracker.project.measures.notices import notices
 from tracker.project.measures.occupancy import occupancy
-from tracker.project.measures.sketch import Sketch
+from tracker.project.measures.overlays import OverlayShapes
 from tracker.project.measures.summary import summary_table
 from tracker.project.measures.table import Table
 from tracker.project.project import Project
@@ -80,7 +80,7 @@ class Timebase:
 class Graph:
     """A plot's chart, with each subject's series and what it comes to over the chosen range.
 
-    Here and in `Findings`, values are in the units that are shown.
+    Here and in `MeasuredView`, values are in the units that are shown.
     """
 
     plot: Plot
@@ -92,9 +92,9 @@ class Graph:
 
 
 @dataclass(frozen=True, eq=False)
-class Findings:
+class MeasuredView:
     state: object = None  # what was wanted, and the project's state, when they were worked out
-    sketch: Sketch | None = None  # prepared for `overlays`
+    overlay_shapes: OverlayShapes | None = None  # prepared for `overlays`
     overlays: tuple[Overlay, ...] = ()
     layers: tuple[Layer, ...] = ()
     graphs: tuple[Graph, ...] = ()
@@ -103,35 +103,35 @@ class Findings:
     notices: tuple[str, ...] = ()
 
 
-class Measurer(Refresher[Findings]):
-    """Keeps the findings up to date for what is `wanted`."""
+class Measurer(Refresher[MeasuredView]):
+    """Keeps the measured view up to date for what is `wanted`."""
 
     def __init__(
         self, project: Project, say: Callable[[str], None], changed: Callable[[], None]
     ) -> None:
-        super().__init__("measurer", Findings(), say, changed)
+        super().__init__("measurer", MeasuredView(), say, changed)
         self._project = project
         self.wanted = Wanted()
         self._told: set[str] = set()
 
-    def _task(self) -> tuple[object, Callable[[], Findings]]:
+    def _task(self) -> tuple[object, Callable[[], MeasuredView]]:
         project, wanted = self._project, self.wanted
         return (wanted, project.state()), partial(self._find, wanted)
 
-    def _find(self, wanted: Wanted) -> Findings:
-        findings = findings_of(self._project, wanted)
-        for notice in findings.notices:
+    def _find(self, wanted: Wanted) -> MeasuredView:
+        measured = measured_view(self._project, wanted)
+        for notice in measured.notices:
             # Its counts grow as tracking goes on, and it is said only once.
             if (kind := re.sub(r"[\d,]|:.*", "", notice)) not in self._told:
                 self._told.add(kind)
                 self._say(notice)
-        return findings
+        return measured
 
 
-def findings_of(project: Project, wanted: Wanted) -> Findings:
+def measured_view(project: Project, wanted: Wanted) -> MeasuredView:
     state, measurement = (wanted, project.state()), project.measurement()
     if not measurement.length:
-        return Findings(state)
+        return MeasuredView(state)
     graphs = _graphs(measurement) if wanted.plots else ()
     subject = wanted.table
     listed = subject is not None and subject in measurement.subjects
@@ -141,10 +141,12 @@ def findings_of(project: Project, wanted: Wanted) -> Findings:
     summary = _summary(measurement, wanted.summary) if wanted.summary else ""
     # A rate's series refers back to the measurement, which only the collector could then free.
     measurement.forget()
-    sketch, overlays, layers = _drawings(measurement, project.size)
+    overlay_shapes, overlays, layers = _drawings(measurement, project.size)
     if wanted.heat_map:
         layers.insert(0, _heat_layer(measurement, project.size))
-    return Findings(state, sketch, overlays, tuple(layers), graphs, shown, summary, said)
+    return MeasuredView(
+        state, overlay_shapes, overlays, tuple(layers), graphs, shown, summary, said
+    )
 
 
 def first_plots(timed: bool) -> tuple[Plot, Plot]:
@@ -195,14 +197,17 @@ def _graph(measurement: Measurement, plot: Plot, timebase: Timebase | None) -> G
 
 def _drawings(
     measurement: Measurement, size: tuple[int, int]
-) -> tuple[Sketch, tuple[Overlay, ...], list[Layer]]:
+) -> tuple[OverlayShapes, tuple[Overlay, ...], list[Layer]]:
     """Zones, and axes that stand still, are left out: they need no tracks."""
-    choices, sketch = measurement.choices, Sketch(measurement, size, whole_paths=True)
+    choices, overlay_shapes = (
+        measurement.choices,
+        OverlayShapes(measurement, size, whole_paths=True),
+    )
     overlays: list[Overlay] = [o for o in choices.overlays if o not in ("zones", "scale", "angles")]
     overlays += ["angles", "scale"] if isinstance(choices.origin, str) else ["angles"]
     layers = []
     if "paths" in overlays:
-        paths = sketch.shapes(choices.drawn_on or 0, ["paths"], crosses=False)
+        paths = overlay_shapes.shapes(choices.drawn_on or 0, ["paths"], crosses=False)
         if sum(len(path.points) for path in paths) > MOST_PATH_POINTS:
             overlays.remove("paths")
             drawn = draw_shapes(np.zeros((size[1], size[0], 3), np.uint8), paths)
@@ -210,8 +215,8 @@ def _drawings(
             layer[..., 3] = cv2.convertScaleAbs(cv2.cvtColor(drawn, cv2.COLOR_BGR2GRAY), alpha=2)
             shrink = min(_LAYER_SIDE / max(size), 1)
             layers.append(cv2.resize(layer, None, None, shrink, shrink, cv2.INTER_AREA))
-    sketch.prepare(overlays)
-    return sketch, tuple(overlays), [np.asarray(layer, np.uint8) for layer in layers]
+    overlay_shapes.prepare(overlays)
+    return overlay_shapes, tuple(overlays), [np.asarray(layer, np.uint8) for layer in layers]
 
 
 def _heat_layer(measurement: Measurement, size: tuple[int, int]) -> Layer:

@@ -17,7 +17,7 @@ from tracker.project.measures.formulas import parse_formula
 from tracker.project.storage import read_choices
 from tracker.project.units import length_text, parse_duration
 from tracker.session.editor import Editor
-from tracker.session.findings import first_plots
+from tracker.session.measurer import first_plots
 from tracker.session.session import Session
 
 
@@ -29,7 +29,7 @@ class Handle:
     move: Callable[[Point], None]
 
 
-class Chooser:
+class MeasureEditor:
     def __init__(self, session: Session) -> None:
         self._session, self._choose = session, Editor(session).choose
 

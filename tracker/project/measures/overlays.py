@@ -22,7 +22,7 @@ _CROSS = np.array([(-1, 0), (1, 0), *_BREAK, (0, -1), (0, 1)])
 _NO_POINTS = np.empty((0, 2))
 
 
-class Sketch:
+class OverlayShapes:
     """After `prepare`, a frame's shapes cost little however long the tracks are."""
 
     def __init__(
