@@ -116,6 +116,12 @@ def test_a_gap_is_reported_and_not_bridged():
     )
 
 
+def test_doubt_that_lasts_to_the_end_is_a_gap():
+    found = measured(a=track_of(line((0, 0), (10, 0)), hidden=range(20, 60)))
+    assert found.series("x", "a").over().gaps == ((19, 59),)
+    assert (summary_rows(found, "")[0]["gaps"], found.series("x", "a").over(0, 19).gaps) == (1, ())
+
+
 @given(jumps=st.sets(st.integers(1, 59), min_size=1, max_size=6))
 def test_a_corrections_jump_is_never_motion(jumps):
     points = line((0, 0), (10, 0)) + np.outer(np.arange(60) ** 2, (0, 0.1))

@@ -68,3 +68,8 @@ def by_frame(track: Track, held: Array, length: int = 0) -> Array:
     values = np.full((max(length, track.stop), *held.shape[1:]), np.nan)
     values[track.first : track.stop] = held
     return values
+
+
+def bounds_of(joined: Flags) -> Frames:
+    """Stretch k runs from `bounds[k]` up to `bounds[k + 1]`."""
+    return np.append(np.flatnonzero(~joined), len(joined))

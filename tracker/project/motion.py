@@ -15,15 +15,12 @@ from tracker.boxes import centres
 from tracker.errors import InputError
 from tracker.estimate import State
 from tracker.project.calibration import Scale, pixel_size
-from tracker.project.clock import Array, Clock, Flags, Frames, by_frame
+from tracker.project.clock import Array, Clock, Flags, Frames, bounds_of, by_frame
 from tracker.project.repeats import Repeats
 from tracker.track import STATES, Track
 
 MAX_WINDOW = 999
 LEAST_ERROR_PX = 0.06  # of any tracked centre
-# A tracker's errors are correlated between frames, and their differences show about half of them.
-_ERROR_PER_ROUGHNESS = 2.0
-_CALM_SHARE = 0.3  # of the frames, which are taken to be clear of impacts
 _RESHAPING_FRAMES = 9
 
 
@@ -80,13 +77,15 @@ class Samples:
 
             fit_parabolas(self.times, self.points, bounds_of(self.joined), window, fitted)
         elif self.joined.any():
-            fitted, breaks = self._automatic(least_error[self.frames])
+            from tracker.project.smoothing.automatic import smooth
+
+            fitted, breaks = smooth(self.times, self.points, self.joined, least_error[self.frames])
         return Smoothed(fitted[0], fitted[1], fitted[2], breaks)
 
     def motion(self, position: Array, smoothed: Smoothed) -> Motion:
         """Without times there are no rates."""
         rates = smoothed.slopes, smoothed.curvatures, smoothed.breaks
-        return Motion(position, *(self.by_frame(r if self.timed else r * np.nan) for r in rates))
+        return Motion(position, *(self.by_frame(r * (1 if self.timed else np.nan)) for r in rates))
 
     def by_frame(self, values: Array) -> Array:
         if len(self.frames) == self.length:
@@ -94,23 +93,6 @@ class Samples:
         spread = np.full((self.length, *values.shape[1:]), np.nan)
         spread[self.frames] = values
         return spread
-
-    def _automatic(self, least_error: Array) -> tuple[Array, Array]:
-        from tracker.project.smoothing.breaks import find_breaks
-        from tracker.project.smoothing.noise import local_noise, roughness, typical_noise
-        from tracker.project.smoothing.splines import fit_splines
-
-        times, points = self.times, self.points
-        rough = roughness(times, points, self.joined)
-        calm = max(typical_noise(rough, _CALM_SHARE), least_error.min() / _ERROR_PER_ROUGHNESS)
-        breaks = find_breaks(times, points, self.joined, calm)
-        smooth = self.joined & np.isnan(breaks)
-        if np.isfinite(breaks).any():
-            rough = roughness(times, points, smooth)
-        noise = _ERROR_PER_ROUGHNESS * local_noise(rough).clip(typical_noise(rough))
-        fitted = fit_splines(times, points, bounds_of(smooth), np.hypot(noise, least_error))
-        _fill_short_pieces(times, fitted, np.flatnonzero(np.isfinite(breaks)))
-        return fitted, breaks
 
 
 def measure(track: Track, calibration: Scale | None = None, window: int | None = None) -> Motion:
@@ -153,27 +135,6 @@ def least_error_px(track: Track, length: int = 0) -> Array:
         nearby = np.lib.stride_tricks.sliding_window_view(padded, _RESHAPING_FRAMES)
         errors[track.first + seen] = np.hypot(LEAST_ERROR_PX, np.median(nearby, axis=1) / 2)
     return errors
-
-
-def bounds_of(joined: Flags) -> Frames:
-    """Stretch k runs from `bounds[k]` up to `bounds[k + 1]`."""
-    return np.append(np.flatnonzero(~joined), len(joined))
-
-
-def _fill_short_pieces(times: Array, fitted: Array, steps: Frames) -> None:
-    """One or two samples beyond a break have no rates of their own, and continue the others'."""
-    _, slopes, curvatures = fitted
-    for step in steps.tolist():
-        for known, lacking in ((step - 1, step), (step, step - 1)):
-            if np.isnan(slopes[lacking, 0]):
-                slopes[lacking] = slopes[known] + curvatures[known] * (
-                    times[lacking] - times[known]
-                )
-                curvatures[lacking] = curvatures[known]
-            elif np.isnan(curvatures[lacking, 0]):
-                pair, half = [lacking, 2 * lacking - known], curvatures[known] / 2
-                slopes[pair] += half * (times[pair] - times[pair[::-1]])[:, None]
-                curvatures[pair] = curvatures[known]
 
 
 def _mend(times: Array, points: Array, joined: Flags, jumps: Frames) -> None:

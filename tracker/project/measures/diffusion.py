@@ -7,12 +7,11 @@ from itertools import pairwise
 import numpy as np
 
 from tracker.errors import InputError
-from tracker.project.clock import Array, Frames
+from tracker.project.clock import Array, Frames, bounds_of
 from tracker.project.measures.choices import MEAN
 from tracker.project.measures.fits import Parameter
 from tracker.project.measures.measurement import Measurement
 from tracker.project.measures.table import Table
-from tracker.project.motion import bounds_of
 from tracker.project.units import DisplayUnits
 
 _MOST_LAGS = 100

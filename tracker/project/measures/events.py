@@ -4,13 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tracker.project.clock import Array
+from tracker.project.clock import Array, bounds_of
 from tracker.project.measures.choices import MEAN, Plot, Subject, subject_name
 from tracker.project.measures.measurement import Measurement
 from tracker.project.measures.series import Series
 from tracker.project.measures.table import Row, Table
 from tracker.project.measures.unsmoothing import pieces
-from tracker.project.motion import bounds_of
 
 _AT_REST = 0.1  # of the speed on the other side of a break
 _LEAST_PROMINENCE = 0.05  # of the quantity's whole range

@@ -7,12 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tracker.errors import InputError
-from tracker.project.clock import Array, Frames
+from tracker.project.clock import Array, Frames, bounds_of
 from tracker.project.measures.formula_fits import curve_for
 from tracker.project.measures.models import Curve, solver
 from tracker.project.measures.series import Series
 from tracker.project.measures.unsmoothing import integral, pieces, summed
-from tracker.project.motion import bounds_of
 from tracker.project.units import SI, DisplayUnits
 
 _ONE_SIGMA = math.erf(1 / math.sqrt(2))

@@ -24,7 +24,7 @@ class Statistics:
     total: float  # what a rate adds up to, or how much anything else changes
     total_unit: str
     measured_s: float  # the time that the values cover
-    gaps: tuple[tuple[int, int], ...]  # the known frames on either side of each
+    gaps: tuple[tuple[int, int], ...]  # the frames on either side of each, or the track's end
     gap_s: float
 
 
@@ -103,6 +103,7 @@ class Series:
             mean = np.angle(np.exp(1j * np.radians(values)).sum(), deg=True)
         else:
             mean = total / measured_s if self.integral and measured_s > 0 else values.mean()
+        gaps = self._gaps(frames, joined, slice(first, None if last is None else last + 1))
         return Statistics(
             float(mean),
             float(least),
@@ -111,9 +112,21 @@ class Series:
             float(total),
             summed.unit,
             float(measured_s),
-            tuple(zip(frames[:-1][~joined].tolist(), frames[1:][~joined].tolist(), strict=True)),
-            float(spans[~joined].sum()),
+            tuple(gaps),
+            float(
+                sum(self.clock.times[after] - self.clock.times[before] for before, after in gaps)
+            ),
         )
+
+    def _gaps(self, frames: Frames, joined: Flags, span: slice) -> list[tuple[int, int]]:
+        """Those between known frames, and where a target is in doubt at either end of `span`."""
+        gaps = list(zip(frames[:-1][~joined].tolist(), frames[1:][~joined].tolist(), strict=True))
+        tracked = span.start + np.flatnonzero(np.isfinite(self.clock.times[span]))
+        if len(tracked) and tracked[0] < frames[0]:
+            gaps.insert(0, (int(tracked[0]), int(frames[0])))
+        if len(tracked) and tracked[-1] > frames[-1]:
+            gaps.append((int(frames[-1]), int(tracked[-1])))
+        return gaps
 
 
 def column_name(key: str, unit: str) -> str:

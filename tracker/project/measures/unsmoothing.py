@@ -12,8 +12,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from tracker.project.clock import Array, Frames
-from tracker.project.motion import Samples, Smoothed, bounds_of
+from tracker.project.clock import Array, Frames, bounds_of
+from tracker.project.motion import Samples, Smoothed
 
 NUDGE = 1e-4
 

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from scipy.ndimage import maximum_filter1d, minimum_filter1d
 
 from tracker.kernels.jit import kernel
+from tracker.project.clock import bounds_of
 
 Array = NDArray[np.float64]
 
@@ -30,10 +31,10 @@ _MOMENTS = 9  # within a step, between which the parabolas count as straight
 def find_breaks(times: Array, points: Array, joined: NDArray[np.bool_], noise: float) -> Array:
     """For each of (n, axes) points, the time of a break in the step that leads to it, or NaN."""
     moments = np.full(len(times), np.nan)
-    bounds = np.append(np.flatnonzero(~joined), len(times))
+    bounds = bounds_of(joined)
     _test_ends(times, points, bounds, noise**2, moments)
     for reach in _REACHES:
-        bounds = np.append(np.flatnonzero(~joined | np.isfinite(moments)), len(times))
+        bounds = bounds_of(joined & np.isnan(moments))
         smooth, broken, variance, when = tested = np.full((4, len(times)), np.inf)
         _test_steps(times, points, bounds, reach, _PENALTY * noise**2 / 2, tested)
         # The steps beside a break also beat the polynomial, but they fit less well than it does.
