@@ -283,9 +283,10 @@ class Card(QWidget):
 def _fit_notes(fits: list[Line]) -> list[str]:
     """A parameter is never split between two lines."""
     notes = [
-        f"{fit.label}\n{fit.notes[0]}\n"
-        + ",  ".join(each.replace(" ", "\N{NO-BREAK SPACE}") for each in fit.notes[1:])
+        f"{fit.label}\n{equation}\n"
+        + ",  ".join(each.replace(" ", "\N{NO-BREAK SPACE}") for each in parameters)
         for fit in fits[:MOST_FITS]
+        for equation, *parameters in [(each.replace("-", "−") for each in fit.notes)]
     ]
     if more := len(fits[MOST_FITS:]):
         notes.append(f"{more:,} more fits are drawn; Export > Fits has their values.")

@@ -128,10 +128,10 @@ def test_a_formula_fits_as_scipy_does_from_the_true_values(formula, curve, value
 
 
 def test_the_equation_is_the_curve_on_the_plotted_axes():
-    assert fitted(TOSS, "y", "parabola", 20).equation().endswith("9·t − 4.905·t²  (y in m, t in s)")
+    assert fitted(TOSS, "y", "parabola", 20).equation().endswith("9·t - 4.905·t²  (y in m, t in s)")
     fit = measured(a=TOSS, zero_frame=30).fit(Fitting(("a",), "y", "parabola", 40))
     assert (fit["intercept"].value, fit["slope"].value) == pytest.approx((9 - 4.905, 9 - 9.81))
-    assert fitted(TOSS, "x", "m*x + c - 1").equation().startswith("x = 2·t + 1 − 1")
+    assert fitted(TOSS, "x", "m*x + c - 1").equation().startswith("x = 2·t + 1 - 1")
 
 
 def test_figures_have_units_that_suit_the_scale_and_tables_stay_in_metres(tmp_path):

@@ -44,7 +44,7 @@ class Diffusion:
         slope, offset, constant = (
             p.shown_in(units) for p in (self.slope, self.offset, self.constant)
         )
-        line = f"{slope.figures}·t + {offset.figures}".replace("+ -", "− ")
+        line = f"{slope.figures}·t + {offset.figures}".replace("+ -", "- ")
         notes = (
             f"MSD = {line}  (MSD in {offset.unit}, t in s)",
             *map(str, (slope, constant, self.exponent)),

@@ -75,7 +75,7 @@ class Fit:
         return self.curve.at(values, np.atleast_1d(np.asarray(x, np.float64)))
 
     def equation(self, units: DisplayUnits = SI) -> str:
-        """With its values, as in `y = 0.3 + 4.1·t − 4.9·t²`."""
+        """With its values, as in `y = 0.3 + 4.1·t - 4.9·t²`."""
         (y, y_unit), (x, x_unit) = self.y_series, self.x_series
         units, x = units if self.curve.has_units else SI, "t" if x == "time" else x
         figures = [parameter.shown_in(units).figures for parameter in self.parameters]
@@ -84,7 +84,7 @@ class Fit:
             f"{key} in {units.of(unit)[1]}" for key, unit in ((y, y_unit), (x, x_unit)) if unit
         ]
         key = f"  ({', '.join(named)})" if named else ""
-        return f"{y} = {text.replace('-', '−').replace('e−', 'e-')}{key}"
+        return f"{y} = {text}{key}"
 
     def notes(self, units: DisplayUnits = SI) -> tuple[str, ...]:
         """The equation, and then each parameter with its 95% margin."""

@@ -103,6 +103,8 @@ class Series:
             mean = np.angle(np.exp(1j * np.radians(values)).sum(), deg=True)
         else:
             mean = total / measured_s if self.integral and measured_s > 0 else values.mean()
+            if mean > greatest:  # a jerky path goes further than its smoothed speed says
+                mean = values.mean()
         gaps = self._gaps(frames, joined, slice(first, None if last is None else last + 1))
         return Statistics(
             float(mean),
