@@ -31,9 +31,10 @@ from training.crowds import VISIBLE, Crowd, find_crowds
 
 GOAL = 0.95
 LONGEST_SPACING = 200
-# Tracking again after every box would take hours, so each round adds up to this share of
-# boxes. It ends sooner if most suggestions are approved, as the better ones then await tracking.
-ROUND, APPROVALS_PER_BOX = 0.1, 2
+# Tracking again after every box would take hours, so boxes are added in rounds. A round adds up to
+# this many times the share of boxes that is still short of the goal, within these bounds.
+GROWTH, GROWTH_BOUNDS = 4, (0.06, 0.5)
+APPROVALS_PER_BOX = 2  # with more, a round ends early, as the better suggestions await tracking
 
 
 class Appearance(NamedTuple):
@@ -105,9 +106,11 @@ def guided(crowd: Crowd, everyone: list[Appearance], always: bool) -> tuple[int,
     while True:
         tracks = tracked(crowd, targets)
         drawn = sum(len(target.corrections) for target in targets)
-        if share_right(everyone, list(map(boxes_of, tracks))) >= GOAL:
+        shortfall = GOAL - share_right(everyone, list(map(boxes_of, tracks)))
+        if shortfall <= 0:
             return drawn, approved
-        approved += work(everyone, targets, tracks, math.ceil(ROUND * drawn), always)
+        more = math.ceil(drawn * np.clip(GROWTH * shortfall, *GROWTH_BOUNDS))
+        approved += work(everyone, targets, tracks, more, always)
 
 
 def work(
