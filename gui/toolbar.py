@@ -51,7 +51,7 @@ class Toolbar(QToolBar):
         """The buttons lose their text rather than go out of sight."""
         metrics, style = self.fontMetrics(), Qt.ToolButtonStyle
         texts = [action.iconText() for action in self.actions() if action.text()]
-        widths = (max(metrics.horizontalAdvance(f" {text} ") + 6, BUTTON_WIDTH) for text in texts)
+        widths = (max(metrics.horizontalAdvance(text) + 8, BUTTON_WIDTH) for text in texts)
         fits = sum(widths) + SEPARATOR_WIDTH * len(GROUPS) <= self.width()
         self.setToolButtonStyle(style.ToolButtonTextUnderIcon if fits else style.ToolButtonIconOnly)
 

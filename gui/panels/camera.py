@@ -1,6 +1,7 @@
 """A warning that stays for as long as the camera's own motion spoils the measurements."""
 
 from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import QHBoxLayout, QPushButton, QWidget
 
 from gui.current import CurrentSession
@@ -17,8 +18,11 @@ class CameraNotice(QWidget):
         self.text, self.remedy = plain_label(), QPushButton("Steady Camera")
         self.text.setWordWrap(True)
         self.remedy.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
-        self.setStyleSheet("CameraNotice { background: #fff4d6; } QLabel { color: #3d2e00; }")
+        palette = QPalette()
+        palette.setColor(QPalette.ColorRole.Window, "#fff4d6")
+        palette.setColor(QPalette.ColorRole.WindowText, "#3d2e00")
+        self.setPalette(palette)
+        self.setAutoFillBackground(True)
         layout = QHBoxLayout(self)
         layout.setContentsMargins(8, 3, 4, 3)
         layout.addWidget(self.text, stretch=1)

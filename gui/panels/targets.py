@@ -163,6 +163,7 @@ class Targets(QWidget):
 
     def _fit(self) -> None:
         metrics = self.fontMetrics()
+        self.row.setFont(self.font())  # a style sheet keeps it from following by itself
         self.row.setFixedHeight(metrics.height() + 10)
         for column, longest in ((CLASS, "pedestrian"), (VIDEO, "followed"), (DOUBTFUL, "Doubtful")):
             self.table.setColumnWidth(column, metrics.horizontalAdvance(longest) + 14)

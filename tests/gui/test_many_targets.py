@@ -104,9 +104,9 @@ def test_a_laptop_screen_holds_the_window_at_every_size_of_text(crowd, arrive):
         for percent in (125, 150, 175, 175):
             crowd.press("Ctrl+]")
             crowd.rest(0.02)
-            assert crowd.views.targets.table.font().pointSizeF() == pytest.approx(
-                first * percent / 100
-            )
+            views = crowd.views
+            texts = views.targets.table, views.targets.row, views.camera.text, window.advice
+            assert {each.font().pointSizeF() for each in texts} == {first * percent / 100}
             for key in ("F6", "F5"):
                 crowd.press(key)
                 crowd.rest(0.02)
