@@ -18,7 +18,7 @@ from tracker.project.units import METRES_IN
 # What a series is about: one target, the line between two, the angle at the middle one of three,
 # or with no names, all the targets that have a mass.
 Subject = tuple[str, ...]
-MEAN: Subject = ("",)  # the mean across targets, none of which can have this name
+MEAN: Subject = ("\tmean",)  # the mean across targets, none of which can have this name
 Limits = tuple[float | None, float | None]  # of an axis, in SI units; None suits the data
 Overlay = Literal["paths", "velocity", "acceleration", "angles", "scale", "zones", "clock"]
 OVERLAYS: tuple[Overlay, ...] = get_args(Overlay)

@@ -141,5 +141,5 @@ def mean_of(each: Iterable[Array], is_direction: bool) -> Array:
     for values in each:
         total = total + np.nan_to_num(np.exp(1j * np.radians(values)) if is_direction else values)
         count = count + np.isfinite(values)
-    mean = total / np.where(count, count, np.nan)
+    mean = np.where(count, total / count.clip(1), np.nan)
     return np.angle(mean, deg=True) if is_direction else mean
