@@ -27,6 +27,13 @@ def drawn(seed: int) -> Entry:
     elif shape == "rod":
         mask = (abs(x) / slimness) ** 4 + (y / 0.9) ** 8 < 1
     elif shape == "larva":
+        # Behind its head the body follows a circle.
+        bend = rng.uniform(0.2, 2) ** 2 if rng.random() < 0.4 else 0.01
+        side, back = 1 / bend - x - min(bend, 1) * 0.3, y + 0.3
+        along = np.arctan2(back, side) % (2 * np.pi) / bend
+        is_tail = (back > 0) | (side < 0)
+        x = 1 / bend - np.where(is_tail, np.hypot(side, back), side)
+        y = np.where(is_tail, along - 0.3, y)
         head = np.hypot(x / slimness * 1.4, (y + 0.65) / 0.25) < 1
         tail = (abs(x) < slimness * (1.1 - y) / 4) & (abs(y - 0.15) < 0.75)
         mask = np.maximum(head, tail * (1 - rng.uniform(0, 0.3) * (y + 1)))

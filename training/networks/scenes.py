@@ -60,7 +60,7 @@ class _Scenes:
         self.target = target = chance.pick(weights)
         is_masked = stock.kind[target] == Kind.MASKED
         self.is_drawn, self.is_filmed = self._is("drawn"), self._is("filmed")
-        self.is_silhouette = is_masked & chance.happens(0.11)
+        self.is_silhouette = is_masked & chance.happens(0.12) & ~self._is("pedestrian")
         self.is_plain = self.is_silhouette | self.is_drawn & chance.happens(0.7)
 
         def alike(of: Tensor, actors: int) -> Tensor:
@@ -88,10 +88,10 @@ class _Scenes:
         shown = first + (when * length + steps).long().clamp(min=0).minimum(length - 1)
         # Another object in an actor's colours stands for a pose that no bend can reach.
         begins = torch.where(chance.happens(0.2, 1, ACTORS), chance.last_two, chance.later)
-        self.is_stand_in = chance.happens(0.22, 1, ACTORS) & begins & (length == 1)
-        self.is_stand_in &= stock.kind[own] == Kind.MASKED
+        self.is_stand_in = chance.happens(0.25, 1, ACTORS) & begins & (length == 1)
+        self.is_stand_in &= (stock.kind[own] == Kind.MASKED) | self.is_drawn & stock.bends[own]
         stand_in = alike(alike(own, ACTORS), ACTORS)
-        self.is_stand_in &= stock.kind[stand_in] == Kind.MASKED
+        self.is_stand_in &= stock.kind[stand_in] == stock.kind[own]
         self.shown = torch.where(self.is_stand_in, stand_in, shown)
         self.is_real_motion, self.kind = length > 1, stock.kind[self.shown]
 
@@ -99,7 +99,7 @@ class _Scenes:
         """Who is present, in which layer, and whether the middle layer's photograph is shown."""
         chance = self.chance
         is_crowd = chance.happens(0.35 + 0.45 * self._is("pedestrian", "track", "drawn"))
-        density = torch.where(is_crowd & ~self.is_filmed, chance.uniform(0.3, 1), 0.07)
+        density = torch.where(is_crowd & ~self.is_filmed, chance.uniform(0.2, 0.9), 0.07)
         is_occluded = chance.happens(0.25) & chance.happens(0.7, VIEWS) & chance.later
         present = torch.where(self.is_last_actor, is_occluded, chance.switch(density, 0.5, ACTORS))
         self.is_missing = chance.happens(0.14, VIEWS) & chance.last_two
@@ -126,7 +126,7 @@ class _Scenes:
         """Each actor's warp, and its box about its own origin."""
         chance, stock = self.chance, self.tiles
         is_supple = (self.kind == Kind.MASKED) & ~self.is_real_motion
-        is_supple |= self.is_drawn & (stock.log_aspect[self.shown] < -0.4)
+        is_supple |= stock.bends[self.shown]
         suppleness = torch.where(is_supple, 1.0, torch.where(self.is_drawn, 0.1, 0.3))
         change = self.change * suppleness * torch.where(chance.happens(0.15), 0.1, 1)
 
@@ -177,7 +177,7 @@ class _Scenes:
             torch.where(chance.later, *(chance.uniform(0, math.tau, 1, ACTORS) for _ in range(2)))
             + chance.normal(VIEWS, ACTORS) * 1.2 * chance.last_two
         )
-        distance = chance.uniform(0.3, 1.5, VIEWS, ACTORS)
+        distance = 0.25 + 1.35 * chance.uniform(0, 1, VIEWS, ACTORS) ** 0.7
         distance = torch.where(self.is_last_actor & ~self.is_similar, distance - 0.35, distance)
         distance = distance + 0.5 * ~chance.later  # a person starts where the target is clear
         on_a_street = self._is("pedestrian", "track", "person") & chance.happens(0.7)
@@ -224,7 +224,7 @@ class _Scenes:
         whole = _taken(boxes, focus)[:, :, 0]
         centre, sides = _centre_and_sides(whole)
         reach = torch.where(later, chance.uniform(-0.2, 0.9, VIEWS), chance.uniform(0.5, 1, VIEWS))
-        is_edge = chance.happens(0.11, VIEWS) & (chance.uniform(0, 4).long() == torch.arange(4))
+        is_edge = chance.happens(0.08, VIEWS) & (chance.uniform(0, 4).long() == torch.arange(4))
         reach = torch.where(is_edge, reach, 100) * torch.tensor([-1, -1, 1, 1])
         limits = centre.repeat(1, 1, 2) + reach * sides.repeat(1, 1, 2)
         low, high = (part.repeat(1, 1, 2) for part in limits.split(2, -1))
@@ -236,7 +236,7 @@ class _Scenes:
 
         lag = chance.happens(0.3, VIEWS) * chance.uniform(0, 1, VIEWS)
         zoom = chance.normal(VIEWS) * 0.18 + chance.normal(VIEWS, 2) * 0.11
-        zoom = zoom * chance.uniform(0.3, 2.1, VIEWS) + lag * (sides.roll(1, 1) / sides).log()
+        zoom = zoom * chance.uniform(0.6, 2, VIEWS) + lag * (sides.roll(1, 1) / sides).log()
         sides = sides * (zoom.clamp(-0.85, 1.0) * later).exp()
         shift = chance.normal(VIEWS, 2) * chance.uniform(0.03, 0.2, VIEWS)
         is_far = chance.happens(torch.where(chance.last_two, 0.5, 0.1), VIEWS)
@@ -249,7 +249,7 @@ class _Scenes:
         given, expected = (meant - centre) / sides, torch.tensor([-0.5, -0.5, 0.5, 0.5])
         error = (chance.normal(VIEWS, 4) * chance.uniform(0.01, 0.1, VIEWS)).clamp(-0.25, 0.25)
         error = error + chance.happens(0.04, VIEWS) * chance.normal(VIEWS, 2).repeat(1, 1, 2) * 0.6
-        given = given.lerp(expected, chance.uniform(0, 1, VIEWS) ** 1.5)
+        given = given.lerp(expected, chance.uniform(0, 1, VIEWS) ** 0.8)
         self.given = given + error * later * _centre_and_sides(given)[1].repeat(1, 1, 2)
 
     def _ground(self) -> tuple[Tensor, Tensor, Tensor]:
@@ -259,9 +259,9 @@ class _Scenes:
         tile = torch.where(chance.happens(0.6) & chance.later, second, first)[..., 0]
         size, own = stock.layout[tile][..., :2], stock.bands[tile].mean(-2)
         origin = size * (0.5 + chance.normal(1, 2) * 0.15 + chance.drift(0.15, 2))
-        zoom = chance.uniform(14, 48) * chance.drift(0.2).exp()
+        zoom = chance.uniform(18, 56) * chance.drift(0.2).exp()
         zoom = zoom / self.sides[:, :1].prod(-1, keepdim=True).sqrt()
-        gain = torch.where(self.is_plain, chance.uniform(0, 0.7) ** 2, chance.uniform(0.4, 1.1))
+        gain = torch.where(self.is_plain, chance.uniform(0, 0.7) ** 2, chance.uniform(0.3, 1.2))
         plain = chance.uniform(0.05, 0.9) + chance.normal(1, 3) * 0.05 + chance.drift(0.04)
         mean = torch.where(self.is_plain, plain, own)
         numbers = [size, origin, zoom, gain.expand_as(zoom), mean - gain * own]
@@ -281,10 +281,10 @@ class _Scenes:
         is_dressed = chance.happens(0.25, 1, ACTORS) | self.is_twin
         clothes = clothes.repeat_interleave(BANDS // 2, -2) * is_dressed[..., None, None]
         wanted = wanted + where(self.is_equal, clothes[:, :, :1], clothes)
-        likeness = chance.uniform(0, 0.6, 1, ACTORS) * chance.happens(0.3, 1, ACTORS)
+        likeness = chance.uniform(0, 0.5, 1, ACTORS) * chance.happens(0.2, 1, ACTORS)
         wanted = wanted.lerp(wanted[:, :, :1], (likeness * self.is_similar)[..., None, None])
         behind = behind[:, :1, None, None]
-        likeness = chance.uniform(0, 0.8) * chance.happens(0.2) * ~self.is_plain
+        likeness = chance.uniform(0, 0.7) * chance.happens(0.12) * ~self.is_plain
         wanted = wanted.lerp(behind, likeness[..., None, None])
         contrast = chance.uniform(0.25, 0.75) ** 2 * (1 + chance.normal(1, ACTORS) * 0.08)
         flat = behind + contrast[..., None, None] * (0.5 - behind.mean(-1, keepdim=True)).sign()
@@ -300,14 +300,14 @@ class _Scenes:
     def _camera(self) -> tuple[Tensor, Tensor, Tensor]:
         chance, identity = self.chance, torch.eye(3)
         shuffled = identity[chance.uniform(0, 1, 1, 3).argsort(-1)]
-        mixing = torch.where(chance.happens(0.15)[..., None], shuffled, identity)
-        saturation = (chance.uniform(0.45, 1.3) + chance.drift(0.1)) * ~chance.happens(0.12)
+        mixing = torch.where(chance.happens(0.1)[..., None], shuffled, identity)
+        saturation = (chance.uniform(0.45, 1.3) + chance.drift(0.1)) * ~chance.happens(0.1)
         mixing = torch.lerp(torch.ones_like(mixing) / 3, mixing, saturation[..., None])
         gains = (chance.drift(0.035, 3) * saturation + chance.drift(0.13)) * self.change
         mixing = mixing * gains.exp()[..., None]
 
         gamma = (chance.drift(0.12) * self.change + chance.normal() * 0.18).exp()
-        gain = torch.where(chance.happens(0.2), chance.uniform(0.3, 1), 1.0)
+        gain = torch.where(chance.happens(0.12), chance.uniform(0.35, 1), 1.05)
         offset = (1 - gain) * chance.uniform(0, 0.8)
         is_thermal = chance.happens(0.2) & (saturation[:, :1] == 0)
         gain, offset = (
@@ -315,15 +315,15 @@ class _Scenes:
             torch.where(is_thermal, 1 - offset, offset),
         )
         slopes = chance.drift(0.2, 2) * self.change * ~self.is_plain
-        noise = chance.uniform(0.03, 0.2) ** 2 * chance.drift(0.3).exp()
+        noise = chance.uniform(0.15, 0.56) ** 6 * chance.drift(0.3).exp()
 
         # The box's size in the camera's pixels, which may grow or shrink threefold.
-        pixels = torch.where(self.is_plain, chance.uniform(1.8, 4.2), chance.uniform(2.6, 5.4))
+        pixels = torch.where(self.is_plain, chance.uniform(1.8, 4.2), chance.uniform(2.8, 6))
         pixels = (pixels + self.is_filmed + chance.drift(0.4)).exp().clamp(min=5)
         across = pixels * self.sides / self.sides[:, :1].prod(-1, keepdim=True).sqrt()
         size = (32 / across).clamp(1, 7)
-        softness = size * chance.uniform(0.25, 0.65) * chance.drift(0.2).exp()
-        shake = chance.happens(0.09, VIEWS, 2) * chance.uniform(0, 3.5, VIEWS, 2) * chance.later
+        softness = size * chance.uniform(0.2, 0.55) * chance.drift(0.2).exp()
+        shake = chance.happens(0.06, VIEWS, 2) * chance.uniform(0, 3.5, VIEWS, 2) * chance.later
         phase = chance.uniform(0, 1, VIEWS, 2) * (size > 1.02)
         light = torch.broadcast_tensors(
             gamma, gain, offset, *slopes.split(1, -1), noise * size.mean(-1, True).sqrt()

@@ -48,6 +48,7 @@ class Tiles(NamedTuple):
     frames: Tensor  # the first tile of its track, and how many there are
     alike: Tensor  # (ALIKE,): others of its category that are near in shape, colour or both
     has_category: Tensor
+    bends: Tensor  # whether it is a drawn animal
 
 
 def _tile(picture: Bytes, box: np.ndarray, mask: Bytes, masked_box: np.ndarray) -> dict:
@@ -99,7 +100,7 @@ def _neighbours(record: np.void, objects: np.ndarray) -> np.ndarray:
     return np.vstack([found, np.zeros((NEIGHBOURS - len(found), 4))])
 
 
-def _group(record: np.void, source: str) -> str:
+def _group(record: np.void, objects: np.ndarray, source: str) -> str:
     (_, _, w, h), kind = record["box"], record["kind"]
     if source in ("salient", "thermal", "drawn", "filmed"):
         return source
@@ -107,7 +108,10 @@ def _group(record: np.void, source: str) -> str:
         return "track"
     if kind == Kind.BOXED:
         return "boxed"
-    return "classed" if record["category"] != "person" else "pedestrian" if h > 2 * w else "person"
+    if record["category"] != "person":
+        return "classed"
+    is_rider = np.isin(objects["category"], ("bicycle", "motorbike", "horse")).any()
+    return "pedestrian" if h > (2.7 if is_rider else 1.9) * w else "person"
 
 
 def _part(picture: Bytes, record: np.void, mask: Bytes, rng: np.random.Generator) -> dict:
@@ -136,7 +140,7 @@ def _tiles_of(source: str, index: int) -> list[dict]:
         if min(box[2:]) < (4 if source in ("thermal", "filmed", "drawn") else 10):
             continue
         tile = _tile(picture, box, mask if has_mask else _OVAL_MASK, box) | {
-            **{"kind": record["kind"], "group": _group(record, source), "track": record["track"]},
+            **{"kind": record["kind"], "group": _group(record, objects, source), "track": record["track"]},
             **{"category": record["category"], "is_truncated": record["truncated"]},
             "neighbours": _neighbours(record, objects),
         }
@@ -194,6 +198,7 @@ def load(folder: Path, device: torch.device) -> Tiles:
     table["weight"] = np.where(table["is_truncated"], 0.4, 1) / table["frames"][:, 1]
     table["weight"] *= np.where(np.isin(table["category"], FURNITURE), 0.25, 1)
     table["weight"] *= np.where(table["log_aspect"] < -0.5, 2, 1)  # people, mostly
+    table["bends"] = np.isin(table["category"], ("larva", "fly"))
     table["has_category"] = table["category"] != ""
     _, category, counts = np.unique(table["category"], return_inverse=True, return_counts=True)
     table["category"] = np.where(counts[category] < 20, -1, category)
