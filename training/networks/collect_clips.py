@@ -4,15 +4,18 @@ python -m training.networks.collect_clips DATA PACKS
 """
 
 import argparse
+import itertools
 from pathlib import Path
 
 import cv2
 import numpy as np
 
 from training.clips import Clip, tuning_clips
+from training.crowds import Crowd, find_crowds
 from training.networks.packs import Entry, Kind, compressed, packed
 
-FRAMES_PER_CLIP = 70
+FRAMES_PER_CLIP, FRAMES_PER_CROWD = 70, 200
+CROWDS = "MOT16-11", "PETS09-S2L1"  # the others are held out
 REACH = 2.6  # box sides round the target's centre
 
 
@@ -35,6 +38,20 @@ def filmed(number: int, clip: Clip) -> list[Entry]:
     return entries
 
 
+def crowded(number: int, crowd: Crowd) -> list[Entry]:
+    """Whole frames, so that each person's neighbours are known."""
+    entries, step = [], -(-crowd.truth.shape[1] // FRAMES_PER_CROWD)
+    for index, picture in itertools.islice(enumerate(crowd.pictures()), 0, None, step):
+        data, scale = compressed(picture, min(800 / picture.shape[1], 1), 80)
+        objects = [
+            ((crowd.truth[i, index] * scale, Kind.FILMED, crowd.name, track, False), None)
+            for i in np.flatnonzero(crowd.visibility[:, index] > 0.6)
+            for track in [2 * 10**6 + 1000 * number + i]
+        ]
+        entries.append(Entry(data, objects, number))
+    return entries
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
@@ -43,6 +60,9 @@ def main() -> None:
     clips = enumerate(tuning_clips(arguments.data))
     pack = packed(entry for number, clip in clips for entry in filmed(number, clip))
     pack.save(arguments.packs / "filmed.npz")
+    crowds = enumerate(each for each in find_crowds(arguments.data / "crowds") if each.name in CROWDS)
+    pack = packed(entry for number, crowd in crowds for entry in crowded(number, crowd))
+    pack.save(arguments.packs / "crowds.npz")
 
 
 if __name__ == "__main__":

@@ -59,7 +59,7 @@ class _Scenes:
         weights = stock.weight * (torch.tensor([shares[g] for g in GROUPS]) / totals)[stock.group]
         self.target = target = chance.pick(weights)
         is_masked = stock.kind[target] == Kind.MASKED
-        self.is_drawn, self.is_filmed = self._is("drawn"), self._is("filmed")
+        self.is_drawn, self.is_filmed = self._is("drawn"), self._is("filmed", "crowds")
         self.is_silhouette = is_masked & chance.happens(0.12) & ~self._is("pedestrian")
         self.is_plain = self.is_silhouette | self.is_drawn & chance.happens(0.7)
 
@@ -68,7 +68,7 @@ class _Scenes:
 
         is_other = ~self.is_first_actor
         self.is_twin = chance.happens(0.1 + 0.4 * self.is_plain, 1, ACTORS) & is_other
-        is_alike = chance.happens(torch.where(self.is_last_actor, 0.25, 0.8), 1, ACTORS)
+        is_alike = chance.happens(torch.where(self.is_last_actor, 0.25, 0.7), 1, ACTORS)
         is_alike &= stock.has_category[target]
         self.is_twin &= ~self.is_last_actor
         self.is_similar = self.is_first_actor | self.is_twin | is_alike
@@ -78,8 +78,10 @@ class _Scenes:
         near = alike(target, ACTORS)
         own = torch.where(chance.happens(0.4, 1, ACTORS), near, alike(near, ACTORS))
         unrelated = chance.pick(stock.group == GROUPS.index("salient"), 1, ACTORS)
+        scenery = chance.pick(stock.is_ground, 1, ACTORS)
+        unrelated = torch.where(chance.happens(0.5, 1, ACTORS), scenery, unrelated)
         own = torch.where(is_alike, own, unrelated)
-        own = torch.where(self.is_wall, chance.pick(stock.is_ground), own)
+        own = torch.where(self.is_wall, scenery, own)
         self.own = own = torch.where(self.is_first_actor | self.is_twin, target, own)
 
         first, length = stock.frames[own].unbind(-1)
@@ -99,10 +101,10 @@ class _Scenes:
         """Who is present, in which layer, and whether the middle layer's photograph is shown."""
         chance = self.chance
         is_crowd = chance.happens(0.35 + 0.45 * self._is("pedestrian", "track", "drawn"))
-        density = torch.where(is_crowd & ~self.is_filmed, chance.uniform(0.2, 0.9), 0.07)
+        density = torch.where(is_crowd & self.tiles.has_category[self.target], chance.uniform(0.2, 0.9), 0.07)
         is_occluded = chance.happens(0.25) & chance.happens(0.7, VIEWS) & chance.later
         present = torch.where(self.is_last_actor, is_occluded, chance.switch(density, 0.5, ACTORS))
-        self.is_missing = chance.happens(0.14, VIEWS) & chance.last_two
+        self.is_missing = chance.happens(0.18, VIEWS) & chance.last_two
         present = torch.where(self.is_first_actor, ~self.is_missing, present)
 
         is_cut_out = (
@@ -130,14 +132,14 @@ class _Scenes:
         suppleness = torch.where(is_supple, 1.0, torch.where(self.is_drawn, 0.1, 0.3))
         change = self.change * suppleness * torch.where(chance.happens(0.15), 0.1, 1)
 
-        spins = chance.happens(0.06 + 0.7 * self.is_drawn + 0.3 * self.is_silhouette)
+        spins = chance.happens(0.04 + 0.7 * self.is_drawn + 0.3 * self.is_silhouette)
         spins &= ~self.is_filmed
         spin = chance.uniform(-math.pi, math.pi, 1, ACTORS) * chance.later
         spin = spin * torch.where(chance.happens(0.5), 0.33, 1)  # the tracker undoes whole quarters
         spin = spin + chance.normal(VIEWS, ACTORS) * 0.4 * chance.last_two
         spin = spin + self.is_plain * chance.uniform(-math.pi, math.pi, 1, ACTORS)
         sway = chance.drift(0.14, ACTORS) * self.change * (1 + 3 * chance.happens(0.1))
-        sway = sway * torch.where(self._is("pedestrian", "filmed", "track"), 0.4, 1)
+        sway = sway * torch.where(self._is("pedestrian", "filmed", "crowds", "track"), 0.4, 1)
         self.angle = angle = sway + chance.normal(1, ACTORS) * 0.05 + spins * spin
         turns_round = chance.happens(0.2, 1, ACTORS) & chance.later & is_supple & ~spins
         mirror = torch.where(chance.happens(0.5, 1, ACTORS) ^ turns_round, -1.0, 1.0)
@@ -234,13 +236,17 @@ class _Scenes:
         meant = whole.clamp(low, high)
         centre, sides = _centre_and_sides(meant.lerp(whole, chance.uniform(0, 1, VIEWS)))
 
-        lag = chance.happens(0.3, VIEWS) * chance.uniform(0, 1, VIEWS)
-        zoom = chance.normal(VIEWS) * 0.18 + chance.normal(VIEWS, 2) * 0.11
-        zoom = zoom * chance.uniform(0.6, 2, VIEWS) + lag * (sides.roll(1, 1) / sides).log()
+        lag = chance.happens(0.2, VIEWS) * chance.uniform(0, 1, VIEWS)
+        # A tracker's error lasts, so the later views share most of theirs.
+        zoom = chance.normal() * 0.16 + chance.normal(1, 2) * 0.14 + chance.normal(VIEWS, 2) * 0.08
+        zoom = zoom * chance.uniform(0.5, 1.6, VIEWS) + lag * (sides.roll(1, 1) / sides).log()
         sides = sides * (zoom.clamp(-0.85, 1.0) * later).exp()
-        shift = chance.normal(VIEWS, 2) * chance.uniform(0.03, 0.2, VIEWS)
-        is_far = chance.happens(torch.where(chance.last_two, 0.5, 0.1), VIEWS)
-        centre = centre + (shift + is_far * chance.uniform(-1.2, 1.2, VIEWS, 2)) * sides * later
+        shift = chance.normal(1, 2) * 0.1 + chance.normal(VIEWS, 2) * 0.06
+        is_far = chance.happens(torch.where(chance.last_two, 0.45, 0.05), VIEWS)
+        # Some views are of the scenery beside the target.
+        furthest = torch.where(chance.happens(0.3, VIEWS) & chance.last_two, 2.1, 1.1)
+        shift = shift + is_far * furthest * chance.uniform(-1, 1, VIEWS, 2)
+        centre = centre + shift * sides * later
         self.sides, self.window = sides, torch.cat([centre, sides * SPAN, limits], -1)
         centre, sides = centre.repeat(1, 1, 2), sides.repeat(1, 1, 2)
         self.edges = (clipped - centre[:, :, None]) / sides[:, :, None]
@@ -249,7 +255,7 @@ class _Scenes:
         given, expected = (meant - centre) / sides, torch.tensor([-0.5, -0.5, 0.5, 0.5])
         error = (chance.normal(VIEWS, 4) * chance.uniform(0.01, 0.1, VIEWS)).clamp(-0.25, 0.25)
         error = error + chance.happens(0.04, VIEWS) * chance.normal(VIEWS, 2).repeat(1, 1, 2) * 0.6
-        given = given.lerp(expected, chance.uniform(0, 1, VIEWS) ** 0.8)
+        given = given.lerp(expected, chance.uniform(0, 1, VIEWS).sqrt())
         self.given = given + error * later * _centre_and_sides(given)[1].repeat(1, 1, 2)
 
     def _ground(self) -> tuple[Tensor, Tensor, Tensor]:
@@ -357,7 +363,7 @@ class _Scenes:
             torch.cat([turn, extra * torch.nan], 2),
             _taken(self.actor * ~self.is_equal, self.order),
             (self.kind[..., 0] == Kind.MASKED) | self.is_drawn[..., 0],
-            ~self.is_filmed[..., 0].expand(-1, VIEWS),
+            (self.is_filmed | True)[..., 0].expand(-1, VIEWS),
             (self.is_plain | self.is_drawn)[..., 0].expand(-1, VIEWS),
         )
 

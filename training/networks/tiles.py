@@ -27,7 +27,7 @@ _OVAL_MASK = ((0.5 - (abs(_X) ** 3 + abs(_Y) ** 3) ** (1 / 3)) * 4000).clip(0, 2
 # How often each group of objects is the target.
 SHARES = {
     **{"salient": 0.19, "classed": 0.16, "pedestrian": 0.17, "person": 0.04, "track": 0.13},
-    **{"part": 0.09, "boxed": 0.04, "thermal": 0.03, "patch": 0.04, "drawn": 0.09, "filmed": 0.0},
+    **{"part": 0.09, "boxed": 0.04, "thermal": 0.03, "patch": 0.04, "drawn": 0.09, "filmed": 0.0, "crowds": 0.0},
 }
 GROUPS = list(SHARES)
 FURNITURE = ("chair", "sofa", "couch", "diningtable", "pottedplant", "tvmonitor", "tie")
@@ -102,7 +102,7 @@ def _neighbours(record: np.void, objects: np.ndarray) -> np.ndarray:
 
 def _group(record: np.void, objects: np.ndarray, source: str) -> str:
     (_, _, w, h), kind = record["box"], record["kind"]
-    if source in ("salient", "thermal", "drawn", "filmed"):
+    if source in ("salient", "thermal", "drawn", "filmed", "crowds"):
         return source
     if record["track"] >= 0:
         return "track"
@@ -204,6 +204,7 @@ def load(folder: Path, device: torch.device) -> Tiles:
     table["category"] = np.where(counts[category] < 20, -1, category)
     # The clips of one film follow each other, and may show the same person.
     table["clip"] = np.where(table["clip"] < 0, (1000 + np.arange(len(track))) * 10, table["clip"])
+    table["clip"] = np.where(table["kind"] == Kind.FILMED, 10 * track, table["clip"])
     del table["source"]
     tensors = {key: torch.from_numpy(array).to(device) for key, array in table.items()}
     tensors = {key: t.float() if t.is_floating_point() else t for key, t in tensors.items()}

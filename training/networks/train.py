@@ -143,7 +143,8 @@ def main() -> None:
         network.load_state_dict(saved["network"])
         torch.manual_seed(steps := saved["steps"])
     stock = tiles.load(arguments.packs, device)
-    source = batches(stock, arguments.scenes, tiles.SHARES | {"filmed": arguments.filmed})
+    shares = tiles.SHARES | {"filmed": arguments.filmed, "crowds": arguments.filmed / 3}
+    source = batches(stock, arguments.scenes, shares)
     batch, pace = [each.clone() for each in next(source)], torch.zeros((), device=device)
     learn = learner(network, stock.pixels, batch, pace)
 
