@@ -1,36 +1,55 @@
-"""The course that both networks take.
+"""What the training of both networks shares. It is all made for one processor core."""
 
-A network learns from photographs first. Then a copy for each fold of the tuning clips goes on with
-the other fold's real frames mixed in. The shipped weights are the mean of the copies.
-"""
-
-import argparse
 import time
 from collections.abc import Callable
-from pathlib import Path
+from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
-from training.layers import arrays_of, load
+MATRIX_RATE, OTHER_RATE, DECAY = 0.008, 0.002, 0.03
+WARM_UP = 50  # steps
+REPORT_EVERY = 300  # steps
 
-MATRIX_RATE, OTHER_RATE, DECAY = 0.01, 0.003, 0.02
-LAST_PACE = 0.15
+Marks = dict[str, Tensor]  # one batch's "loss", and other figures to report
 
-Lesson = Callable[[], dict[str, Tensor]]  # one batch's "loss", and other figures to report
+
+def fast_numbers() -> torch.autocast:
+    """16-bit floats, on a processor that has instructions for them."""
+    return torch.autocast("cpu", torch.bfloat16, torch.cpu._is_avx512_bf16_supported())
+
+
+class Depthwise(torch.autograd.Function):
+    """A 5×5 convolution of each channel alone. PyTorch's own gradient takes ten times as long."""
+
+    @staticmethod
+    def forward(context: Any, maps: Tensor, taps: Tensor) -> Tensor:
+        context.save_for_backward(maps, taps)
+        return functional.conv2d(maps, taps, padding=2, groups=len(taps))
+
+    @staticmethod
+    def backward(context: Any, slopes: Tensor) -> tuple[Tensor, Tensor]:
+        maps, taps = context.saved_tensors
+        each = slopes.flatten(0, 1)[:, None]
+        maps = maps.flatten(0, 1)[None].contiguous(memory_format=torch.channels_last)
+        by_taps = functional.conv2d(maps, each, padding=2, groups=len(each))
+        by_maps = functional.conv2d(slopes, taps.flip(2, 3), padding=2, groups=len(taps))
+        return by_maps, by_taps.reshape(-1, *taps.shape).sum(0)
 
 
 class Optimiser:
-    """Muon (Jordan and others, 2024) for the hidden matrices, and Adam for the rest."""
+    """Muon (Jordan and others, 2024) for the hidden matrices, and Adam for the rest.
+
+    torch.optim.Muon takes no convolutions, and one matrix at a time.
+    """
 
     def __init__(self, network: nn.Module) -> None:
         self._groups: dict[tuple, list[Tensor]] = {}
         others = []
         for name, weights in network.named_parameters():
-            if weights.ndim > 1 and not any(
-                n in name for n in ("head", "sinks", "spread", "label")
-            ):
+            is_table = any(part in name for part in ("head", "places", "depthwise", "spread"))
+            if weights.ndim > 1 and not is_table:
                 self._groups.setdefault(weights.flatten(1).shape, []).append(weights)
             else:
                 others.append(weights)
@@ -48,61 +67,36 @@ class Optimiser:
             steps = gradients.lerp(self._momenta[shape].lerp_(gradients, 0.05), 0.95)
             steps = steps / (steps.norm(dim=(1, 2), keepdim=True) + 1e-12)
             steps = steps.mT if shape[0] > shape[1] else steps
-            for _ in range(5):  # Newton–Schulz, towards the nearest orthogonal matrix
-                square = steps @ steps.mT
-                steps = 3.4445 * steps + (2.0315 * square @ square - 4.775 * square) @ steps
+            with fast_numbers():
+                for _ in range(5):  # Newton–Schulz, towards the nearest orthogonal matrix
+                    square = steps @ steps.mT
+                    square = torch.baddbmm(square, square, square, beta=-4.775, alpha=2.0315)
+                    steps = torch.baddbmm(steps, square, steps, beta=3.4445)
             steps = steps.mT if shape[0] > shape[1] else steps
             for weights, step in zip(group, steps, strict=True):
                 weights -= (step.reshape(weights.shape) + DECAY * weights) * (pace * MATRIX_RATE)
 
 
-def arguments_of(description: str, seconds: float) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("tiles", type=Path)
-    parser.add_argument("out", type=Path)
-    parser.add_argument("--seconds", type=float, default=seconds, help="on photographs alone")
-    parser.add_argument("--last-seconds", type=float, default=seconds / 12, help="for each copy")
-    parser.add_argument("--pace", type=float, default=0.7, help="the first rate of learning")
-    parser.add_argument("--resume", type=Path, help="weights to start from")
-    torch.manual_seed(0)
-    torch.set_flush_denormal(True)
-    return parser.parse_args()
-
-
-def teach(
+def learn(
     network: nn.Module,
-    name: str,
-    lesson: Lesson,
-    use_fold: Callable[[int], None],
-    arguments: argparse.Namespace,
+    mark_batch: Callable[[], Marks],
+    seconds: float,
+    paces: tuple[float, float],
+    after_step: Callable[[int], None] = lambda _: None,
 ) -> None:
-    """Writes NAME.npz, NAME-photographs.npz and a NAME-FOLD.npz that has not seen each fold."""
-    if arguments.resume:
-        load(network, np.load(arguments.resume))
-    optimiser = Optimiser(network.to(memory_format=torch.channels_last))
-
-    def train(seconds: float, first_pace: float, last_pace: float) -> dict[str, np.ndarray]:
-        began, steps, means = time.monotonic(), 0, torch.zeros(())
-        while (done := (time.monotonic() - began) / seconds) < 1:
-            network.zero_grad()
-            figures = lesson()
-            figures["loss"].backward()
-            if nn.utils.clip_grad_norm_(network.parameters(), 5.0).isfinite():
-                optimiser.step(min(steps / 200, first_pace + (last_pace - first_pace) * done))
-            steps += 1
-            means = means + torch.stack([*figures.values()]).detach().nan_to_num() / 1000
-            if steps % 1000 == 0:
-                print(steps, *map("{} {:.3f}".format, figures, means), sep=", ", flush=True)
-                means = torch.zeros(())
-        return arrays_of(network)
-
-    trained = train(arguments.seconds, arguments.pace, LAST_PACE)
-    np.savez_compressed(arguments.out / f"{name}-photographs.npz", **trained)
-    copies = []
-    for fold in range(2):
-        load(network, trained)
-        use_fold(1 - fold)
-        copies.append(train(arguments.last_seconds, LAST_PACE, 0))
-        np.savez_compressed(arguments.out / f"{name}-{fold}.npz", **copies[-1])
-    mean = {key: (array + copies[1][key]) / 2 for key, array in copies[0].items()}
-    np.savez_compressed(arguments.out / f"{name}.npz", **mean)
+    """`paces` are the rates of learning at the start and at the end, as shares of the full rate."""
+    torch.set_flush_denormal(True)
+    optimiser, steps, means = Optimiser(network), 0, torch.zeros(())
+    mark_batch()["loss"].backward()  # which may compile, so it is not timed
+    began = time.monotonic()
+    while (done := (time.monotonic() - began) / seconds) < 1:
+        network.zero_grad()
+        marks, steps = mark_batch(), steps + 1
+        marks["loss"].backward()
+        if nn.utils.clip_grad_norm_(network.parameters(), 20.0).isfinite():
+            optimiser.step(min(steps / WARM_UP, 1) * (paces[0] + (paces[1] - paces[0]) * done))
+        after_step(steps)
+        means = means + torch.stack([*marks.values()]).detach().nan_to_num() / REPORT_EVERY
+        if steps % REPORT_EVERY == 0:
+            print(steps, *map("{} {:.3f}".format, marks, means), sep=", ", flush=True)
+            means = torch.zeros(())

@@ -1,4 +1,4 @@
-"""Pack the photographs and the unlabelled clips.
+"""Pack the photographs.
 
 python -m training.networks.collect STILLS PACKS
 """
@@ -14,7 +14,6 @@ import numpy as np
 from training.networks.packs import Entry, Kind, compressed, packed, stretched_mask
 
 MASK_FOLDERS = {"DUTS-TR-Image": "DUTS-TR-Mask", "ECSSD/images": "ECSSD/ground_truth_mask"}
-FRAMES_PER_CLIP = 9
 
 
 def masked(files: tuple[Path, Path]) -> list[Entry]:
@@ -58,14 +57,6 @@ def boxed(annotation: Path) -> list[Entry]:
     ]
 
 
-def unlabelled(numbered: tuple[int, Path]) -> list[Entry]:
-    capture, frames = cv2.VideoCapture(numbered[1]), []
-    while (frame := capture.read()[1]) is not None:
-        frames.append(frame)
-    chosen = frames[:: max(-(-len(frames) // FRAMES_PER_CLIP), 1)]
-    return [Entry(compressed(frame, 0.85, 55)[0], [], numbered[0]) for frame in chosen]
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("stills", type=Path)
@@ -78,7 +69,6 @@ def main() -> None:
         for picture in sorted((stills / pictures).glob("*.jpg"))
     ]
     jobs = {
-        "jhmdb": (unlabelled, list(enumerate(sorted(stills.glob("JHMDB/*/*.avi"))))),
         "voc": (boxed, sorted(stills.glob("VOC2007/Annotations/*.xml"))),
         "salient": (masked, with_masks),
         "thermal": (boxed, sorted(stills.glob("HIT-UAV/Annotations/*.xml"))[::4]),

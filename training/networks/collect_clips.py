@@ -1,4 +1,4 @@
-"""Pack frames of the annotated tuning clips, for `train --filmed`.
+"""Pack frames of the annotated clips and crowds that may be learned from.
 
 python -m training.networks.collect_clips DATA PACKS
 """
@@ -15,7 +15,7 @@ from training.crowds import Crowd, find_crowds
 from training.networks.packs import Entry, Kind, compressed, packed
 
 FRAMES_PER_CLIP, FRAMES_PER_CROWD = 70, 200
-CROWDS = "MOT16-11", "PETS09-S2L1"  # the others are held out
+CROWDS = "MOT16-11", "PETS09-S2L1"
 REACH = 2.6  # box sides round the target's centre
 
 
@@ -34,7 +34,7 @@ def filmed(number: int, clip: Clip) -> list[Entry]:
             part = picture[low[1] : high[1], low[0] : high[0]]
             data, scale = compressed(part, min(48 / box[2:].min(), 1), 75)
             record = (box - (*low, 0, 0)) * scale, Kind.FILMED, "", 10**6 + number, False
-            entries.append(Entry(data, [(record, None)], number))
+            entries.append(Entry(data, [(record, None)]))
     return entries
 
 
@@ -48,7 +48,7 @@ def crowded(number: int, crowd: Crowd) -> list[Entry]:
             for i in np.flatnonzero(crowd.visibility[:, index] > 0.6)
             for track in [2 * 10**6 + 1000 * number + i]
         ]
-        entries.append(Entry(data, objects, number))
+        entries.append(Entry(data, objects))
     return entries
 
 
@@ -60,7 +60,9 @@ def main() -> None:
     clips = enumerate(tuning_clips(arguments.data))
     pack = packed(entry for number, clip in clips for entry in filmed(number, clip))
     pack.save(arguments.packs / "filmed.npz")
-    crowds = enumerate(each for each in find_crowds(arguments.data / "crowds") if each.name in CROWDS)
+    crowds = enumerate(
+        each for each in find_crowds(arguments.data / "crowds") if each.name in CROWDS
+    )
     pack = packed(entry for number, crowd in crowds for entry in crowded(number, crowd))
     pack.save(arguments.packs / "crowds.npz")
 

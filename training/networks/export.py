@@ -1,10 +1,4 @@
-"""Store a trained network as the tracker reads it: 8-bit weights, with every scale folded in.
-
-python -m training.networks.export CHECKPOINT WEIGHTS
-"""
-
-import argparse
-from pathlib import Path
+"""Store a trained network as the tracker reads it: 8-bit weights, with every scale folded in."""
 
 import numpy as np
 import torch
@@ -95,16 +89,3 @@ def arrays_of(network: Network) -> dict[str, np.ndarray]:
     after = _folded(descriptor.hidden_norm)
     arrays |= _product("descriptor.hidden", descriptor.hidden, RECTIFIED, RECTIFIED, after)
     return {name: array.contiguous().numpy() for name, array in arrays.items()}
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("checkpoint", type=Path)
-    parser.add_argument("weights", type=Path)
-    arguments, network = parser.parse_args(), Network()
-    network.load_state_dict(torch.load(arguments.checkpoint, "cpu")["network"])
-    np.savez_compressed(arguments.weights, **arrays_of(network))
-
-
-if __name__ == "__main__":
-    main()

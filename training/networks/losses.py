@@ -12,7 +12,7 @@ DESCRIBED = 4  # layers
 TEMPERATURE = 0.1
 RIVAL_WEIGHT = 30  # a negative from the same scene counts as this many from other scenes
 WEIGHTS = {"similar": 1, "same": 2, "found": 0.6, "edges": 16, "errors": 0.3, "visible": 1}
-WEIGHTS |= {"turn": 0.15, "mask": 6, "descriptor": 0.6}
+WEIGHTS |= {"mask": 6, "descriptor": 0.6}
 
 
 def _asked(values: Tensor) -> Tensor:
@@ -55,22 +55,14 @@ def _descriptor_loss(vectors: Tensor, truth: Truth, visible: Tensor) -> tuple[Te
     rivals = within.masked_fill(is_same | ~is_clear[:, None], -30)
     # Only their backgrounds could tell one scene's plain discs from another's.
     is_distinct = (is_clear & ~truth.is_plain[::VIEWS, None]).flatten()
-    scene = torch.arange(len(is_distinct), device=vectors.device) // (VIEWS * DESCRIBED)
+    scene = torch.arange(len(is_distinct)) // (VIEWS * DESCRIBED)
     is_stranger = is_distinct & is_distinct[:, None] & (scene != scene[:, None])
     strangers = (scenes.flatten(0, 1) @ scenes.flatten(0, 1).T / TEMPERATURE).exp() * is_stranger
     against = strangers.sum(1).view(is_clear.shape) + RIVAL_WEIGHT * rivals.exp().sum(2)
-    view = torch.arange(VIEWS * DESCRIBED, device=vectors.device) // DESCRIBED
+    view = torch.arange(VIEWS * DESCRIBED) // DESCRIBED
     pairs = is_same & is_clear[:, None] & is_clear[:, :, None] & (view != view[:, None])
     loss = functional.softplus(against.log()[..., None] - within)
     return _mean(loss, pairs), _mean(within > rivals.amax(2, keepdim=True), pairs)
-
-
-def _turn_loss(vectors: Tensor, turn: Tensor) -> Tensor:
-    """By a von Mises distribution, with a few outliers."""
-    concentration = vectors.square().sum(-1) + 1e-4
-    along = (vectors[..., 0] * turn.cos() + vectors[..., 1] * turn.sin()) * concentration.sqrt()
-    density = (along - concentration).exp() / torch.special.i0e(concentration)
-    return -(0.97 * density + 0.03).log()
 
 
 def marks(
@@ -83,27 +75,24 @@ def marks(
 
     # Each cell answers for the nearest thing of the target's kind.
     places, seen = (
-        grid(CELLS, outputs) * SPAN,
+        grid(CELLS) * SPAN,
         ((visible - 0.15) / 0.25).clamp(0, 1) * truth.is_similar,
     )
     low, high = truth.edges[:, None].split(2, -1)
     distances = ((places[:, None] - (low + high) / 2) / (high - low).clamp(0.8, 1.6)).norm(dim=-1)
     owner = (distances + 0.3 * (1 - seen[:, None]) + 9 * (seen[:, None] == 0)).argmin(-1)
     distance = distances.gather(2, owner[..., None])[..., 0]
-    seen, visible, is_target, turn = (
-        x.gather(1, owner) for x in (seen, visible, truth.is_target, truth.turn)
-    )
+    seen, visible, is_target = (x.gather(1, owner) for x in (seen, visible, truth.is_target))
     edges = truth.edges.take_along_dim(owner[..., None], 1)
     centred = ((0.45 - distance) / 0.27).clamp(0, 1) * seen
     near = ((0.58 - distance) / 0.35).clamp(0, 1) * seen
     shares = centred * is_target / (centred * is_target).sum(1, keepdim=True).clamp(min=1)
 
     terms = dict.fromkeys(("similar", "same", "found"), 0)
-    is_labelled = truth.is_complete[:, None] | (near > 0)
     for head, weight in ((outputs, 1), (by_first, 0.5)):
         similar, same = head[..., 0], head[..., 1]
         odds = -torch.stack([-similar, -same, -similar - same]).logsumexp(0)
-        finding = _entropy(similar, centred) * is_labelled + _entropy(odds, centred * is_target)
+        finding = _entropy(similar, centred) + _entropy(odds, centred * is_target)
         found = functional.pad(odds, (0, 1)).logsumexp(1) - (shares * odds).sum(1)
         terms["similar"] += weight * finding.mean() * CELLS**2 / 14
         terms["same"] += weight * _mean(_entropy(same, is_target), near)
@@ -119,7 +108,6 @@ def marks(
         "edges": _mean((misses + 0.15 * early).mean(-1), boxed),
         "errors": _mean((misses.detach() / log_errors.exp() + log_errors).mean(-1), boxed),
         "visible": _mean(_entropy(outputs[..., 2], visible), near * (owner < ACTORS)),
-        "turn": _mean(_turn_loss(outputs[..., 11:13], turn.nan_to_num()), near * ~turn.isnan()),
         "mask": _mean(_entropy(outputs[..., -(MASK_SIDE**2) :], mask).mean((1, 2)), truth.has_mask),
         "descriptor": descriptor,
     }

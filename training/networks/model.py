@@ -4,9 +4,13 @@ Cells are (views, 144, channels). Edges are left, top, right and bottom, in box 
 view's centre. Whatever goes into a matrix product is bounded, so that seven bits can hold it.
 """
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+
+from training.learning import Depthwise
 
 VIEW, CELLS, SPAN = 96, 12, 3
 STEM, WIDTH, HIDDEN = 32, 96, 192
@@ -14,33 +18,47 @@ HEADS, HEAD_WIDTH = 2, 32
 TEMPLATE_SIDE, DESCRIBED_SIDE, DESCRIPTOR = 8, 4, 64
 MASK_SIDE = 4  # samples along a cell, in the outline that is learned as a second task
 SIGNED_STEP, RECTIFIED_STEP = 1 / 16, 1 / 24  # what one level of a byte is worth
-# The head's outputs are similar, same, visible, four edges, their errors' logarithms, the turn as a
-# vector whose squared length is its concentration, three spare ones, and the outline.
-HEAD_SCALES = (2.0, 2.0, 1.0, *[0.25] * 4, *[0.5] * 4, 2.0, 2.0, *[1.0] * 19)
+NORM_MOMENTUM = 0.02
+# A head's outputs are similar, same, visible, four edges, their errors' logarithms, and the
+# outline. Five more fill the kernels' tile of 32.
+HEAD_SCALES = (2.0, 2.0, 1.0, *[0.25] * 4, *[0.5] * 4, *[1.0] * 21)
 HEAD_OFFSETS = (-3.0, 0.0, 1.0, -0.5, -0.5, 0.5, 0.5, *[-2.5] * 4, *[0.0] * 21)
 
 
-def _rounded(values: Tensor, step: float) -> Tensor:
-    """The gradient passes as if nothing were rounded."""
-    return values + ((values / step).round() * step - values).detach()
+class _Clamp(torch.autograd.Function):
+    """The gradient is found from the output, which is kept anyway. PyTorch's own keeps a mask,
+    and that doubles the time of a step.
+    """
+
+    @staticmethod
+    def forward(context: Any, values: Tensor, low: float, high: float) -> Tensor:
+        context.low, context.high, clamped = low, high, values.clamp(low, high)
+        context.save_for_backward(clamped)
+        return clamped
+
+    @staticmethod
+    def backward(context: Any, slopes: Tensor) -> tuple[Tensor, None, None]:
+        clamped = context.saved_tensors[0].float()
+        is_free = ((clamped - context.low) * (context.high - clamped) * 1e6).clamp(max=1)
+        return (slopes * is_free).to(slopes.dtype), None, None
 
 
 def signed(values: Tensor) -> Tensor:
-    return _rounded(values.clamp(-64 * SIGNED_STEP, 63 * SIGNED_STEP), SIGNED_STEP)
+    return _Clamp.apply(values, -64 * SIGNED_STEP, 63 * SIGNED_STEP)
 
 
 def rectified(values: Tensor) -> Tensor:
-    return _rounded(values.clamp(0, 127 * RECTIFIED_STEP), RECTIFIED_STEP)
+    return _Clamp.apply(values, 0.0, 5.28125)  # 127 steps, as near as 16-bit floats have it
 
 
-def steps(count: int, like: Tensor) -> Tensor:
+def steps(count: int) -> Tensor:
     """The centres of `count` equal steps from −0.5 to 0.5."""
-    return (torch.arange(count, device=like.device) + 0.5) / count - 0.5
+    return (torch.arange(count) + 0.5) / count - 0.5
 
 
-def grid(count: int, like: Tensor) -> Tensor:
+def grid(count: int) -> Tensor:
     """(count × count, 2) points, row by row, from −0.5 to 0.5."""
-    along = steps(count, like)
+    along = steps(count)
     return torch.stack(torch.meshgrid(along, along, indexing="xy"), -1).flatten(0, 1)
 
 
@@ -57,9 +75,9 @@ def as_input(pictures: Tensor) -> Tensor:
 def pooled(cells: Tensor, edges: Tensor, side: int) -> Tensor:
     """Bilinear samples in (views, regions, 4) edges, as (views × regions, side × side, WIDTH)."""
     low, high = edges[..., :2, None], edges[..., 2:, None]
-    places = (low + high) / 2 + (high - low) * steps(side, edges)
+    places = (low + high) / 2 + (high - low) * steps(side)
     places = (places * (CELLS / SPAN) + (CELLS - 1) / 2).clamp(0, CELLS - 1)
-    shares = (1 - (places[..., None] - torch.arange(CELLS, device=edges.device)).abs()).relu()
+    shares = (1 - (places[..., None] - torch.arange(CELLS)).abs()).relu()
     shares = shares[:, :, 1, :, None, :, None] * shares[:, :, 0, None, :, None, :]
     return (shares.reshape(len(cells), -1, CELLS**2) @ cells).reshape(-1, side**2, WIDTH)
 
@@ -68,7 +86,7 @@ class Norm(nn.BatchNorm1d):
     """Batch normalisation of the last axis, which `export` folds into the layer beside it."""
 
     def __init__(self, channels: int) -> None:
-        super().__init__(channels, momentum=0.02)
+        super().__init__(channels, momentum=NORM_MOMENTUM)
 
     def forward(self, values: Tensor) -> Tensor:
         return super().forward(values.flatten(0, -2)).view(values.shape)
@@ -87,7 +105,7 @@ class Convolution(nn.Conv2d):
 
 
 class FirstConvolution(Convolution):
-    """6×6 with a stride of 4, as 2×2 over blocks of 16 pixels, which suits a GPU far better."""
+    """6×6 with a stride of 4, as 2×2 over blocks of 16 pixels, which is quicker to train."""
 
     def __init__(self) -> None:
         super().__init__(4, STEM, 6, 4)
@@ -110,7 +128,9 @@ class Block(nn.Module):
         self.hidden, self.out = nn.Linear(WIDTH, HIDDEN), nn.Linear(HIDDEN, WIDTH)
 
     def forward(self, cells: Tensor) -> Tensor:
-        mixed = signed(self.depthwise(cells.unflatten(1, (CELLS, CELLS)))).flatten(1, 2)
+        maps = cells.unflatten(1, (CELLS, CELLS)).permute(0, 3, 1, 2)
+        maps = Depthwise.apply(maps, self.depthwise.weight.to(cells.dtype))
+        mixed = signed(self.depthwise.norm(maps.permute(0, 2, 3, 1).contiguous())).flatten(1, 2)
         return cells + self.out(rectified(self.hidden(mixed)))
 
 
@@ -145,9 +165,13 @@ class Stage(nn.Module):
 
     def forward(self, cells: Tensor, keys: Tensor, values: Tensor) -> Tensor:
         queries = self.query(cells)
-        heads = (x.unflatten(2, (HEADS, -1)).transpose(1, 2) for x in (queries, keys, values))
-        read = functional.scaled_dot_product_attention(*heads).transpose(1, 2).flatten(2)
-        return self.blocks(cells + self.merge(torch.cat([read, read * queries.clamp(-1, 1)], -1)))
+        asked, keys, values = (
+            x.unflatten(2, (HEADS, -1)).transpose(1, 2) for x in (queries, keys, values)
+        )
+        shares = (asked @ (keys * HEAD_WIDTH**-0.5).mT).softmax(-1)
+        read = (shares.to(values.dtype) @ values).transpose(1, 2).flatten(2)
+        gated = read * _Clamp.apply(queries, -1.0, 1.0)
+        return self.blocks(cells + self.merge(torch.cat([read, gated], -1)))
 
 
 class Template(nn.Module):
@@ -157,7 +181,7 @@ class Template(nn.Module):
         super().__init__()
         self.norm, self.hidden = Norm(WIDTH), nn.Linear(WIDTH, HIDDEN)
         self.out = nn.Linear(HIDDEN, 2 * 3 * HEADS * HEAD_WIDTH, bias=False)
-        places = 4 * grid(TEMPLATE_SIDE, self.out.weight)
+        places = 4 * grid(TEMPLATE_SIDE)
         inside = (places.abs().amax(1, keepdim=True) < 1) * 2.0 - 0.5
         features = torch.cat([places, inside, places * (inside > 0) * 2], 1)
         self.places_in = nn.Parameter(features @ torch.randn(5, WIDTH) * 0.15)

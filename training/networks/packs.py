@@ -1,4 +1,4 @@
-"""Packs: compressed pictures and the objects in them, small enough to send to another machine."""
+"""Packs: compressed pictures and the objects in them."""
 
 from collections.abc import Iterable
 from enum import IntEnum
@@ -37,13 +37,11 @@ class Entry(NamedTuple):
 
     data: bytes
     objects: list[tuple[tuple, Bytes | None]]
-    clip: int = -1
 
 
 class Pack(NamedTuple):
     data: Bytes
     ends: NDArray[np.int64]  # of each picture's data
-    clips: NDArray[np.int64]  # of each picture; -1 for a photograph
     objects: NDArray[np.void]
     masks: Bytes
 
@@ -61,8 +59,8 @@ def load(path: Path) -> Pack:
     return Pack(**{**np.load(path), **(np.load(labels) if labels.exists() else {})})
 
 
-def packed(entries: Iterable[Entry | None]) -> Pack:
-    kept = [entry for entry in entries if entry]
+def packed(entries: Iterable[Entry]) -> Pack:
+    kept = list(entries)
     found = [(index, *each) for index, entry in enumerate(kept) for each in entry.objects]
     masks = np.zeros((len(found), MASK_SIDE, MASK_SIDE), np.uint8)
     for row, (_, _, mask) in zip(masks, found, strict=True):
@@ -70,7 +68,6 @@ def packed(entries: Iterable[Entry | None]) -> Pack:
     return Pack(
         np.frombuffer(b"".join(entry.data for entry in kept), np.uint8),
         np.cumsum([len(entry.data) for entry in kept]),
-        np.array([entry.clip for entry in kept]),
         np.array([(index, *record) for index, record, _ in found], OBJECT),
         masks,
     )

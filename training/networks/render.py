@@ -79,7 +79,7 @@ def _background(pixels: Tensor, plan: Plan, x: Tensor, y: Tensor) -> list[Tensor
 
 def _composed(pixels: Tensor, plan: Plan) -> tuple[Tensor, Tensor, Tensor]:
     """The picture; and each layer's mask, whole and as far as it is seen."""
-    window, along = _numbers(plan.window), steps(VIEW, pixels)
+    window, along = _numbers(plan.window), steps(VIEW)
     x = (window[0] + window[2] * along).maximum(window[4]).minimum(window[6])
     y = (window[1] + window[3] * along[:, None]).maximum(window[5]).minimum(window[7])
     layout, colours, opacity = map(_numbers, (plan.layout, plan.colours, plan.opacity))
@@ -111,13 +111,13 @@ def _composed(pixels: Tensor, plan: Plan) -> tuple[Tensor, Tensor, Tensor]:
 
 def _filmed(picture: Tensor, plan: Plan) -> Tensor:
     """Light, noise, blur and coarse pixels. The result is (views, VIEW, VIEW, 3), from 0 to 255."""
-    mixing, along = plan.mixing[..., None, None], steps(VIEW, picture)
+    mixing, along = plan.mixing[..., None, None], steps(VIEW)
     gamma, gain, offset, slope_x, slope_y, noise = _numbers(plan.light[:, None])
     picture = sum(mixing[:, :, i] * picture[:, i : i + 1] for i in range(3)).clamp(1e-3, 1) ** gamma
     picture = picture * gain * (1 + slope_x * along + slope_y * along[:, None]) + offset
     picture = picture + torch.randn_like(picture[:, :1]) * noise
     size, phase, blur = _numbers(plan.optics).unbind()
-    places = torch.arange(VIEW, device=picture.device)
+    places = torch.arange(VIEW)
     centres = ((places[:, None] - phase) * size).minimum(VIEW + size)
     reduce = (((centres - places) / blur).square() / -2).softmax(-1)
     enlarge = (1 - ((centres - places) / size).abs()).relu()

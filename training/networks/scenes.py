@@ -18,7 +18,7 @@ from training.networks.chance import VIEWS, Chance
 from training.networks.model import SPAN
 from training.networks.packs import Kind
 from training.networks.render import WAVES, Plan
-from training.networks.tiles import ALIKE, BANDS, GROUPS, NEIGHBOURS, Tiles
+from training.networks.tiles import ALIKE, BANDS, GROUPS, NEIGHBOURS, SHARES, Tiles
 
 ACTORS = 5
 
@@ -32,19 +32,17 @@ class Truth(NamedTuple):
     inside: Tensor  # (instances,): the share that is in the picture, or 0 if it is absent
     is_similar: Tensor  # (instances,)
     is_target: Tensor  # (instances,)
-    turn: Tensor  # (instances,), since the first view; NaN if unknown
     identity: Tensor  # (layers,), within the scene
     has_mask: Tensor  # whether the target's is known
-    is_complete: Tensor  # whether every look-alike in the view is labelled
     is_plain: Tensor  # whether the scene is of nearly featureless things
 
 
 class _Scenes:
-    def __init__(self, stock: Tiles, count: int, shares: dict[str, float]) -> None:
+    def __init__(self, stock: Tiles, count: int) -> None:
         self.tiles, self.chance, self.actor = stock, Chance(count), torch.arange(ACTORS)
         self.is_first_actor, self.is_last_actor = self.actor == 0, self.actor == ACTORS - 1
         self.change = self.chance.uniform(0.15, 1.5)
-        self._cast(shares)
+        self._cast()
         self._enter()
         self._move()
         self._frame()
@@ -52,11 +50,11 @@ class _Scenes:
     def _is(self, *groups: str) -> Tensor:
         return sum(self.tiles.group[self.target] == GROUPS.index(group) for group in groups) > 0
 
-    def _cast(self, shares: dict[str, float]) -> None:
+    def _cast(self) -> None:
         """Each actor's own tile, and the one that shows it in each view."""
         stock, chance = self.tiles, self.chance
         totals = torch.zeros(len(GROUPS)).index_add(0, stock.group, stock.weight)
-        weights = stock.weight * (torch.tensor([shares[g] for g in GROUPS]) / totals)[stock.group]
+        weights = stock.weight * (torch.tensor([*SHARES.values()]) / totals)[stock.group]
         self.target = target = chance.pick(weights)
         is_masked = stock.kind[target] == Kind.MASKED
         self.is_drawn, self.is_filmed = self._is("drawn"), self._is("filmed", "crowds")
@@ -100,8 +98,10 @@ class _Scenes:
     def _enter(self) -> None:
         """Who is present, in which layer, and whether the middle layer's photograph is shown."""
         chance = self.chance
-        is_crowd = chance.happens(0.35 + 0.45 * self._is("pedestrian", "track", "drawn"))
-        density = torch.where(is_crowd & self.tiles.has_category[self.target], chance.uniform(0.2, 0.9), 0.07)
+        is_crowd = chance.happens(0.35 + 0.45 * self._is("pedestrian", "drawn"))
+        density = torch.where(
+            is_crowd & self.tiles.has_category[self.target], chance.uniform(0.2, 0.9), 0.07
+        )
         is_occluded = chance.happens(0.25) & chance.happens(0.7, VIEWS) & chance.later
         present = torch.where(self.is_last_actor, is_occluded, chance.switch(density, 0.5, ACTORS))
         self.is_missing = chance.happens(0.18, VIEWS) & chance.last_two
@@ -139,8 +139,8 @@ class _Scenes:
         spin = spin + chance.normal(VIEWS, ACTORS) * 0.4 * chance.last_two
         spin = spin + self.is_plain * chance.uniform(-math.pi, math.pi, 1, ACTORS)
         sway = chance.drift(0.14, ACTORS) * self.change * (1 + 3 * chance.happens(0.1))
-        sway = sway * torch.where(self._is("pedestrian", "filmed", "crowds", "track"), 0.4, 1)
-        self.angle = angle = sway + chance.normal(1, ACTORS) * 0.05 + spins * spin
+        sway = sway * torch.where(self._is("pedestrian", "filmed", "crowds"), 0.4, 1)
+        angle = sway + chance.normal(1, ACTORS) * 0.05 + spins * spin
         turns_round = chance.happens(0.2, 1, ACTORS) & chance.later & is_supple & ~spins
         mirror = torch.where(chance.happens(0.5, 1, ACTORS) ^ turns_round, -1.0, 1.0)
 
@@ -182,7 +182,7 @@ class _Scenes:
         distance = 0.25 + 1.35 * chance.uniform(0, 1, VIEWS, ACTORS) ** 0.7
         distance = torch.where(self.is_last_actor & ~self.is_similar, distance - 0.35, distance)
         distance = distance + 0.5 * ~chance.later  # a person starts where the target is clear
-        on_a_street = self._is("pedestrian", "track", "person") & chance.happens(0.7)
+        on_a_street = self._is("pedestrian", "person") & chance.happens(0.7)
         rise = heading.sin() * torch.where(on_a_street, 0.3, 1)
         aside = torch.where(
             on_a_street, heading.cos().sign() * heading.cos().abs().sqrt(), heading.cos()
@@ -205,9 +205,8 @@ class _Scenes:
         is_loose = (chance.happens(0.14) | self.is_plain & chance.happens(0.55)) & ~self.is_filmed
         looseness = is_loose * chance.uniform(0.05, 0.4)
         looseness = looseness * (1 + self.is_silhouette * chance.uniform(0, 2.4) ** 2)
-        looseness = torch.where(chance.happens(0.07), chance.uniform(-0.15, 0), looseness)[
-            ..., None
-        ]
+        is_inner = chance.happens(0.06 + 0.25 * self._is("part", "boxed"))  # as a face's box is
+        looseness = torch.where(is_inner, chance.uniform(-0.22, 0), looseness)[..., None]
         margins = looseness * chance.uniform(0.35, 1, 1, 1, 4) + chance.normal(1, 1, 4) * 0.022
         # A loose box keeps its size while the outline within it changes.
         kept = (looseness * 1.5).clamp(0, 0.8) * (torch.arange(sides.shape[2]) < ACTORS)[:, None]
@@ -238,7 +237,7 @@ class _Scenes:
 
         lag = chance.happens(0.2, VIEWS) * chance.uniform(0, 1, VIEWS)
         # A tracker's error lasts, so the later views share most of theirs.
-        zoom = chance.normal() * 0.16 + chance.normal(1, 2) * 0.14 + chance.normal(VIEWS, 2) * 0.08
+        zoom = chance.normal() * 0.19 + chance.normal(1, 2) * 0.14 + chance.normal(VIEWS, 2) * 0.08
         zoom = zoom * chance.uniform(0.5, 1.6, VIEWS) + lag * (sides.roll(1, 1) / sides).log()
         sides = sides * (zoom.clamp(-0.85, 1.0) * later).exp()
         shift = chance.normal(1, 2) * 0.1 + chance.normal(VIEWS, 2) * 0.06
@@ -350,9 +349,6 @@ class _Scenes:
     def truth(self) -> Truth:
         extra = torch.arange(ACTORS, ACTORS + NEIGHBOURS).expand(*self.order.shape[:2], -1)
         order = torch.cat([self.order, extra], 2)
-        turn = self.angle - self.angle[:, :1, :1]
-        is_known = (self.is_first_actor | self.is_twin) & ~self.is_real_motion
-        turn = _taken(torch.where(is_known, turn, torch.nan), self.order)
         return Truth(
             (self.sides[..., 0] / self.sides[..., 1]).log(),
             self.given,
@@ -360,10 +356,8 @@ class _Scenes:
             _taken(self.inside, order),
             torch.cat([_taken(self.is_similar, self.order), extra > 0], 2),
             order == 0,
-            torch.cat([turn, extra * torch.nan], 2),
             _taken(self.actor * ~self.is_equal, self.order),
             (self.kind[..., 0] == Kind.MASKED) | self.is_drawn[..., 0],
-            (self.is_filmed | True)[..., 0].expand(-1, VIEWS),
             (self.is_plain | self.is_drawn)[..., 0].expand(-1, VIEWS),
         )
 
@@ -390,11 +384,10 @@ def _extents(points: Tensor, warp: Tensor, forward: Tensor) -> Tensor:
     return torch.cat([world.amin(-2), world.amax(-2)], -1)
 
 
-def planned(stock: Tiles, count: int, shares: dict[str, float]) -> tuple[Plan, Truth]:
+def planned(stock: Tiles, count: int) -> tuple[Plan, Truth]:
     """Of `count` scenes, with their views along one axis."""
-    with stock.pixels.device:
-        scenes = _Scenes(stock, count, shares)
-        plan, truth = scenes.plan(), scenes.truth()
-    return Plan(*(each.flatten(0, 1) for each in plan)), Truth(
-        *(each.flatten(0, 1) for each in truth)
+    scenes = _Scenes(stock, count)
+    plan, truth = (
+        [each.flatten(0, 1) for each in part] for part in (scenes.plan(), scenes.truth())
     )
+    return Plan(*plan), Truth(*truth)

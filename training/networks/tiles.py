@@ -1,7 +1,7 @@
 """Tiles: each object with its surroundings, shrunk until its box is at most 48 pixels each way.
 
-All tiles lie one after another in a single array of blue, green, red and mask bytes, so that a GPU
-can read any of them. Places in a tile are in its box's sides from the box's centre.
+All tiles lie one after another in a single array of blue, green, red and mask bytes, so that one
+gather can read any of them. Places in a tile are in its box's sides from the box's centre.
 """
 
 import functools
@@ -26,9 +26,17 @@ _Y, _X = (np.indices((MASK_SIDE, MASK_SIDE)) + 0.5) / MASK_SIDE - 0.5
 _OVAL_MASK = ((0.5 - (abs(_X) ** 3 + abs(_Y) ** 3) ** (1 / 3)) * 4000).clip(0, 255).astype(np.uint8)
 # How often each group of objects is the target.
 SHARES = {
-    **{"salient": 0.19, "classed": 0.16, "pedestrian": 0.17, "person": 0.04, "track": 0.13},
-    **{"part": 0.09, "boxed": 0.04, "thermal": 0.03, "patch": 0.04, "drawn": 0.09, "filmed": 0.0, "crowds": 0.0},
+    **{"salient": 0.27, "classed": 0.05, "pedestrian": 0.13, "person": 0.01, "part": 0.12},
+    **{
+        "boxed": 0.06,
+        "thermal": 0.02,
+        "patch": 0.03,
+        "drawn": 0.07,
+        "filmed": 0.17,
+        "crowds": 0.07,
+    },
 }
+KEPT = {"boxed": 0.22, "thermal": 0.3, "patch": 0.5}  # of these groups' tiles, to save memory
 GROUPS = list(SHARES)
 FURNITURE = ("chair", "sofa", "couch", "diningtable", "pottedplant", "tvmonitor", "tie")
 
@@ -104,8 +112,6 @@ def _group(record: np.void, objects: np.ndarray, source: str) -> str:
     (_, _, w, h), kind = record["box"], record["kind"]
     if source in ("salient", "thermal", "drawn", "filmed", "crowds"):
         return source
-    if record["track"] >= 0:
-        return "track"
     if kind == Kind.BOXED:
         return "boxed"
     if record["category"] != "person":
@@ -140,13 +146,17 @@ def _tiles_of(source: str, index: int) -> list[dict]:
         if min(box[2:]) < (4 if source in ("thermal", "filmed", "drawn") else 10):
             continue
         tile = _tile(picture, box, mask if has_mask else _OVAL_MASK, box) | {
-            **{"kind": record["kind"], "group": _group(record, objects, source), "track": record["track"]},
+            **{
+                "kind": record["kind"],
+                "group": _group(record, objects, source),
+                "track": record["track"],
+            },
             **{"category": record["category"], "is_truncated": record["truncated"]},
             "neighbours": _neighbours(record, objects),
         }
         found.append(tile | {"outline": _outline(mask)} if has_mask else tile)
         is_large = record["kind"] == Kind.MASKED and box[2] * box[3] > 70**2 and has_mask
-        if is_large and rng.random() < (0.3 if record["track"] < 0 else 0.1):
+        if is_large and rng.random() < 0.3:
             found.append(_part(picture, record, mask, rng))
     if source in ("voc", "thermal", "salient") and rng.random() < (
         0.2 if source == "salient" else 1
@@ -156,7 +166,7 @@ def _tiles_of(source: str, index: int) -> list[dict]:
         is_ground = "person" not in objects["category"]
         patch = {"kind": Kind.PATCH, "group": "patch", "category": "", "is_ground": is_ground}
         found += [_tile(picture, box, _OVAL_MASK, box) | patch] * is_ground
-    return [tile | {"source": source, "clip": pack.clips[index]} for tile in found]
+    return [tile for tile in found if rng.random() < KEPT.get(tile["group"], 1)]
 
 
 _PACKS: dict[str, Pack] = {}  # inherited by the worker processes
@@ -174,14 +184,14 @@ def cut(folder: Path) -> dict[str, np.ndarray]:
     cv2.setNumThreads(0)
     with multiprocessing.get_context("fork").Pool() as pool:
         found = [tile for each in pool.starmap(_tiles_of, jobs, 64) for tile in each]
-    found.sort(key=lambda tile: (tile["source"], tile["track"]))
+    found.sort(key=lambda tile: tile["track"])
     table = {key: np.array([tile[key] for tile in found]) for key in found[0] if key != "pixels"}
     sizes = np.array([len(tile["pixels"]) for tile in found])
     pixels = np.concatenate([tile["pixels"] for tile in found])
     return table | {"pixels": pixels, "start": np.cumsum(sizes) - sizes}
 
 
-def load(folder: Path, device: torch.device) -> Tiles:
+def load(folder: Path) -> Tiles:
     """The tiles of the packs in `folder`, where they are also kept for the next run."""
     kept = folder / "tiles"
     if not kept.exists():
@@ -202,11 +212,7 @@ def load(folder: Path, device: torch.device) -> Tiles:
     table["has_category"] = table["category"] != ""
     _, category, counts = np.unique(table["category"], return_inverse=True, return_counts=True)
     table["category"] = np.where(counts[category] < 20, -1, category)
-    # The clips of one film follow each other, and may show the same person.
-    table["clip"] = np.where(table["clip"] < 0, (1000 + np.arange(len(track))) * 10, table["clip"])
-    table["clip"] = np.where(table["kind"] == Kind.FILMED, 10 * track, table["clip"])
-    del table["source"]
-    tensors = {key: torch.from_numpy(array).to(device) for key, array in table.items()}
+    tensors = {key: torch.from_numpy(array) for key, array in table.items()}
     tensors = {key: t.float() if t.is_floating_point() else t for key, t in tensors.items()}
     tensors["alike"] = _alike(tensors)
     return Tiles(**{key: tensors[key] for key in Tiles._fields})
@@ -219,13 +225,13 @@ def _alike(table: dict[str, Tensor]) -> Tensor:
     alike = table["start"].new_zeros(len(shape), ALIKE)
     for category in table["category"].unique():
         members = (table["category"] == category).nonzero()[:, 0]
-        clips = table["clip"][members]
-        penalty = 100.0 * ((clips[:, None] - clips).abs() < 4) + (
+        identities = table["frames"][members, 0]
+        penalty = 100.0 * (identities[:, None] == identities) + (
             table["kind"][members] == Kind.BOXED
         )
         for third, features in enumerate((shape[members], both[members], colour[members])):
             distances = torch.cdist(features, features) + penalty + torch.rand_like(penalty) * 0.3
-            ranks = torch.arange(ALIKE // 3, device=members.device) % len(members)
+            ranks = torch.arange(ALIKE // 3) % len(members)
             nearest = distances.topk(min(ALIKE // 3, len(members)), largest=False).indices
             alike[members, third::3] = members[nearest[:, ranks]]
     return alike

@@ -58,8 +58,6 @@ class Detection(NamedTuple):
     similar: float  # that it is the target or a look-alike
     visible: float  # the share of it that is not covered
     descriptor: Floats  # of length 1
-    turn: float  # since the first template, in radians counter-clockwise on screen, from −π to π
-    turn_certainty: float  # a von Mises concentration: 0 if unknown, and about 1 / variance if high
 
 
 def encode(weights: Path, frame: Image, box: Box, angle: float = 0.0) -> Encoding:
@@ -73,7 +71,7 @@ def encode(weights: Path, frame: Image, box: Box, angle: float = 0.0) -> Encodin
         out = np.zeros((2 * CELLS + 2, 2 * CELLS + 2, _outputs(arrays, name)), np.uint8)
         maps = _convolve(arrays, name, maps, out, stride)
     cells = layers.zeros(CELLS + 2 * RIM, CELLS + 2 * RIM, WIDTH)
-    # The view is stretched, and angles and shapes can be judged only if it is known by how much.
+    # The view is stretched, and shapes can be judged only if it is known by how much.
     log_aspect = min(max(math.log(h / w if quarters % 2 else w / h), -3.0), 3.0)
     cells[RIM:-RIM, RIM:-RIM] = arrays["aspect"] * np.float32(log_aspect)
     _convolve(arrays, "stem.2", maps, cells, 2)
@@ -195,7 +193,6 @@ def _detection(encoding: Encoding, row: list[float], descriptor: Floats) -> Dete
     left, top, right, bottom = _turned(row[EDGES : EDGES + 4], quarters)
     width, height = max(right - left, SMALLEST), max(bottom - top, SMALLEST)
     errors: Sequence[float] = (row[ERRORS : ERRORS + 4] * 2)[quarters : quarters + 4]
-    cos, sin = row[peaks.TURN : peaks.TURN + 2]
     return Detection(
         (x + (left + 0.5) * w, y + (top + 0.5) * h, width * w, height * h),
         tuple(map(math.exp, errors)),
@@ -204,8 +201,6 @@ def _detection(encoding: Encoding, row: list[float], descriptor: Floats) -> Dete
         row[peaks.SIMILAR],
         (1 + math.tanh(row[peaks.VISIBLE] / 2)) / 2,
         descriptor,
-        math.remainder(math.atan2(sin, cos) + quarters * math.pi / 2, math.tau),
-        cos * cos + sin * sin,
     )
 
 

@@ -9,7 +9,7 @@ from tracker.tracking.base import Floats
 from tracker.tracking.sparse.networks.layers import CELLS
 
 # A cell's outputs. SAME is the log-odds that the thing there is the target, if it is of its kind.
-SIMILAR, SAME, VISIBLE, EDGES, ERRORS, TURN, OUTPUTS = 0, 1, 2, 3, 7, 11, 13
+SIMILAR, SAME, VISIBLE, EDGES, ERRORS, OUTPUTS = 0, 1, 2, 3, 7, 11
 FIRST_SIMILAR, FIRST_SAME = OUTPUTS, OUTPUTS + 1  # in a peak's row, after the outputs
 SPAN = 3  # of a view, in box sides
 MOST_PEAKS = 6

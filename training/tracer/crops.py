@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from training import tiles
-from training.tiles import Picture
+from training.tracer import tiles
+from training.tracer.tiles import Picture
 
 SIDE, BOX, MASK_SIDE = 72, 36, 24
 CORE, SURROUND, UNSEEN = 0.7, 1.8, 1e-4  # as in the tracker's colour model
@@ -37,11 +37,8 @@ class Cropper:
         along = abs(np.arange(SIDE) + 0.5 - SIDE / 2) / BOX * 2
         reach = np.maximum(along, along[:, None]).ravel()
         self._regions = np.array([reach < CORE, (reach > 1) & (reach < SURROUND)], float)
-        self.use_clips(0, 0.0)
-
-    def use_clips(self, fold: int, share: float) -> None:
-        """Make this share of the crops from real frames, of the clips in this fold."""
-        self._filmed, self._filmed_share = np.flatnonzero(self._records["fold"] == fold), share
+        self._filmed = np.flatnonzero(records["kind"] == tiles.FILMED)
+        self.filmed_share = 0.0  # of the crops, that are of real frames
 
     def draw(self, count: int) -> Crops:
         drawn = zip(*(self._one() for _ in range(count)), strict=True)
@@ -50,7 +47,7 @@ class Cropper:
     def _one(self) -> tuple:
         rng, clips = self._rng, self._records["clip"]
         pool = self._boxed if rng.random() < BOXED_SHARE else self._outlined
-        pool = self._filmed if rng.random() < self._filmed_share else pool
+        pool = self._filmed if rng.random() < self.filmed_share else pool
         tile, has_mask = self._pick(pool), pool is self._outlined
         before = max(tile - rng.integers(15) * (pool is self._filmed), 0)
         before = before if clips[before] == clips[tile] else tile

@@ -1,19 +1,21 @@
-"""Train the tracer. tracker/tracking/sparse/tracer.py runs the same network in numba.
+"""Train the tracer. tracker/tracking/sparse/networks/tracer.py runs the same network in numba.
 
-python -m training.train_tracer TILES OUT
+python -m training.tracer.train TILES WEIGHTS
 """
 
+import argparse
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from training import tiles
-from training.crops import Cropper, Crops
-from training.layers import WIDTH, Block, as_cells, as_maps, convolution, fast_numbers
-from training.learning import arguments_of, teach
+from training.learning import fast_numbers, learn
+from training.tracer import tiles
+from training.tracer.crops import Cropper, Crops
+from training.tracer.layers import WIDTH, Block, arrays_of, as_cells, as_maps, convolution, load
 
 CELLS, FINE = 12, 32
 CROPS = 48  # in a batch
@@ -76,16 +78,22 @@ def batches(cropper: Cropper) -> Iterator[Crops]:
 
 
 def main() -> None:
-    arguments = arguments_of(__doc__, 1200)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tiles", type=Path)
+    parser.add_argument("weights", type=Path)
+    parser.add_argument("--seconds", type=float, default=1400)
+    parser.add_argument("--resume", type=Path, help="weights to start from")
+    arguments = parser.parse_args()
+    torch.manual_seed(0)
     cropper, tracer = Cropper(*tiles.load(arguments.tiles)), Tracer()
-    stream = batches(cropper)
-    teach(
-        tracer,
-        "tracer",
-        lambda: losses(tracer, next(stream)),
-        lambda fold: cropper.use_clips(fold, FILMED_SHARE),
-        arguments,
-    )
+    if arguments.resume:
+        load(tracer, np.load(arguments.resume))
+    tracer, stream = tracer.to(memory_format=torch.channels_last), batches(cropper)
+    # Real frames are few, so they come in only at the end.
+    for share, filmed_share, paces in ((0.85, 0, (0.9, 0.2)), (0.15, FILMED_SHARE, (0.2, 0))):
+        cropper.filmed_share = filmed_share
+        learn(tracer, lambda: losses(tracer, next(stream)), share * arguments.seconds, paces)
+    np.savez_compressed(arguments.weights, **arrays_of(tracer))
 
 
 if __name__ == "__main__":

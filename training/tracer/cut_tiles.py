@@ -1,6 +1,6 @@
 """Cut the photographs and the tuning clips into tiles.
 
-python -m training.cut_tiles STILLS DATA TILES
+python -m training.tracer.cut_tiles STILLS DATA TILES
 """
 
 import argparse
@@ -12,8 +12,8 @@ from xml.etree import ElementTree
 import cv2
 import numpy as np
 
-from training import tiles
 from training.clips import Clip, tuning_clips
+from training.tracer import tiles
 
 MASKED = {"DUTS-TR-Image": "DUTS-TR-Mask", "ECSSD/images": "ECSSD/ground_truth_mask"}
 PART_SHARE = 0.35
@@ -73,7 +73,7 @@ def filmed(numbered: tuple[int, Clip]) -> list[tiles.Tile]:
     for index in present[:: -(-len(present) // FRAMES_PER_CLIP)]:
         picture = pictures[index]
         picture = cv2.cvtColor(picture, cv2.COLOR_GRAY2BGR) if picture.ndim == 2 else picture
-        cut.append(tiles.cut(picture, None, tuple(truth[index]), tiles.FILMED, number, clip.fold))
+        cut.append(tiles.cut(picture, None, tuple(truth[index]), tiles.FILMED, number))
     return cut
 
 

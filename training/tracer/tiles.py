@@ -1,4 +1,4 @@
-"""Tiles: small pictures of one object each, which the network's training scenes are made from.
+"""Tiles: small pictures of one object each, which the tracer's training crops are made from.
 
 A tile is stretched so that its object's box is the middle square, a quarter of its side.
 """
@@ -17,7 +17,6 @@ OUTLINED, PART, BOXED, FILMED = range(4)
 RECORD = np.dtype(
     [
         ("kind", "i1"),
-        ("fold", "i1"),
         ("clip", "i2"),
         ("log_aspect", "f4"),
         ("corner", "i2", 2),  # of the stored pixels, which end where the photograph does
@@ -32,9 +31,7 @@ class Tile(NamedTuple):
     data: bytes
 
 
-def cut(
-    picture: Picture, mask: Picture | None, box: tuple, kind: int, clip: int = -1, fold: int = -1
-) -> Tile:
+def cut(picture: Picture, mask: Picture | None, box: tuple, kind: int, clip: int = -1) -> Tile:
     x, y, w, h = box
     shrink = min(2 * BOX / w, 1), min(2 * BOX / h, 1)  # first by area, so as not to alias
     size = max(round(picture.shape[1] * shrink[0]), 1), max(round(picture.shape[0] * shrink[1]), 1)
@@ -55,7 +52,7 @@ def cut(
     if mask is not None:
         levels = (stretched(mask) / 85).round().astype(np.uint8) * 85
         cover = cv2.imencode(".png", levels, (cv2.IMWRITE_PNG_COMPRESSION, 6))[1].tobytes()
-    return Tile((kind, fold, clip, np.log(w / h), low, (len(colours), len(cover))), colours + cover)
+    return Tile((kind, clip, np.log(w / h), low, (len(colours), len(cover))), colours + cover)
 
 
 def grounds(records: NDArray[np.void], extents: NDArray[np.float32]) -> NDArray[np.intp]:

@@ -1,20 +1,15 @@
-"""What both networks are made of, and how their weights are stored."""
+"""What the tracer is made of, and how its weights are stored."""
 
 import math
 from collections.abc import Iterator, Mapping
-from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
+
+from training.learning import Depthwise
 
 WIDTH = 64
-
-
-def fast_numbers() -> torch.autocast:
-    """16-bit floats, on a processor that has instructions for them."""
-    return torch.autocast("cpu", torch.bfloat16, torch.cpu._is_avx512_bf16_supported())
 
 
 def convolution(inputs: int, outputs: int, side: int, stride: int, groups: int = 1) -> nn.Conv2d:
@@ -29,24 +24,6 @@ def as_maps(cells: Tensor) -> Tensor:
     return cells.unflatten(1, (math.isqrt(cells.shape[1]), -1)).permute(0, 3, 1, 2)
 
 
-class Spread(torch.autograd.Function):
-    """A 5×5 convolution of each channel alone. PyTorch's own gradient takes ten times as long."""
-
-    @staticmethod
-    def forward(context: Any, maps: Tensor, taps: Tensor) -> Tensor:
-        context.save_for_backward(maps, taps)
-        return functional.conv2d(maps, taps, padding=2, groups=WIDTH)
-
-    @staticmethod
-    def backward(context: Any, slopes: Tensor) -> tuple[Tensor, Tensor]:
-        maps, taps = context.saved_tensors
-        each = slopes.flatten(0, 1)[:, None]
-        maps = maps.flatten(0, 1)[None].contiguous(memory_format=torch.channels_last)
-        by_taps = functional.conv2d(maps, each, padding=2, groups=len(each))
-        by_maps = functional.conv2d(slopes, taps.flip(2, 3), padding=2, groups=WIDTH)
-        return by_maps, by_taps.reshape(-1, *taps.shape).sum(0)
-
-
 class Block(nn.Module):
     """Mixes each channel over 5×5 cells, then the channels of each cell."""
 
@@ -56,7 +33,7 @@ class Block(nn.Module):
         self.widen, self.narrow = nn.Linear(WIDTH, 2 * WIDTH), nn.Linear(2 * WIDTH, WIDTH)
 
     def forward(self, cells: Tensor) -> Tensor:
-        mixed = as_cells(Spread.apply(as_maps(cells), self.spread.weight.to(cells.dtype)))
+        mixed = as_cells(Depthwise.apply(as_maps(cells), self.spread.weight.to(cells.dtype)))
         return cells + self.narrow(self.widen(mixed + self.spread.bias.to(cells.dtype)).relu())
 
 

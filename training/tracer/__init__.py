@@ -1,0 +1,1 @@
+"""Training the tracer of tracker/tracking/sparse/networks."""
