@@ -145,6 +145,7 @@ class Canvas(pg.PlotWidget):
             axis.setTickFont(font)
             axis.label.setFont(font)
         self.reading.setFont(font)
+        self.reading.adjustSize()
 
     def _marks(self) -> tuple[pg.GraphicsObject, ...]:
         return self.chosen, self.points, self.playhead, self._dots, self._ring

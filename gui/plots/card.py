@@ -38,6 +38,7 @@ MODELS: dict[str, str] = {
     "exponential": "Exponential",
 }
 MOST_ROWS = 3
+COLUMNS_BY_NEED = [0, 2, 6, 4, 3, 1, 5]  # the name, mean, gaps, greatest, least, now and total
 MOST_FITS = 6  # that are written out under a plot
 PLOT_LINES = 13  # of text; a plot is never lower than that
 
@@ -94,7 +95,7 @@ class Card(QWidget):
         self._fit_figures()
 
     def _fit_figures(self) -> None:
-        """Columns share the width. Where there is too little, the last ones make way."""
+        """Columns share the width. Where there is too little, the least needed make way."""
         sheet, metrics = self.figures, self.fontMetrics()
         sheet.horizontalHeader().setFixedHeight(sheet.row_height + 2)
         sheet.setFixedHeight((min(sheet.cells.rows, MOST_ROWS) + 1) * sheet.row_height + 2)
@@ -116,10 +117,13 @@ class Card(QWidget):
         )
         widths[0] = min(widths[0] + metrics.height(), 10 * metrics.height())
         room = self.width() - 8 - sheet.verticalScrollBar().sizeHint().width()
-        shown = max(int(np.count_nonzero(widths.cumsum() <= room)), 3)
+        widths[-1] = metrics.horizontalAdvance(sheet.cells.headings[-1]) + metrics.height()
+        fitting = int(np.count_nonzero(widths[COLUMNS_BY_NEED].cumsum() <= room))
+        shown = COLUMNS_BY_NEED[: max(fitting, 3)]
+        spare = max(room - int(widths[shown].sum()), 0) // len(shown)
         for column, width in enumerate(widths.tolist()):
-            sheet.setColumnHidden(column, column >= shown)
-            sheet.setColumnWidth(column, width + max(room - int(widths[:shown].sum()), 0) // shown)
+            sheet.setColumnHidden(column, column not in shown)
+            sheet.setColumnWidth(column, width + spare)
 
     def _lay_out(self) -> None:
         header, word = QHBoxLayout(), note("against")
