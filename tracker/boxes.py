@@ -24,6 +24,10 @@ def checked_box(box: Iterable[float], width: int, height: int) -> Box:
         raise InputError(f"The box {text} holds a value that is not a number.")
     if w <= 0 or h <= 0:
         raise InputError(f"The box {text} is empty: its width and height must be above zero.")
+    if max(x, y, w, h) <= 1 and max(w, h) < 1:
+        raise InputError(
+            f"The box {text} is under one pixel: a box is in pixels, not in fractions."
+        )
     if x >= width or y >= height or x + w <= 0 or y + h <= 0:
         raise InputError(f"The box {text} lies wholly outside the {width}×{height} picture.")
     if max(w, h) > MAX_BOX_TO_PICTURE * max(width, height):

@@ -1,5 +1,6 @@
 """What a tracker says about one frame."""
 
+import math
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
@@ -14,11 +15,11 @@ class State(StrEnum):
     LOST = "lost"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Estimate:
     """`box` is axis-aligned and always finite: the best guess, even when lost.
 
-    `angle` is in degrees turned since `init`, counter-clockwise on screen.
+    `angle` is in degrees turned since `init`, counter-clockwise on screen, or NaN if unknown.
     `confidence` runs from 0 to 1.
     """
 
@@ -26,6 +27,16 @@ class Estimate:
     angle: float = 0.0
     confidence: float = 1.0
     state: State = State.TRACKING
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Estimate) and self._values() == other._values()
+
+    def __hash__(self) -> int:
+        return hash(self._values())
+
+    def _values(self) -> tuple[object, ...]:
+        """Two unknown angles are equal, though two NaNs are not."""
+        return self.box, None if math.isnan(self.angle) else self.angle, self.confidence, self.state
 
 
 class Swap(NamedTuple):

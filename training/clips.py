@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tracker.evaluation.datasets import Sequence, find_sequences
+from tracker.evaluation.training_clips import TRAINING_CLIPS
+from training.crowds import Crowd
 from training.episodes import Episode
 
 SETS = {
@@ -13,24 +15,18 @@ SETS = {
     "sky": "footage/sky",
     "OTB": "otb",
 }
-# Every fourth scene of each set by name. Nothing is trained, fitted or chosen on these.
-HELD_OUT = {
-    "everyday": ("Skating1", "birds-thermal", "car-vot", "fernando-vot", "pedestrian2", "traffic"),
-    "aerial": ("S0601", "group2_2", "wakeboard10"),
-    "sky": (
-        *("IR_BIRD_017", "IR_DRONE_063", "IR_HELICOPTER_043"),
-        *("V_BIRD_004", "V_DRONE_044", "V_HELICOPTER_029"),
-    ),
-    "OTB": ("Couple", "Diving", "Football1", "Jogging-1", "Jogging-2", "MotorRolling", "Toy"),
-}
-FOLDS = 2
+TUNING_CROWDS = "MOT16-11", "PETS09-S2L1", "zebrafish-07"
 
 
 @dataclass(frozen=True)
 class Clip:
     kind: str  # a key of SETS
     sequence: Sequence
-    fold: int | None  # for cross-validation; None if held out
+
+    @property
+    def is_held_out(self) -> bool:
+        """Every fourth scene of each set, by name. Nothing is trained or fitted on these."""
+        return self.name not in TRAINING_CLIPS[self.kind]
 
     @property
     def name(self) -> str:
@@ -46,18 +42,16 @@ class Clip:
 
 
 def find_clips(data: Path) -> list[Clip]:
-    clips = []
-    for kind, folder in SETS.items():
-        scenes: dict[str, int] = {}
-        for sequence in sorted(find_sequences(data / folder), key=lambda each: each.name):
-            fold = None
-            if sequence.name not in HELD_OUT[kind]:
-                # car16_1 and car16_2 show one scene, so they share a fold.
-                scene = sequence.name if kind == "sky" else sequence.name.rstrip("0123456789_-")
-                fold = scenes.setdefault(scene, len(scenes) % FOLDS)
-            clips.append(Clip(kind, sequence, fold))
-    return clips
+    return [
+        Clip(kind, sequence)
+        for kind, folder in SETS.items()
+        for sequence in sorted(find_sequences(data / folder), key=lambda each: each.name)
+    ]
 
 
 def tuning_clips(data: Path) -> list[Clip]:
-    return [clip for clip in find_clips(data) if clip.fold is not None]
+    return [clip for clip in find_clips(data) if not clip.is_held_out]
+
+
+def tuning_crowds(data: Path) -> list[Crowd]:
+    return [Crowd.read(data / "crowds" / f"{name}.mp4") for name in TUNING_CROWDS]

@@ -16,11 +16,14 @@ class Episode(NamedTuple):
     pictures: list[Image]
     truth: Boxes  # NaN where the target cannot be seen
     is_real: bool = True
+    others: Boxes | None = None  # (frames, look-alikes, 4), where they are known
 
     def part(self, frames: slice) -> "Episode":
         """These frames, from the first in which the target can be seen."""
         first = int(np.isfinite(self.truth[frames, 0]).argmax())
-        return Episode(self.pictures[frames][first:], self.truth[frames][first:])
+        others = None if self.others is None else self.others[frames][first:]
+        pictures, truth = self.pictures[frames][first:], self.truth[frames][first:]
+        return Episode(pictures, truth, self.is_real, others)
 
     def with_hidden(self, start: int, stop: int, pictures: Sequence[Image]) -> "Episode":
         """The frames from `start` up to `stop` replaced by pictures without the target."""
@@ -67,7 +70,7 @@ def cut_away(episode: Episode, start: int, stop: int, scene: Sequence[Image]) ->
 def _behind_short_walls(
     episode: Episode, walls: Sequence[Image], rng: np.random.Generator
 ) -> Episode:
-    """A wall's first frame decides the rest, so the judge needs to see many of them."""
+    """A wall's first frame decides the rest, so the fit needs to see many of them."""
     for start in range(rng.integers(8, 25), len(episode.truth) - 8, 18):
         stop, wall = start + rng.integers(2, 6), walls[rng.integers(len(walls))]
         wall = np.roll(wall, rng.integers(500, size=2), (0, 1))

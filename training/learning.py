@@ -1,4 +1,4 @@
-"""What the training of both networks shares. It is all made for one processor core."""
+"""What the training of both networks shares. It runs on a GPU if there is one."""
 
 import time
 from collections.abc import Callable
@@ -11,17 +11,26 @@ from torch.nn import functional
 MATRIX_RATE, OTHER_RATE, DECAY = 0.008, 0.002, 0.03
 WARM_UP = 50  # steps
 REPORT_EVERY = 300  # steps
+DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+_HAS_SHORT_FLOATS = DEVICE == "cuda" or torch.cpu._is_avx512_bf16_supported()
 
 Marks = dict[str, Tensor]  # one batch's "loss", and other figures to report
 
 
 def fast_numbers() -> torch.autocast:
-    """16-bit floats, on a processor that has instructions for them."""
-    return torch.autocast("cpu", torch.bfloat16, torch.cpu._is_avx512_bf16_supported())
+    """16-bit floats, on a device that has instructions for them."""
+    return torch.autocast(DEVICE, torch.bfloat16, _HAS_SHORT_FLOATS)
 
 
-class Depthwise(torch.autograd.Function):
-    """A 5×5 convolution of each channel alone. PyTorch's own gradient takes ten times as long."""
+def depthwise(maps: Tensor, taps: Tensor) -> Tensor:
+    """A 5×5 convolution of each channel alone."""
+    if maps.is_cuda:
+        return functional.conv2d(maps, taps, padding=2, groups=len(taps))
+    return _Depthwise.apply(maps, taps)
+
+
+class _Depthwise(torch.autograd.Function):
+    """On a processor, PyTorch's own gradient takes ten times as long as this."""
 
     @staticmethod
     def forward(context: Any, maps: Tensor, taps: Tensor) -> Tensor:
@@ -50,11 +59,12 @@ class Optimiser:
         for name, weights in network.named_parameters():
             is_table = any(part in name for part in ("head", "places", "depthwise", "spread"))
             if weights.ndim > 1 and not is_table:
-                self._groups.setdefault(weights.flatten(1).shape, []).append(weights)
+                self._groups.setdefault(weights.shape, []).append(weights)
             else:
                 others.append(weights)
         self._momenta = {
-            shape: torch.zeros(len(group), *shape) for shape, group in self._groups.items()
+            shape: torch.stack(group).detach().flatten(2) * 0
+            for shape, group in self._groups.items()
         }
         self._adam = torch.optim.AdamW(others, 0, (0.9, 0.98), weight_decay=DECAY, fused=True)
 
@@ -66,15 +76,16 @@ class Optimiser:
             gradients = torch.stack([weights.grad.flatten(1) for weights in group])
             steps = gradients.lerp(self._momenta[shape].lerp_(gradients, 0.05), 0.95)
             steps = steps / (steps.norm(dim=(1, 2), keepdim=True) + 1e-12)
-            steps = steps.mT if shape[0] > shape[1] else steps
+            is_tall = steps.shape[1] > steps.shape[2]
+            steps = steps.mT if is_tall else steps
             with fast_numbers():
                 for _ in range(5):  # Newton–Schulz, towards the nearest orthogonal matrix
                     square = steps @ steps.mT
                     square = torch.baddbmm(square, square, square, beta=-4.775, alpha=2.0315)
                     steps = torch.baddbmm(steps, square, steps, beta=3.4445)
-            steps = steps.mT if shape[0] > shape[1] else steps
-            for weights, step in zip(group, steps, strict=True):
-                weights -= (step.reshape(weights.shape) + DECAY * weights) * (pace * MATRIX_RATE)
+            steps = (steps.mT if is_tall else steps).float().reshape(len(group), *shape)
+            torch._foreach_mul_(group, 1 - DECAY * pace * MATRIX_RATE)
+            torch._foreach_sub_(group, steps.unbind(), alpha=pace * MATRIX_RATE)
 
 
 def learn(
@@ -86,7 +97,7 @@ def learn(
 ) -> None:
     """`paces` are the rates of learning at the start and at the end, as shares of the full rate."""
     torch.set_flush_denormal(True)
-    optimiser, steps, means = Optimiser(network), 0, torch.zeros(())
+    optimiser, steps, means = Optimiser(network), 0, torch.zeros((), device=DEVICE)
     mark_batch()["loss"].backward()  # which may compile, so it is not timed
     began = time.monotonic()
     while (done := (time.monotonic() - began) / seconds) < 1:
@@ -99,4 +110,4 @@ def learn(
         means = means + torch.stack([*marks.values()]).detach().nan_to_num() / REPORT_EVERY
         if steps % REPORT_EVERY == 0:
             print(steps, *map("{} {:.3f}".format, marks, means), sep=", ", flush=True)
-            means = torch.zeros(())
+            means = means * 0

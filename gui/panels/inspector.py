@@ -8,6 +8,7 @@ from PySide6.QtGui import QColor, QHideEvent, QPainter, QPaintEvent, QPalette, Q
 from PySide6.QtWidgets import QWidget
 
 from gui.current import CurrentSession
+from gui.picture.overlay import RIVAL
 from gui.widgets import image_of
 from tracker.charts.palette import colour_of
 from tracker.tracking.base import Inspection
@@ -19,8 +20,10 @@ EXPLANATION = (
     "<p>The tracker explains the patch in its box as a sparse mix of templates of the target. "
     "The bar and number under each template are its coefficient.</p><p>What the templates cannot "
     "explain goes to the trivial coefficients, one for each pixel. They light up in the occlusion "
-    "map where something covers the target.</p><p>The dots in the picture are the particles, the "
-    "candidate positions. The yellow ones carry most of the weight.</p>"
+    "map where something covers the target.</p><p>Rivals are look-alikes that were seen beside the "
+    "target, or else the scenery round it. Their share of the code counts against a patch.</p>"
+    "<p>In the picture, the dots are the particles. Dashed yellow boxes are the other places where "
+    "they think the target may be, with their weights, and dashed pink boxes are rivals.</p>"
 )
 
 
@@ -32,7 +35,7 @@ class Inspector(QWidget):
         self.inspection: Inspection | None = None
         self._current = current
         self._excuse = ""
-        self.setMinimumHeight(240)
+        self.setMinimumHeight(320)
         self.setToolTip(EXPLANATION)
         current.opened.connect(self._follow_visibility)
         current.changed.connect(self._refresh)
@@ -51,7 +54,7 @@ class Inspector(QWidget):
                 painter.drawText(area, CENTRED | Qt.TextFlag.TextWordWrap, self._excuse)
                 return
             line = painter.fontMetrics().height() + 4
-            share = min(0.42 * area.height(), line + area.width() / 3 * _tallness(inspection))
+            share = min(0.3 * area.height(), line + area.width() / 3 * _tallness(inspection))
             self._paint_patches(
                 painter, inspection, QRectF(area.x(), area.y(), area.width(), share)
             )
@@ -62,7 +65,16 @@ class Inspector(QWidget):
                 area, Qt.AlignmentFlag.AlignRight, f"{len(inspection.weights):,} particles"
             )
             area.setTop(area.top() + line)
-            self._paint_templates(painter, inspection, area)
+            if len(inspection.rivals):
+                below = area.adjusted(0, 0.62 * area.height(), 0, 0)
+                area.setBottom(below.top())
+                painter.drawText(below, f"Rivals: {len(inspection.rival_boxes)} followed")
+                below.setTop(below.top() + line)
+                rivals = inspection.rivals, inspection.rival_coefficients
+                self._paint_templates(painter, inspection, *rivals, below, RIVAL, rows=1)
+            colour = QColor(colour_of(self._current.session.document.main_tracker))
+            own = inspection.templates, inspection.coefficients
+            self._paint_templates(painter, inspection, *own, area, colour, rows=2)
 
     def _paint_patches(self, painter: QPainter, inspection: Inspection, area: QRectF) -> None:
         patch, line = inspection.patch, painter.fontMetrics().height() + 4
@@ -79,17 +91,24 @@ class Inspector(QWidget):
             painter.drawText(cell.adjusted(-PAD, 0, PAD, 0), Qt.AlignmentFlag.AlignHCenter, title)
             _paint_fitted(painter, pixels, cell.adjusted(GAP / 2, line, -GAP / 2, 0))
 
-    def _paint_templates(self, painter: QPainter, inspection: Inspection, area: QRectF) -> None:
-        count, line = len(inspection.templates), painter.fontMetrics().height() + 5
-        per_row = max(PER_ROW, -(-count // 2))
+    def _paint_templates(
+        self,
+        painter: QPainter,
+        inspection: Inspection,
+        templates: NDArray[np.floating],
+        coefficients: NDArray[np.floating],
+        area: QRectF,
+        colour: QColor,
+        rows: int,
+    ) -> None:
+        count, line = len(templates), painter.fontMetrics().height() + 5
+        per_row = max(PER_ROW, -(-count // rows))
         width = area.width() / per_row
         height = min(
             area.height() / max(-(-count // per_row), 1), _tallness(inspection) * width + line
         )
-        largest = float(np.abs(inspection.coefficients).max(initial=1e-9))
-        colour = QColor(colour_of(self._current.session.document.main_tracker))
-        pairs = zip(inspection.templates, inspection.coefficients, strict=True)
-        for place, (template, coefficient) in enumerate(pairs):
+        largest = float(np.abs([1e-9, *inspection.coefficients, *coefficients]).max())
+        for place, (template, coefficient) in enumerate(zip(templates, coefficients, strict=True)):
             row, column = divmod(place, per_row)
             cell = QRectF(area.x() + column * width, area.y() + row * height, width, height)
             pixels = _grey(template, float(template.min()), float(np.ptp(template)))

@@ -23,6 +23,8 @@ from tracker.video.shapes import Shape
 WHITE, SHADE = QColor("white"), QColor(0, 0, 0, 165)
 HALO = QColor(0, 0, 0, 70)  # so that a thin line shows on any picture
 RULER = QColor("#F0E442")
+RIVAL = QColor("#CC79A7")
+LEAST_MODE = 0.05  # weight; a mode with all but this much is the box itself
 MOST_PARTICLES = 1000
 FEW_POINTS, SMOOTH_POINTS = 100, 1500  # wide lines through many points take too long to draw
 FAR = 1e6  # on screen
@@ -93,7 +95,7 @@ class Overlay:
                 painter.drawRect(QRectF(x - half, y - half, 2 * half, 2 * half))
 
     def particles(self, inspection: Inspection) -> None:
-        """Each particle's centre; those with more than their share of the weight stand out."""
+        """The particles' centres, with the heavier ones marked; their modes; and the rivals."""
         stride = math.ceil(len(inspection.weights) / MOST_PARTICLES) or 1
         points = self._on_screen(centres(inspection.particles[::stride]))
         heavy = inspection.weights[::stride] * len(inspection.weights) > 1
@@ -102,6 +104,24 @@ class Overlay:
             if chosen.any():
                 # Not drawPointsNp: Arm Linux's PySide6 6.8 crashes there under numpy 2.
                 self._painter.drawPoints(arrayToQPolygonF(*points[chosen].T))
+        for box in inspection.rival_boxes:
+            self._dashed(box, RIVAL)
+        modes = zip(inspection.modes, inspection.mode_weights, strict=True)
+        for number, (box, weight) in enumerate(modes, 1):
+            if LEAST_MODE < weight < 1 - LEAST_MODE:
+                text = (
+                    f"unseen {weight:.0%}" if number == len(inspection.modes) else f"{weight:.0%}"
+                )
+                self._pill(text, self._dashed(box, RULER).bottomLeft(), RULER)
+
+    def _dashed(self, box: Iterable[float], colour: QColor) -> QRectF:
+        x, y, w, h = box
+        rectangle = self._viewport.rectangle((x, y, w, h))
+        self._painter.setBrush(Qt.BrushStyle.NoBrush)
+        for pen in (QPen(HALO, 3), QPen(colour, 1.5, Qt.PenStyle.DashLine)):
+            self._painter.setPen(pen)
+            self._painter.drawRect(rectangle)
+        return rectangle
 
     def draft(self, line: Sequence[Point], points: Sequence[Point]) -> None:
         """A shape that is being drawn, and the points that make it."""

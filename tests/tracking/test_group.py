@@ -7,7 +7,6 @@ import pytest
 import tracker
 from tests.tracking import discs
 from tracker.boxes import overlap
-from tracker.tracking.group.course import Course
 
 
 def started(places, frame=None):
@@ -120,14 +119,3 @@ def test_mistakes_are_refused_and_change_nothing():
             mistake()
     assert group.update(frame) == started(places).update(frame)
     assert tracker.create_group().update(frame) == {}
-
-
-@pytest.mark.parametrize(("noise", "acceleration"), [(0.5, 0.0), (0.1, 1.0)])
-def test_a_course_knows_how_well_it_predicts(noise, acceleration):
-    rng, course, misses = np.random.default_rng(0), Course(0j, 30), []
-    kicks, errors = rng.normal(size=(2, 400, 2)) @ (1, 1j)
-    for place in np.cumsum(np.cumsum(kicks * acceleration) + 3) + noise * errors:
-        course.advance(1.0)
-        misses.append(abs(place - course.place) ** 2 / 2)
-        course.see(place)
-    assert np.sqrt(np.mean(misses[50:])) < 1.6 * (noise + acceleration)

@@ -24,7 +24,7 @@ def assert_sound(estimates):
     for estimate in estimates:
         assert all(isinstance(value, float) and math.isfinite(value) for value in estimate.box)
         assert min(estimate.box[2:]) > 0
-        assert math.isfinite(estimate.angle)
+        assert not math.isinf(estimate.angle)
         assert 0 <= estimate.confidence <= 1
         assert isinstance(estimate.state, State)
 
@@ -139,6 +139,10 @@ def test_misuse_gets_a_plain_error(name):
         model.update(FRAMES[0])
     with pytest.raises(InputError, match="wholly outside"):
         model.init(FRAMES[0], (WIDTH, 0, 10, 10))
+    with pytest.raises(InputError, match="in pixels"):
+        model.init(FRAMES[0], (0.3, 0.3, 0.2, 0.2))
+    with pytest.raises(InputError, match="init"):
+        model.correct(FRAMES[0], TRUTH[0])
     model.init(FRAMES[0], TRUTH[0])
     for frame, words in [
         (None, "numpy array"),

@@ -35,15 +35,6 @@ def test_moves_have_the_given_spread():
     assert particles.poses.std(axis=0) == pytest.approx(SIGMAS, rel=0.05)
 
 
-@pytest.mark.parametrize("count", [10, 25])
-def test_surrounding_particles_have_exact_moments(count):
-    particles = numbered(count)
-    particles.surround(np.ones(5), SIGMAS)
-    offsets = particles.poses - 1
-    assert particles.mean() == pytest.approx(np.ones(5))
-    assert offsets.T @ offsets / (count // 2 * 2) == pytest.approx(np.diag(SIGMAS**2), abs=1e-9)
-
-
 def test_weights_survive_huge_and_infinite_log_likelihoods():
     particles = numbered(3)
     particles.weigh(np.array([-1e6, -np.inf, -1e6 + math.log(3)]))

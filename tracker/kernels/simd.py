@@ -136,8 +136,9 @@ def whole(_typing: Any, value: Any) -> Any:
 
 @intrinsic
 def gather(_typing: Any, picture: Any, rows: Any, columns: Any, skip: Any) -> Any:
-    """For `level`: the bytes at 16 whole rows and columns of a uint8 picture, and those up to five
-    bytes further on, which come with the same load. The picture must hold at least eight.
+    """For `level`: the bytes at 16 whole rows and columns of a uint8 picture, and those `skip`
+    columns further on. The picture may have any strides. If it is contiguous, both come with one
+    load, so `skip` columns must be at most five bytes, and the picture at least eight.
     """
     long = ir.IntType(64)
     longs = ir.VectorType(long, WIDE)
@@ -150,24 +151,42 @@ def gather(_typing: Any, picture: Any, rows: Any, columns: Any, skip: Any) -> An
             return builder.lshr(words, builder.zext(builder.shl(count, each(long(3))), longs))
 
         array = context.make_array(signature.args[0])(context, builder, arguments[0])
-        strides = [each(builder.extract_value(array.strides, axis)) for axis in range(2)]
+
+        def read(offsets: Any, kind: Any) -> Any:
+            values = ir.VectorType(kind, WIDE)(ir.Undefined)
+            for lane in map(ir.IntType(32), range(WIDE)):
+                offset = builder.sext(builder.extract_element(offsets, lane), long)
+                address = builder.bitcast(builder.gep(array.data, [offset]), kind.as_pointer())
+                values = builder.insert_element(values, builder.load(address, align=1), lane)
+            return values
+
+        def packed(offsets: Any) -> Any:
+            """A grey picture has no step between channels, so its one byte is read three times."""
+            is_grey = builder.icmp_signed("==", builder.extract_value(array.shape, 2), long(1))
+            step, words = builder.select(is_grey, _INTEGERS(None), strides[2]), _INTEGERS(None)
+            for shift in (0, 8, 16):
+                levels = builder.zext(read(offsets, ir.IntType(8)), _INTEGERS)
+                words = builder.or_(words, builder.shl(levels, each(long(shift))))
+                offsets = builder.add(offsets, step)
+            return words
+
+        strides = [each(builder.extract_value(array.strides, axis)) for axis in range(3)]
         places = [builder.fptosi(along, _INTEGERS) for along in arguments[1:3]]
         wanted = builder.add(*map(builder.mul, places, strides))
-        # At the picture's end, the eight bytes are read early and shifted.
-        last = each(builder.sub(array.nitems, long(8)))
-        offsets = builder.select(builder.icmp_signed("<", wanted, last), wanted, last)
-        words = longs(ir.Undefined)
-        for lane in map(ir.IntType(32), range(WIDE)):
-            offset = builder.zext(builder.extract_element(offsets, lane), long)
-            address = builder.bitcast(builder.gep(array.data, [offset]), long.as_pointer())
-            words = builder.insert_element(words, builder.load(address, align=1), lane)
-        words = on_by(words, builder.sub(wanted, offsets))
-        pair = [words, on_by(words, each(arguments[3]))]
-        pair = [builder.bitcast(builder.trunc(one, _INTEGERS), _vector(WIDE)) for one in pair]
+        skipped = builder.mul(each(arguments[3]), strides[1])
+        if picture.layout == "C":
+            # At the picture's end, the eight bytes are read early and shifted.
+            last = each(builder.sub(array.nitems, long(8)))
+            offsets = builder.select(builder.icmp_signed("<", wanted, last), wanted, last)
+            words = on_by(read(offsets, long), builder.sub(wanted, offsets))
+            pair = [builder.trunc(one, _INTEGERS) for one in (words, on_by(words, skipped))]
+        else:
+            pair = [packed(wanted), packed(builder.add(wanted, skipped))]
+        pair = [builder.bitcast(one, _vector(WIDE)) for one in pair]
         return context.make_tuple(builder, signature.return_type, pair)
 
     signature = types.UniTuple(rows, 2)(picture, rows, columns, types.intp)
-    return (signature, build) if _holds(picture, types.uint8) else None
+    return (signature, build) if picture.dtype == types.uint8 else None
 
 
 @intrinsic

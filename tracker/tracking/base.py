@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
@@ -19,6 +19,7 @@ from tracker.tracking.settings import Settings
 
 Image = NDArray[np.uint8]
 Floats = NDArray[np.float32]
+Reals = NDArray[np.floating]
 SettingsType = TypeVar("SettingsType", bound=Settings)
 
 _DEPTHS = {"B": "uint8", "H": "uint16", "h": "int16", "e": "float", "f": "float", "d": "float"}
@@ -33,8 +34,15 @@ class Inspection:
     templates: Floats  # (templates, rows, columns)
     coefficients: Floats  # (templates,)
     patch: Floats  # (rows, columns): the chosen candidate
-    reconstruction: Floats  # the templates' account of it
+    reconstruction: Floats  # from the templates
     occlusion: Floats  # the size of its trivial coefficients; 0 where the templates suffice
+    # Only `sparse` has the rest: the rival templates, and their code when they compete with the
+    # target's; the look-alikes that it follows; and the modes, of which the last is "unseen".
+    rivals: Floats = field(default_factory=lambda: np.empty((0, 0, 0), np.float32))
+    rival_coefficients: Floats = field(default_factory=lambda: np.empty(0, np.float32))
+    rival_boxes: NDArray[np.float64] = field(default_factory=lambda: np.empty((0, 4)))
+    modes: NDArray[np.float64] = field(default_factory=lambda: np.empty((0, 4)))
+    mode_weights: NDArray[np.float64] = field(default_factory=lambda: np.empty(0))
 
 
 class Tracker(ABC, Generic[SettingsType]):
@@ -46,6 +54,7 @@ class Tracker(ABC, Generic[SettingsType]):
     """
 
     kernels: ClassVar[str | None] = None  # its entry in kernel_calls.json, if it has kernels
+    reads_any_strides: ClassVar[bool] = False  # so a reversed or cropped view needs no copy
 
     def __init__(self, settings: SettingsType, seed: int = 0) -> None:
         self.settings = settings
@@ -56,7 +65,7 @@ class Tracker(ABC, Generic[SettingsType]):
         self, frame: NDArray[Any], box: Iterable[float], time_s: float | None = None
     ) -> Estimate:
         """Start afresh on the target in `box`, which is x, y, w, h."""
-        frame = _checked_frame(frame)
+        frame = checked_frame(frame)
         start = checked_box(box, frame.shape[1], frame.shape[0])
         time_s = _checked_time(time_s)
         self.prepare()
@@ -71,11 +80,24 @@ class Tracker(ABC, Generic[SettingsType]):
         """Find the target in the next frame."""
         return self._follow(*self.admit(frame, time_s))
 
+    def correct(
+        self, frame: NDArray[Any], box: Iterable[float], time_s: float | None = None
+    ) -> Estimate:
+        """Move to `box` on the frame last given. `sparse` keeps what it has learned."""
+        if self._size is None:
+            raise InputError("Call init(frame, box) before correct(frame, box).")
+        image, time_s = self.admit(frame, time_s)
+        return self._correct(image, checked_box(box, image.shape[1], image.shape[0]), time_s)
+
+    def _correct(self, frame: Image, box: Box, time_s: float | None) -> Estimate:
+        self._start(frame, box, time_s)
+        return Estimate(box)
+
     def admit(self, frame: NDArray[Any], time_s: float | None) -> tuple[Image, float | None]:
         """Check a further frame and its time, and give them as `_follow` takes them."""
         if self._size is None:
             raise InputError("Call init(frame, box) before update(frame).")
-        frame = _checked_frame(frame)
+        frame = checked_frame(frame)
         if frame.shape[:2] != self._size:
             raise InputError(
                 f"This frame is {frame.shape[1]}×{frame.shape[0]}, "
@@ -96,17 +118,24 @@ class Tracker(ABC, Generic[SettingsType]):
             rehearse_once(self.kernels, self)
 
     def _image(self, frame: NDArray[Any]) -> Image:
-        image = self._levels.eight_bits(frame) if self._levels else np.ascontiguousarray(frame)
+        image = self._levels.eight_bits(frame) if self._levels else frame
+        if not (self.reads_any_strides and _spans_under_2gb(image)):
+            image = np.ascontiguousarray(image)
         # Always read-only, so that numba compiles each kernel for one kind of array.
         image.flags.writeable = False
         return image
 
     @abstractmethod
     def _start(self, frame: Image, box: Box, time_s: float | None) -> None:
-        """`frame` is C-contiguous, of shape (height, width, 1 or 3), and must not be kept."""
+        """`frame` has the shape (height, width, 1 or 3), and must not be kept."""
 
     @abstractmethod
     def _follow(self, frame: Image, time_s: float | None) -> Estimate: ...
+
+
+def _spans_under_2gb(image: Image) -> bool:
+    """Kernels reach pixels by 32-bit offsets."""
+    return image.flags.c_contiguous or bool(np.abs(image.strides) @ image.shape < 2**31)
 
 
 def _checked_time(time_s: float | None) -> float | None:
@@ -119,7 +148,7 @@ def _depth(frame: NDArray[Any]) -> str | None:
     return _DEPTHS.get(frame.dtype.char)
 
 
-def _checked_frame(frame: NDArray[Any]) -> NDArray[Any]:
+def checked_frame(frame: NDArray[Any]) -> NDArray[Any]:
     """A view of shape (height, width, 1 or 3)."""
     if not isinstance(frame, np.ndarray):
         raise InputError(f"A frame must be a numpy array, not {type(frame).__name__}.")

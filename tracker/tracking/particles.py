@@ -1,11 +1,9 @@
-"""The particle filter under every tracker of ours.
+"""Poses, and the plain particle filter of the baselines.
 
 A pose is five numbers: the centre's x and y in pixels, the logarithms of the size √(w·h) and
-of the aspect w/h, and the angle in radians, counter-clockwise on screen. Trackers differ in
-where they put the particles and how they score them.
+of the aspect w/h, and the angle in radians, counter-clockwise on screen.
 """
 
-import functools
 import math
 
 import numpy as np
@@ -14,7 +12,6 @@ from numpy.typing import NDArray
 from tracker.estimate import Box
 
 X, Y, LOG_SIZE, LOG_ASPECT, ANGLE = range(5)
-PATTERNS = 32
 Poses = NDArray[np.float64]  # one pose, or one in each row
 
 
@@ -39,18 +36,8 @@ def box_of(pose: Poses) -> Box:
     return x - w / 2, y - h / 2, w, h
 
 
-@functools.lru_cache(4)
-def _patterns(count: int) -> NDArray[np.float64]:
-    """Sets of Gaussian draws, each whitened and mirrored."""
-    pairs, odd = divmod(count, 2)
-    draws = np.random.default_rng(0).standard_normal((PATTERNS, pairs, 5))
-    left, _, right = np.linalg.svd(draws, full_matrices=False)
-    half = left @ right * math.sqrt(max(pairs, 5))
-    return np.concatenate([half, -half, np.zeros((PATTERNS, odd, 5))], axis=1)
-
-
 class ParticleFilter:
-    """Weighted poses. A frame is `move` or `surround`, `weigh`, `best` or `mean`, `resample`."""
+    """Weighted poses. A frame is `move`, `weigh`, `best` or `mean`, `resample`."""
 
     def __init__(self, pose: Poses, count: int, rng: np.random.Generator) -> None:
         self.poses = np.tile(pose, (count, 1))
@@ -64,14 +51,6 @@ class ParticleFilter:
     def move(self, sigmas: NDArray[np.float64]) -> None:
         """Add Gaussian noise."""
         self.poses += self._rng.standard_normal(self.poses.shape) * sigmas
-
-    def surround(self, pose: Poses, sigmas: NDArray[np.float64]) -> None:
-        """Spread the particles around `pose`, with exactly that mean and no correlations.
-
-        With few particles, chance would otherwise pass an error in position on to the size.
-        """
-        pattern = _patterns(len(self.poses))[int(self._rng.random() * PATTERNS)]
-        self.poses = pose + pattern * sigmas
 
     def weigh(self, log_likelihoods: NDArray[np.floating]) -> None:
         """Set the weights. At least one log-likelihood must be finite."""

@@ -47,6 +47,7 @@ def play(model: Any, box: tuple[int, ...], channels: int, hidden_frames: int) ->
     model.init(next(frames), box)
     for frame in frames:
         model.update(frame)
+    model.update(frame[::-1])  # a view with other strides
     model.inspect()
 
 

@@ -14,7 +14,7 @@ def setting(default: float, low: float, high: float, explanation: str) -> Any:
 
 
 def _particles(default: int) -> Any:
-    explanation = "Candidate poses tried on each frame. More is steadier and slower."
+    explanation = "Hypotheses kept on each frame. More is steadier and slower."
     return setting(default, 4, MAX_PARTICLES, explanation)
 
 
@@ -45,7 +45,7 @@ class Settings:
 
 @dataclass(frozen=True)
 class SparseSettings(Settings):
-    particles: int = _particles(16)
+    particles: int = _particles(96)
     lam: float = _lam(0.003)
     gamma: float = _gamma(0.9)
 

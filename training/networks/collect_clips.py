@@ -15,7 +15,7 @@ from training.crowds import Crowd, find_crowds
 from training.networks.packs import Entry, Kind, compressed, packed
 
 FRAMES_PER_CLIP, FRAMES_PER_CROWD = 70, 200
-CROWDS = "MOT16-11", "PETS09-S2L1"
+CROWDS = ("MOT16-11",)
 REACH = 2.6  # box sides round the target's centre
 
 

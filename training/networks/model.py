@@ -10,10 +10,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from training.learning import Depthwise
+from training.learning import DEVICE, depthwise
 
 VIEW, CELLS, SPAN = 96, 12, 3
-STEM, WIDTH, HIDDEN = 32, 96, 192
+STEM, WIDTH, HIDDEN = 32, 64, 128
 HEADS, HEAD_WIDTH = 2, 32
 TEMPLATE_SIDE, DESCRIBED_SIDE, DESCRIPTOR = 8, 4, 64
 MASK_SIDE = 4  # samples along a cell, in the outline that is learned as a second task
@@ -26,34 +26,38 @@ HEAD_OFFSETS = (-3.0, 0.0, 1.0, -0.5, -0.5, 0.5, 0.5, *[-2.5] * 4, *[0.0] * 21)
 
 
 class _Clamp(torch.autograd.Function):
-    """The gradient is found from the output, which is kept anyway. PyTorch's own keeps a mask,
-    and that doubles the time of a step.
+    """Rounds to `step`, as the tracker will, and clamps. The gradient passes the rounding.
+
+    It is found from the output, which is kept anyway. PyTorch's own clamp keeps a mask, and that
+    doubles the time of a step.
     """
 
     @staticmethod
-    def forward(context: Any, values: Tensor, low: float, high: float) -> Tensor:
-        context.low, context.high, clamped = low, high, values.clamp(low, high)
+    def forward(context: Any, values: Tensor, low: float, high: float, step: float) -> Tensor:
+        rounded = (values / step).round() * step if step else values
+        context.low, context.high, clamped = low, high, rounded.clamp(low, high)
         context.save_for_backward(clamped)
         return clamped
 
     @staticmethod
-    def backward(context: Any, slopes: Tensor) -> tuple[Tensor, None, None]:
+    def backward(context: Any, slopes: Tensor) -> tuple[Tensor, None, None, None]:
         clamped = context.saved_tensors[0].float()
         is_free = ((clamped - context.low) * (context.high - clamped) * 1e6).clamp(max=1)
-        return (slopes * is_free).to(slopes.dtype), None, None
+        return (slopes * is_free).to(slopes.dtype), None, None, None
 
 
 def signed(values: Tensor) -> Tensor:
-    return _Clamp.apply(values, -64 * SIGNED_STEP, 63 * SIGNED_STEP)
+    return _Clamp.apply(values, -64 * SIGNED_STEP, 63 * SIGNED_STEP, SIGNED_STEP)
 
 
 def rectified(values: Tensor) -> Tensor:
-    return _Clamp.apply(values, 0.0, 5.28125)  # 127 steps, as near as 16-bit floats have it
+    highest = 5.28125  # 127 steps, as near as 16-bit floats have it
+    return _Clamp.apply(values, 0.0, highest, RECTIFIED_STEP)
 
 
 def steps(count: int) -> Tensor:
     """The centres of `count` equal steps from −0.5 to 0.5."""
-    return (torch.arange(count) + 0.5) / count - 0.5
+    return (torch.arange(count, device=DEVICE) + 0.5) / count - 0.5
 
 
 def grid(count: int) -> Tensor:
@@ -77,7 +81,7 @@ def pooled(cells: Tensor, edges: Tensor, side: int) -> Tensor:
     low, high = edges[..., :2, None], edges[..., 2:, None]
     places = (low + high) / 2 + (high - low) * steps(side)
     places = (places * (CELLS / SPAN) + (CELLS - 1) / 2).clamp(0, CELLS - 1)
-    shares = (1 - (places[..., None] - torch.arange(CELLS)).abs()).relu()
+    shares = (1 - (places[..., None] - torch.arange(CELLS, device=DEVICE)).abs()).relu()
     shares = shares[:, :, 1, :, None, :, None] * shares[:, :, 0, None, :, None, :]
     return (shares.reshape(len(cells), -1, CELLS**2) @ cells).reshape(-1, side**2, WIDTH)
 
@@ -129,7 +133,7 @@ class Block(nn.Module):
 
     def forward(self, cells: Tensor) -> Tensor:
         maps = cells.unflatten(1, (CELLS, CELLS)).permute(0, 3, 1, 2)
-        maps = Depthwise.apply(maps, self.depthwise.weight.to(cells.dtype))
+        maps = depthwise(maps, self.depthwise.weight.to(cells.dtype))
         mixed = signed(self.depthwise.norm(maps.permute(0, 2, 3, 1).contiguous())).flatten(1, 2)
         return cells + self.out(rectified(self.hidden(mixed)))
 
@@ -170,7 +174,7 @@ class Stage(nn.Module):
         )
         shares = (asked @ (keys * HEAD_WIDTH**-0.5).mT).softmax(-1)
         read = (shares.to(values.dtype) @ values).transpose(1, 2).flatten(2)
-        gated = read * _Clamp.apply(queries, -1.0, 1.0)
+        gated = read * _Clamp.apply(queries, -1.0, 1.0, 0.0)
         return self.blocks(cells + self.merge(torch.cat([read, gated], -1)))
 
 
@@ -181,7 +185,7 @@ class Template(nn.Module):
         super().__init__()
         self.norm, self.hidden = Norm(WIDTH), nn.Linear(WIDTH, HIDDEN)
         self.out = nn.Linear(HIDDEN, 2 * 3 * HEADS * HEAD_WIDTH, bias=False)
-        places = 4 * grid(TEMPLATE_SIDE)
+        places = 4 * grid(TEMPLATE_SIDE).cpu()
         inside = (places.abs().amax(1, keepdim=True) < 1) * 2.0 - 0.5
         features = torch.cat([places, inside, places * (inside > 0) * 2], 1)
         self.places_in = nn.Parameter(features @ torch.randn(5, WIDTH) * 0.15)
@@ -218,7 +222,7 @@ class Network(nn.Module):
         self.stem = nn.ModuleList(
             [FirstConvolution(), Convolution(STEM, STEM, 3, 1), Convolution(STEM, WIDTH, 4, 2)]
         )
-        self.encoder = nn.Sequential(*(Block() for _ in range(4)))
+        self.encoder = nn.Sequential(*(Block() for _ in range(3)))
         self.aspect = nn.Parameter(torch.randn(WIDTH) * 0.2)
         self.template, self.descriptor = Template(), Descriptor()
         self.stages = nn.ModuleList(Stage(blocks) for blocks in (2, 1, 2))

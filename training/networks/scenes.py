@@ -18,7 +18,7 @@ from training.networks.chance import VIEWS, Chance
 from training.networks.model import SPAN
 from training.networks.packs import Kind
 from training.networks.render import WAVES, Plan
-from training.networks.tiles import ALIKE, BANDS, GROUPS, NEIGHBOURS, SHARES, Tiles
+from training.networks.tiles import ALIKE, BANDS, GROUPS, NEIGHBOURS, Tiles
 
 ACTORS = 5
 
@@ -53,9 +53,7 @@ class _Scenes:
     def _cast(self) -> None:
         """Each actor's own tile, and the one that shows it in each view."""
         stock, chance = self.tiles, self.chance
-        totals = torch.zeros(len(GROUPS)).index_add(0, stock.group, stock.weight)
-        weights = stock.weight * (torch.tensor([*SHARES.values()]) / totals)[stock.group]
-        self.target = target = chance.pick(weights)
+        self.target = target = chance.pick(stock.weight)
         is_masked = stock.kind[target] == Kind.MASKED
         self.is_drawn, self.is_filmed = self._is("drawn"), self._is("filmed", "crowds")
         self.is_silhouette = is_masked & chance.happens(0.12) & ~self._is("pedestrian")

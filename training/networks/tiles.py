@@ -14,6 +14,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from training.learning import DEVICE
 from training.networks import markers, packs
 from training.networks.packs import MASK_SIDE, Bytes, Kind, Pack
 
@@ -52,7 +53,7 @@ class Tiles(NamedTuple):
     bands: Tensor  # (BANDS, 3): the object's mean colour, from top to bottom
     neighbours: Tensor  # (NEIGHBOURS, 4): centres and sides of its like in the picture, or zeros
     is_ground: Tensor
-    weight: Tensor  # how often it is the target, beside others of its group
+    weight: Tensor  # how often it is the target
     frames: Tensor  # the first tile of its track, and how many there are
     alike: Tensor  # (ALIKE,): others of its category that are near in shape, colour or both
     has_category: Tensor
@@ -191,8 +192,11 @@ def cut(folder: Path) -> dict[str, np.ndarray]:
     return table | {"pixels": pixels, "start": np.cumsum(sizes) - sizes}
 
 
-def load(folder: Path) -> Tiles:
-    """The tiles of the packs in `folder`, where they are also kept for the next run."""
+def load(folder: Path, has_clips: bool) -> Tiles:
+    """The tiles of the packs in `folder`, where they are also kept for the next run.
+
+    Without `has_clips`, no frame of an annotated clip is ever shown.
+    """
     kept = folder / "tiles"
     if not kept.exists():
         table = cut(folder)
@@ -208,12 +212,18 @@ def load(folder: Path) -> Tiles:
     table["weight"] = np.where(table["is_truncated"], 0.4, 1) / table["frames"][:, 1]
     table["weight"] *= np.where(np.isin(table["category"], FURNITURE), 0.25, 1)
     table["weight"] *= np.where(table["log_aspect"] < -0.5, 2, 1)  # people, mostly
+    table["weight"] *= has_clips | (table["kind"] != Kind.FILMED)
+    totals = np.bincount(table["group"], table["weight"], len(GROUPS)) + 1e-9
+    table["weight"] *= (np.array([*SHARES.values()]) / totals)[table["group"]]
     table["bends"] = np.isin(table["category"], ("larva", "fly"))
     table["has_category"] = table["category"] != ""
     _, category, counts = np.unique(table["category"], return_inverse=True, return_counts=True)
     table["category"] = np.where(counts[category] < 20, -1, category)
-    tensors = {key: torch.from_numpy(array) for key, array in table.items()}
+    tensors = {key: torch.from_numpy(array).to(DEVICE) for key, array in table.items()}
     tensors = {key: t.float() if t.is_floating_point() else t for key, t in tensors.items()}
+    # A photograph's look-alike is never a frame of a clip, nor the other way round.
+    is_filmed = tensors["kind"] == Kind.FILMED
+    tensors["category"] = 2 * tensors["category"] + is_filmed
     tensors["alike"] = _alike(tensors)
     return Tiles(**{key: tensors[key] for key in Tiles._fields})
 
@@ -231,7 +241,7 @@ def _alike(table: dict[str, Tensor]) -> Tensor:
         )
         for third, features in enumerate((shape[members], both[members], colour[members])):
             distances = torch.cdist(features, features) + penalty + torch.rand_like(penalty) * 0.3
-            ranks = torch.arange(ALIKE // 3) % len(members)
+            ranks = torch.arange(ALIKE // 3, device=DEVICE) % len(members)
             nearest = distances.topk(min(ALIKE // 3, len(members)), largest=False).indices
             alike[members, third::3] = members[nearest[:, ranks]]
     return alike

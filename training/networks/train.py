@@ -105,7 +105,7 @@ def main() -> None:
         if steps % SAVE_EVERY == 0:
             save()
 
-    source = batches(tiles.load(arguments.packs))
+    source = batches(tiles.load(arguments.packs, True))
     learn(
         network,
         lambda: _marked(network, *next(source)),

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from training.learning import Depthwise
+from training.learning import depthwise
 
 WIDTH = 64
 
@@ -33,7 +33,7 @@ class Block(nn.Module):
         self.widen, self.narrow = nn.Linear(WIDTH, 2 * WIDTH), nn.Linear(2 * WIDTH, WIDTH)
 
     def forward(self, cells: Tensor) -> Tensor:
-        mixed = as_cells(Depthwise.apply(as_maps(cells), self.spread.weight.to(cells.dtype)))
+        mixed = as_cells(depthwise(as_maps(cells), self.spread.weight.to(cells.dtype)))
         return cells + self.narrow(self.widen(mixed + self.spread.bias.to(cells.dtype)).relu())
 
 
@@ -54,7 +54,7 @@ def arrays_of(network: nn.Module) -> dict[str, np.ndarray]:
     arrays = {}
     for name, (weights, *bias) in _as_stored(network):
         weights = torch.cat([weights.flatten(0, -2), bias[0][None]]) if bias else weights
-        arrays[name] = weights.half().numpy()
+        arrays[name] = weights.half().cpu().numpy()
     return arrays
 
 

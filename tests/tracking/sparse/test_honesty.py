@@ -44,12 +44,13 @@ def test_nothing_is_learned_in_doubt():
     model.init(*shots[0])
     for frame, _ in shots[1:21]:
         model.update(frame)
-    templates, filter_taps = model.inspect().templates, model._locator.proposal._taps.copy()
-    colours = model._locator.colour_model._histograms.copy()
+    locator = model.models.proposer.locator
+    templates, filter_taps = model.inspect().templates, locator.filter._taps.copy()
+    colours = locator.colours._histograms.copy()
     assert "tracking" not in states_of([model.update(frame) for frame, _ in shots[21:60]])
     assert np.array_equal(model.inspect().templates, templates)
-    assert np.array_equal(model._locator.proposal._taps, filter_taps)
-    assert np.array_equal(model._locator.colour_model._histograms, colours)
+    assert np.array_equal(locator.filter._taps, filter_taps)
+    assert np.array_equal(locator.colours._histograms, colours)
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -64,8 +65,8 @@ def test_a_target_that_walks_behind_a_pillar_is_not_exchanged_for_it(seed):
 
 
 @pytest.mark.parametrize("speed", [2, 12])
-@pytest.mark.parametrize(("x", "y", "width"), [(60, 60, 40), (240, 270, 30), (420, 150, 52)])
-def test_a_target_that_leaves_is_lost_and_found_wherever_it_returns(speed, x, y, width):
+@pytest.mark.parametrize(("x", "y", "width"), [(30, 60, 40), (240, 290, 30), (430, 150, 52)])
+def test_a_target_that_leaves_is_lost_and_found_at_any_edge(speed, x, y, width):
     leaving = [paste(GROUND, TARGET, place, 160) for place in range(380, 502, speed)]
     away = [(GROUND, leaving[-1][1])] * 40
     back = [paste(GROUND, TARGET, x + n / 2, y, width) for n in range(30)]

@@ -10,10 +10,10 @@ from tests.tracking.scenes import boxes_of
 from tests.tracking.sparse.stage import badge, filmed, landscape, paste
 from tracker.boxes import centre_errors
 from tracker.tracking.particles import pose_of
-from tracker.tracking.sparse.grid import Grid
-from tracker.tracking.sparse.movement import Movement
+from tracker.tracking.sparse.appearance.grid import Grid
 from tracker.tracking.sparse.parameters import Parameters
 from tracker.tracking.sparse.pixels import halved
+from tracker.tracking.sparse.proposals.movement import Movement
 
 GROUND, TARGET = landscape(), badge()
 
@@ -23,7 +23,8 @@ def pulls(first, second, box):
     grid = Grid(pose, parameters)
     crops = [grid.crop(read_only(frame), pose, grid.window) for frame in (first, second)]
     movement = Movement(grid, crops[0], pose, parameters)
-    return grid, movement.watch(crops[1], pose, np.full(grid.window, 0.5, np.float32), True)
+    moved = movement.measure(crops[1], pose, np.full(grid.window, 0.5, np.float32), True)
+    return grid, moved.amounts * moved.weight
 
 
 def read_only(frame):

@@ -9,10 +9,11 @@ from hypothesis import strategies as st
 from tracker.kernels.jit import kernel
 from tracker.kernels.simd import load, spread, store, total
 from tracker.tracking.particles import pose_of
-from tracker.tracking.sparse import features, regression, spectra
-from tracker.tracking.sparse.grid import Grid
+from tracker.tracking.sparse.appearance import features, spectra
+from tracker.tracking.sparse.appearance.grid import Grid
 from tracker.tracking.sparse.parameters import Parameters
-from tracker.tracking.sparse.proposal import Proposal
+from tracker.tracking.sparse.proposals import regression
+from tracker.tracking.sparse.proposals.correlation import CorrelationFilter
 
 ROWS, COLUMNS = np.arange(10) - 4.5, np.arange(14) - 6.5
 VERTICAL, HORIZONTAL = (np.arange(4) + 0.5) * 0.6, (np.arange(16) - 7.5) * 0.3
@@ -81,7 +82,7 @@ def test_the_regression_matches_a_dense_solve():
 def test_the_filter_peaks_where_its_target_has_moved_in_a_window_and_in_a_scan():
     grid = Grid(pose_of((0, 0, 30, 50)), Parameters())
     world, (rows, columns) = normal(0, 80, 80, 16), grid.window
-    proposal = Proposal(grid, Parameters())
+    proposal = CorrelationFilter(grid, Parameters())
     proposal.learn(proposal.spectrum(world[10 : 10 + rows, 10 : 10 + columns].copy()), 0, 0, 1)
     response = proposal.respond(proposal.spectrum(world[12 : 12 + rows, 7 : 7 + columns].copy()))
     peak = np.unravel_index(response.argmax(), response.shape)

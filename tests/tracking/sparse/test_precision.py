@@ -29,11 +29,11 @@ def marker(reach, texture, radii, side=28, seed=0):
 @pytest.mark.parametrize(
     ("reach", "texture", "most_error"), [(0, 0, 0.02), (50, 0, 0.03), (50, 14, 0.07)]
 )
-def test_a_marker_is_placed_to_hundredths_of_a_pixel_and_does_not_turn(reach, texture, most_error):
+def test_a_marker_is_placed_to_hundredths_of_a_pixel_and_has_no_angle(reach, texture, most_error):
     frames, truth = marker(reach, texture, [12] * 150)
     estimates = play("sparse", frames, truth[0])
     assert np.sqrt(np.mean(centre_errors(boxes_of(estimates), truth) ** 2)) < most_error
-    assert max(abs(estimate.angle) for estimate in estimates) < 5
+    assert np.isnan([estimate.angle for estimate in estimates[1:]]).all()
     assert states_of(estimates) == {"tracking"}
 
 

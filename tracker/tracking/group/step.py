@@ -1,25 +1,35 @@
-"""One frame for a group. All that lasts is in its members, so any may join or leave."""
+"""One frame for a group. All that lasts is in its members, so any may join or leave.
+
+Each member runs the filter that it would run alone. Those that it touches are its rivals, with
+their own motion and descriptors. Between weighing and concluding, no object is left to two.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tracker.boxes import overlap
-from tracker.estimate import Box, Estimate, State
+from tracker.estimate import Box, State
 from tracker.tracking.base import Image
-from tracker.tracking.group.contest import LEAP, SAME_OBJECT, Contest
-from tracker.tracking.group.gallery import likenesses
-from tracker.tracking.group.member import HIDDEN_FOR, Member, Verdict, centre_of, cover_of
+from tracker.tracking.group import encounters
+from tracker.tracking.group.exclusion import SAME_OBJECT, Pair, exclude
+from tracker.tracking.group.member import Member
+from tracker.tracking.group.neighbours import are_near, touching
+from tracker.tracking.sparse.hypotheses.likelihood import Posterior
+from tracker.tracking.sparse.hypotheses.motion import COLUMNS, VX, VY
+from tracker.tracking.sparse.hypotheses.prediction import Prediction
 
 Suspect = tuple[int, Member, Member]  # a frame, and the two that may have changed places on it
 Spread = Callable[[Callable[[Member], Any], Sequence[Member]], Iterable[Any]]  # like `map`
 
 INSIDE = 0.8  # of a box that is drawn within another
-SHARED = 0.5  # overlap
-COMPARED, UNLIKE = 10, -0.7  # how many others, and the log-odds beside the likeliest of them
+
+
+class Interactions(NamedTuple):
+    suspects: list[Suspect]
+    contacts: list[Pair]  # any other two went on as each would have without the other
 
 
 def step(
@@ -28,26 +38,46 @@ def step(
     time_s: float | None,
     number: int,
     spread: Spread = map,
-) -> tuple[dict[Member, Estimate], list[Suspect]]:
-    """The results depend neither on the order of `members` nor on how `spread` shares out work."""
+) -> Interactions:
+    """Sets each member's `latest`. Neither their order nor `spread`'s sharing out changes it."""
     members = sorted(members, key=lambda member: member.key)
     frames, time_s = _admitted(members, frame, time_s)
     _introduce(members)
-    list(spread(lambda member: member.propose(frames[member], time_s), members))
-    for member in members if len(members) > 1 else ():
-        _vet(member, members, frames[member])
-    verdicts = {member: Verdict(member.candidates[0]) for member in members}
-    suspects = []
-    if rivals := _rivals(members):
-        contest = Contest(rivals, frames, number)
-        verdicts |= contest.decide()
-        suspects = contest.suspects
-    committed = spread(lambda member: member.commit(frames[member], verdicts[member]), members)
-    estimates = dict(zip(members, committed, strict=True))
-    if rivals:
-        _keep_apart(list(rivals), estimates)
-    _part(members, estimates)
-    return estimates, suspects
+    contacts: list[Pair] = []
+    neighbours: dict[Member, list[Member]] = {member: [] for member in members}
+    for first, second in _about_to_touch(members):
+        encounters.meet(first, second)
+        for member, other in ((first, second), (second, first)):
+            neighbours[member].append(other)
+            member.model.models.gallery.add_rival(other.model.models.gallery.latest)
+
+    def weigh(member: Member) -> tuple[Prediction, Posterior]:
+        states = np.reshape(
+            [m.model.modes.strongest.state for m in neighbours[member]], (-1, COLUMNS)
+        )
+        prediction = member.model.predict(frames[member], time_s, states)
+        return prediction, member.model.weigh(frames[member], prediction)
+
+    weighed = dict(zip(members, spread(weigh, members), strict=True))
+    changed, competing = exclude({member: posterior for member, (_, posterior) in weighed.items()})
+
+    def conclude(member: Member) -> None:
+        prediction, posterior = weighed[member]
+        encounters.advance(member, prediction.clock)
+        member.latest = member.model.conclude(
+            frames[member], prediction, changed.get(member, posterior)
+        )
+        member.age, member.was_troubled = (
+            member.age + 1,
+            member.was_troubled or not member.is_tracking,
+        )
+
+    list(spread(conclude, members))
+    by_key = {member.key: member for member in members}
+    for member in members:
+        linked = (by_key.get(key) for key in (*member.encounters, *sorted(member.companions)))
+        contacts += [(member, other) for other in linked if other and member.key < other.key]
+    return Interactions(_review(members, number), list(dict.fromkeys(contacts + competing)))
 
 
 def _admitted(
@@ -69,77 +99,50 @@ def _introduce(members: list[Member]) -> None:
     """
     if all(member.age for member in members):
         return
-    for a, b in _touching([member.box for member in members]):
+    for a, b in touching([member.latest.box for member in members]):
         old, new = sorted((members[a], members[b]), key=lambda member: -member.age)
-        is_inside = max(cover_of(new.box, old.box), cover_of(old.box, new.box)) > INSIDE
-        is_same = overlap(new.box, old.box) > SAME_OBJECT
-        if new.age == 0 and (not old.was_troubled if is_same else is_inside):
+        is_same = overlap(new.latest.box, old.latest.box) > SAME_OBJECT[1]
+        is_inside = _share_inside(new.latest.box, old.latest.box) > INSIDE
+        if new.age == 0 and new.is_drawn and (not old.was_troubled if is_same else is_inside):
             new.companions.add(old.key)
             old.companions.add(new.key)
 
 
-def _vet(member: Member, members: list[Member], frame: Image) -> None:
-    """Disbelieve a find, far from the target's course, that looks more like one of the others."""
-    for candidate in member.candidates:
-        place = centre_of(candidate.box)
-        if candidate.evidence > 0 and not (
-            member.is_present and member.course.likelihood(place) > LEAP
-        ):
-            others = [m for m in members if m is not member and m.key not in member.companions]
-            others.sort(key=lambda other: abs(centre_of(other.box) - place))
-            galleries = [each.gallery for each in (member, *others[:COMPARED])]
-            if likenesses(frame, candidate.box, galleries, member.model.settings)[0] < UNLIKE:
-                candidate.evidence = member.model.parameters.follow_above
-                member.candidates = sorted(member.candidates, key=lambda each: -each.evidence)
+def _share_inside(first: Box, second: Box) -> float:
+    """Of the smaller box, in the larger."""
+    areas, shared = (first[2] * first[3], second[2] * second[3]), overlap(first, second)
+    return shared / (1 + shared) * sum(areas) / min(areas)
 
 
-def _rivals(members: list[Member]) -> dict[Member, list[Member]]:
-    """Those whose claims touch, or whose encounter goes on. Members with none are left out."""
-    if len(members) < 2:
-        return {}
-    claims = [(n, c.box) for n, member in enumerate(members) for c in member.candidates]
-    claims += [(n, member.expected) for n, member in enumerate(members) if member.is_present]
-    links = {(claims[a][0], claims[b][0]) for a, b in _touching([box for _, box in claims])}
-    places = {member.key: n for n, member in enumerate(members)}
-    links |= {
-        (n, places[key]) for n, m in enumerate(members) for key in m.encounters if key in places
-    }
-    rivals: dict[Member, list[Member]] = {}
-    for a, b in sorted(links | {(b, a) for a, b in links}):
-        if a != b and members[b].key not in members[a].companions:
-            rivals.setdefault(members[a], []).append(members[b])
-    return rivals
+def _about_to_touch(members: list[Member]) -> list[Pair]:
+    """Those whose boxes may meet within a frame, at the speeds that they have."""
+    present = [member for member in members if member.latest.state is not State.LOST]
+    if len(present) < 2:
+        return []
+    boxes = np.array([member.latest.box for member in present])
+    velocities = np.array([member.model.modes.strongest.state[VX : VY + 1] for member in present])
+    swept = np.hstack([boxes[:, :2] + np.minimum(velocities, 0), boxes[:, 2:] + abs(velocities)])
+    pairs = touching(swept)
+    pairs = pairs[are_near(*boxes[pairs.T])].tolist()
+    return [
+        (present[a], present[b]) for a, b in pairs if present[b].key not in present[a].companions
+    ]
 
 
-def _touching(boxes: list[Box]) -> list[list[int]]:
-    """The pairs that do, each once."""
-    x, y, w, h = np.array(boxes).T
-    starts_before = (x[:, None] < x + w) & (y[:, None] < y + h)
-    pairs = np.argwhere(starts_before & starts_before.T)
-    return pairs[pairs[:, 0] < pairs[:, 1]].tolist()
-
-
-def _keep_apart(members: list[Member], estimates: dict[Member, Estimate]) -> None:
-    """Settling a pose can bring two boxes together that were assigned apart."""
-    for a, b in _touching([member.box for member in members]):
-        first, second = pair = members[a], members[b]
-        both_seen = estimates[first].state is estimates[second].state is State.TRACKING
-        if (
-            both_seen
-            and overlap(first.box, second.box) > SHARED
-            and second.key not in first.companions
-        ):
-            behind = min(pair, key=lambda member: estimates[member].confidence)
-            estimates[behind] = replace(estimates[behind], confidence=0.5, state=State.OCCLUDED)
-
-
-def _part(members: list[Member], estimates: dict[Member, Estimate]) -> None:
-    """Companions that are seen apart were two things all along. Those long missing meet nobody."""
-    present = {member.key: member for member in members if member.unseen <= HIDDEN_FOR}
+def _review(members: list[Member], number: int) -> list[Suspect]:
+    """Companions that are seen apart were two things all along. One that is lost meets nobody."""
+    present, suspects = {m.key: m for m in members if m.latest.state is not State.LOST}, []
     for member in members:
-        for key in [k for k in member.encounters if k not in present or member.key not in present]:
-            del member.encounters[key]
+        for key in list(member.encounters):
+            other = present.get(key)
+            if not other or member.key not in present or member.key not in other.encounters:
+                del member.encounters[key]
+            elif (
+                member.key < key and (frame := encounters.review(member, other, number)) is not None
+            ):
+                suspects.append((frame, member, other))
         for other in [present[key] for key in member.companions if key in present]:
-            both_seen = estimates[member].state is estimates[other].state is State.TRACKING
-            if both_seen and not cover_of(member.box, other.box):
+            both_seen = member.is_tracking and other.is_tracking
+            if both_seen and not overlap(member.latest.box, other.latest.box):
                 member.companions.remove(other.key)
+    return suspects

@@ -1,23 +1,46 @@
-"""Every tunable number of the default tracker, in one frozen object.
+"""The default tracker's tuned numbers. One set serves every video.
 
-One set serves every video. The ablation and the fitting in training/ vary it with
-`dataclasses.replace`. Sizes are the target's, √(w·h), and evidence is in log-odds.
+Sizes are the target's, √(w·h), and rates are per frame. The ablation and the fitting in training/
+vary `Parameters` with `dataclasses.replace`. The constants above it are compiled into kernels.
 """
 
 from dataclasses import dataclass
 from pathlib import Path
 
-from tracker.tracking.sparse.coder import Coder
+# Motion. Each particle draws its own levels from these ranges, evenly in the logarithm.
+JITTERS = 0.005, 0.3  # sizes: a frame's random shift, as by a shaking camera
+AGILITIES = 0.002, 0.5  # sizes: a frame's random acceleration
+TREND_RATES = 0.05, 0.3  # how quickly the growth and the spin adapt
+REDRAW_RATE = 0.06
+TREND_TRUST = 0.8  # the share of a growth or a spin that is carried on
+SLOW_TREND = 0.02  # a slower one is mostly noise
+GATE = 0.15  # sizes: how far a box's centre may be from the true one
+SHAPE_GATE = 0.5  # the same for the logarithm of its size
+CONTACT = 0.9  # sizes between the centres of two things that touch
+BOUNCE_SHARE = 0.3  # of the particles that touch another thing
 
-WEIGHTS = Path(__file__).with_name("weights")
+# Being in view, hidden or gone.
+HIDE_RATE = 0.02
+REAPPEAR_RATE = 0.1
+RETURN_RATE = 0.02  # into the picture
+STOP_RATE = 0.03
+JUMP_ODDS = 0.002  # of its being at any one far place, against its being unseen
+LEFT_BELOW = 0.4  # the share of the box in the picture, beside the first box's
+EDGE_BAND = 0.2  # of the picture's shorter side: where a target that has left can come back
+
+_HERE = Path(__file__).parent
 
 
 @dataclass(frozen=True)
 class Parameters:
     # What has been trained.
-    network: Path = WEIGHTS / "network.npz"
-    tracer: Path = WEIGHTS / "tracer.npz"
-    judge: Path = WEIGHTS / "judge.npz"
+    network: Path = _HERE / "networks" / "weights" / "network.npz"
+    tracer: Path = _HERE / "networks" / "weights" / "tracer.npz"
+    likelihood: Path = _HERE / "hypotheses" / "likelihood.npz"
+
+    usual_rate: float = 0.05  # of every running mean of what is usual for this target
+    same_object: float = 0.3  # the overlap above which two boxes are on one thing
+    same_box: float = 0.55  # and above which they are one candidate
 
     # The window of features, and the correlation filter on it.
     target_cells: float = 144
@@ -29,52 +52,89 @@ class Parameters:
     centre_penalty: float = 0.004  # on a tap
     edge_penalty: float = 0.007
     roughness_penalty: float = 0.04  # on fine detail, which a target that bends does not keep
+    correction_trust: float = 3.0  # how many frames a corrected one counts for
     filter_rate: float = 0.013
     train_every: int = 3  # frames
 
-    # Colour histograms. Their weights are beside a filter whose usual peak is 1.
+    # Colour histograms and movement. Their weights are beside a filter whose usual peak is 1.
     colour_rate: float = 0.035
     colour_weight: float = 1.8
-    scan_colour_weight: float = 1.0  # less, as a wide area has colours never met before
     ring_weight: float = 0.4  # how much the target's colours round a place count against it
     shift_cost: float = 0.25  # for a shift of one size, and growing with its square
-
-    # Movement against the background. Its weight is beside the colours'.
-    movement_weight: float = 1.9
+    near_cost: float = 1.0  # the same, in looking for the nearest peak
+    movement_weight: float = 1.9  # beside the colours'
     movement_floor: float = 3.0  # times the change in the surroundings, for a cell to count half
     clear_movement: float = 0.3  # in the target's box, as a rule, for that whole weight
-    movement_rate: float = 0.05
-    least_movement: float = 0.3  # of that; with less, it is only looked for now and then
-    watch_below: float = 0.8  # the same with a better fit than this
-    # But always when the filter's peak is below this share of the usual.
-    watch_weak_peak: float = 0.7
+    weak_peak: float = 0.7  # of the usual one; below it, movement always counts
 
-    # Templates and their coder.
-    coder: type[Coder] = Coder
+    # The search, and the network's other detections.
+    clear_change: float = 32  # grey levels
+    least_promise: float = 0.1  # of a place that has not changed, or lacks the target's colours
+    search_reach: float = 3.0  # sizes; within it, a place is scanned more often
+    least_peak: float = 0.3  # of the usual one, for a place that a scan has found
+    peak_weight: float = 3.0  # log-odds for the usual peak, in choosing among those places
+    least_similar: float = -1.0  # the network's log-odds, for a detection to count
+    resemblance_weight: float = 60.0  # log-odds, for a lead of 1 in the descriptor's cosine
+    least_promise_odds: float = -4.5  # for a detection to become a candidate
+
+    # Templates, descriptors and their coder.
     span: float = 1.28  # of the box's sides, covered by a patch: the outline says most about size
     centre_bias: float = 0.6
     trivial_threshold: float = 2.8  # usual residuals
     anchor: float = 1.8  # the first template's own say; only it is free of drift
     replace_every: int = 24  # frames
-    most_hidden: float = 0.3  # of a patch that becomes a template
-    rival_every: int = 10  # frames
-    rival_below: float = 0.15  # its overlap with the target
+    most_hidden: float = 0.3  # of a patch that becomes a template so soon
+    known_above: float = 0.93  # the cosine at which a descriptor adds nothing to a stored one
+    clear_margin: float = 0.1  # between two cosines
+    ridge: float = 0.1  # on the code of a descriptor
+    recognised_above: float = 0.6  # and at which it counts neither for nor against a detection
+    remember_every: int = 10  # frames, for the scene, a rival's patch and the network's template
+    sure_above: float = 0.85  # confidence, for anything lasting to be learned
+    clear_above: float = 0.7  # the same for the share of the target that is visible
 
-    # Particles.
+    # Rivals.
+    rival_miss_rate: float = 0.1
+    # The odds of a look-alike that is not being followed: at any place; more, where a search led.
+    stranger_odds: tuple[float, float] = 0.02, 0.2
+    rival_kept: float = 0.95  # of its weight, on a frame on which it is not seen
+    rival_blur: float = 0.05  # sizes
+    least_rival_gate: float = 0.01
+
+    # States.
+    boldness: float = 0.0  # log-odds that are added for every candidate
+    follow_above: float = 0.01  # the weight from which a mode is followed, and its box reported
+    plain_above: float = 0.2  # the odds by presence alone, from which a candidate's box is reported
+    lost_after: int = 30  # frames in doubt
+    least_contrast: float = 4.5  # levels in the first box; with less, it is blank
+    least_blur: float = 0.02  # sizes: the error of a measured centre
+    cover_blur: float = 1.0  # more, if another thing covers all of the box
+    first_cut: float = 0.1  # one less the correlation of two frames, until its usual value is known
+    least_cut: float = 0.25
+    sure_cut: float = 0.6
+    still_cover: float = 0.35  # the change in a place, below which it is still covered
+
+    # Refining a pose.
     place_sigma: float = 0.015  # sizes
     size_sigma: float = 0.03
     aspect_sigma: float = 0.02
     angle_sigma: float = 0.06
-    trend_sigma: float = 1.5  # more for size and angle, by how fast they are changing
-    place_gain: float = 0.7  # the share of the particles' correction taken each frame
-    size_gain: float = 0.9
+    place_gain: float = 0.7  # the share of the trials' correction taken each frame
     aspect_gain: float = 0.35
-    tempering: float = 0.3  # of the objectives' spread: a sharp fit must not leave one particle
+    tempering: float = 0.3  # of the objectives' spread: a sharp fit must not leave one trial
     hidden_damping: float = 0.7  # of size and aspect, when much of the patch is hidden
     growth: float = 0.003  # offsets a bias: a smaller box is smoother, so poor templates prefer it
     upright_pull: float = 0.1
-    # More, when it is unlike the first template, as after a turn in depth.
-    unlike_pull: float = 0.15
+    turn_step: float = 0.35  # radians, by which the filter is turned when its peak is weak
+    turn_likeness: float = 0.35  # with the first view, which a turned one must also have
+    turn_gain: float = 1.25  # times that peak, for a turned one to be taken
+
+    # The angle, in radians.
+    angle_drift: float = 0.05  # a frame, if the templates explain nothing
+    turn_noise: float = 0.02  # the variance by the first template, at a fit of about 0.6
+    least_elongation: float = 1.3  # of a silhouette that has an axis; at first, its square
+    least_silhouette: float = 200.0  # pixels
+    most_spill: float = 0.1  # of its area, outside the circle round the box
+    unknown_angle: float = 0.2  # the standard deviation from which it is left empty
 
     # Loose boxes. Reach is how far the first box's edges lie from their middle, in its sides.
     loose_reach: float = 0.12
@@ -82,82 +142,38 @@ class Parameters:
     loose_damping: float = 0.8  # of size and aspect
     least_detail: float = 3.0  # pixels of reach; a smaller speck cannot be seen to shrink
 
-    calm_fit: float = 0.84  # above it, every other frame needs no particles and teaches nothing
-
-    # Motion.
-    velocity_trust: float = 1.0
-    trend_trust: float = 0.7  # in spin and growth
-
-    # The matcher. It is asked when the coder's squared residuals since last time add up to:
-    ask_after_change: float = 3.0
-    contest_change: float = 1.5  # what the rivals' share of the code adds to that
-    unsettled_change: float = 25.0  # and what its last box's squared lack of overlap does
-    ask_weak_peak: float = 0.42  # of the usual one
-    disagree_below: float = 0.5  # the overlap at which its box becomes a candidate of its own
-    resize_below: float = 0.75  # the same for a place that a scan has found
-    plausible_when_spent: float = -2.0  # `plausible_above`, when the effort has run out
-    least_score: float = -1.0  # its own, for its box to become a candidate
-    other_margin: float = 1.0  # another place's score may be so much lower, or twice that if unsure
-    agreed_above: float = 0.6  # the overlap with its box, for a view to be remembered
-    ask_below: float = 0.7  # evidence
-    plausible_above: float = -3.0  # in doubt, the evidence that it takes
-    outline_trust: float = 0.95  # in its edges, beside what has been fitted
+    # The networks' edges.
+    traced_miss: float = 0.095  # box sides from the first box, at which the tracer is half worth it
+    trace_after_change: float = 0.3  # as `ask_after_change`, times that worth
+    unbiasing: float = 0.45  # the share of its miss of the first box that is taken off
+    edge_rate: float = 0.2  # of the running mean of their offset
     place_feedback: float = 0.17  # the share of the outline's offset that goes back into the pose
     shape_feedback: float = 0.2
-    slip: float = 0.2  # box sides: an offset so large goes back whole, as the pose has slipped
+    place_slip: float = 0.2  # box sides: an offset so large goes back whole
     shape_slip: float = 0.7  # the same for the logarithms of its sides
-    remember_every: int = 25  # frames; a view from just now would agree with a mistake
-    remember_above: float = 2.0  # evidence
-
-    # The tracer. It is asked with the matcher, and when the same sum reaches:
-    trace_after_change: float = 0.3
-    traced_gain: float = 0.9  # the share of the way to its edges. Each of the next six halves it:
-    traced_miss: float = 0.095  # box sides, from the first box
-    traced_error: float = 0.1  # box sides, as it expects
-    traced_size: float = 8.0  # pixels, from above
-    traced_looseness: float = 0.3
-    traced_fit: float = 0.95  # with the first template
-    traced_hidden: float = 0.38
-    retrace_below: float = 0.7  # in doubt, the overlap at which its box becomes a candidate
-    unbiasing: float = 0.45  # the share of its miss of the first box that is taken off
-    matched_odds: float = 0.7  # of the matcher's outline against one that has been traced
 
     # Alignment of a rigid target.
     rigid_fit: float = 0.65  # with the first template; below it, the first frame is not tried
     rigid_below: float = 0.01  # the share of the variance that a keyframe may leave unexplained
     first_rigid_below: float = 0.1  # the same for the first frame, which is free of drift
-    rigidity_gain: float = 0.04  # a frame; when a rigid thing's outline changes, it is covered
-    rigidity_kept: float = 0.985
-    disputed_below: float = 0.85  # the overlap with the matcher's box that ends a later keyframe
+    disputed: float = 0.85  # the overlap with the network's box that ends a later keyframe
     still_below: float = 0.04  # the change in its picture from one frame to the next
     settle_for: int = 10  # frames after a doubt, before a pose is worth a keyframe
-    rigid_change: float = 0.25  # how much a rigid frame counts towards asking the networks
 
-    # Doubt and search. Effort is counted in calls of the matcher, and bounds the mean time.
-    effort_rate: float = 0.45  # earned on each frame
-    most_effort: float = 30.0  # saved up
-    scan_effort: float = 1.2
-    searches: bool = True  # whether any candidate but the nearest is tried
-    search_below: float = 0.6  # evidence
-    search_every: int = 3  # frames in doubt, when the effort has run out
-    switch_cost: float = 0.9
-    follow_above: float = -4.5  # below it, the box is the predicted one
-    trust_at: float = 4.0  # evidence for learning at the full rate
-    least_trust: float = 0.5
-    worth_a_look: float = 0.3  # of the usual peak, for a place that a scan has found
-    least_contrast: float = 4.5  # levels in the first box; with less, it is blank
-    cut_above: float = 0.25  # one less the correlation of two frames
-    cut_steps: float = 3.0  # times the usual value of that, on top
-    always_cut_above: float = 0.6
-    cut_cost: float = 1.5  # evidence, like the next three
-    revealed_gain: float = 1.5  # for a new thing where a cover has just gone
-    return_cost: float = 0.4  # for any place in doubt
-    haste_cost: float = 2.5  # for a far place, early in a doubt
-    haste_frames: float = 20.0
-    confidence_weights: tuple[float, ...] = (0.79, 0.07, 2.15, 6.82, 1.92)
-    bystander_change: float = 0.2  # with less, it stood there while the target was seen elsewhere
-    covered_below: float = -0.12  # squashed evidence as doubt began; above it, the target may rest
-    broken_below: float = 0.75  # of the usual fit
-    shape_return: float = 0.3  # a frame in doubt, towards the last shape seen
-    ask_in_doubt_every: int = 3  # frames, however implausible the place
-    lost_after: int = 30  # frames in doubt
+    # The schedule. The network runs when the coder's squared residuals have added up to:
+    ask_after_change: float = 2.0
+    least_change: float = 0.05  # what each frame adds to that
+    rival_change: float = 0.6  # and the rivals' whole share of the code
+    disagreement_change: float = 12.0  # and (1 − IoU)² between the network's last box and ours
+    rigid_change: float = 0.25  # how much a rigid frame counts
+    calm_fit: float = 0.84
+    ask_below: float = 0.85  # confidence
+    ask_fit: float = 0.5
+    ask_cover: float = 0.1  # of the box, in a rival's
+    search_below: float = 0.6
+    search_every: int = 3  # frames in doubt, when the allowance has run out
+    allowance: float = 0.7  # calls of the network, for each frame
+    most_allowance: float = 30.0
+    scan_cost: float = 2.0
+    most_network_calls: int = 5  # on one frame
+    survey_gaps: tuple[int, int] = 8, 64  # frames between scans for rivals: with some, and without

@@ -28,7 +28,7 @@ def sample(frame: Image, x: float, y: float, axes: Axes, rows: int, columns: int
     Each point mixes four pixels: neighbours, or on a coarse grid four that are half a step apart,
     which keeps most fine detail from aliasing. The grid needs 16 columns or more.
     """
-    height, width, channels = frame.shape
+    (height, width, channels), (down_step, across_step, _) = frame.shape, frame.strides
     if frame.size < 8:  # too small to gather from, and to hold any detail
         return np.full((3, rows, columns), np.float32(frame[0, 0, 0]))
     gap_x = min(max(int(np.hypot(axes[0], axes[2]) / 2 + 0.5), 1), width - 1)
@@ -42,9 +42,9 @@ def sample(frame: Image, x: float, y: float, axes: Axes, rows: int, columns: int
         top = y - 0.5 - axes[1] * (columns - 1) / 2 + axes[3] * (i - (rows - 1) / 2)
         ahead_x, ahead_y = left + AHEAD * axes[2], top + AHEAD * axes[3] - (gap_y - 1) / 2
         for j in range(0, columns if rows > SMALL else 0, per_line):
-            at = (int(ahead_y + j * axes[1]) * width + int(ahead_x + j * axes[0])) * channels
+            at = int(ahead_y + j * axes[1]) * down_step + int(ahead_x + j * axes[0]) * across_step
             prefetch(frame, at)
-            prefetch(frame, at + gap_y * width * channels)
+            prefetch(frame, at + gap_y * down_step)
         for block in range(0, columns, WIDE):
             j = min(block, columns - WIDE)
             at_x = min(max((steps + j) * axes[0] + left, 0), width - 1)
@@ -54,8 +54,8 @@ def sample(frame: Image, x: float, y: float, axes: Axes, rows: int, columns: int
             across = (at_x - column) * (1 / max(gap_x, 1))
             down = (at_y - row) * (1 / max(gap_y, 1))
             if gap_x * channels <= 5:
-                a, b = gather(frame, row, column, gap_x * channels)
-                c, d = gather(frame, row + gap_y, column, gap_x * channels)
+                a, b = gather(frame, row, column, gap_x)
+                c, d = gather(frame, row + gap_y, column, gap_x)
             else:
                 a, c = gather(frame, row, column, 0)[0], gather(frame, row + gap_y, column, 0)[0]
                 b = gather(frame, row, column + gap_x, 0)[0]

@@ -16,7 +16,7 @@ from tracker.tracking.base import Floats
 from tracker.tracking.sparse.networks.products import TILE_CELLS, TILE_VECTORS, deposit, tile
 
 CELLS = 12  # along a side of the view
-RIM, WIDTH = 2, 96  # of the cells that pass from block to block
+RIM, WIDTH = 2, 64  # of the cells that pass from block to block
 Bytes = NDArray[np.uint8]
 
 
@@ -113,13 +113,14 @@ def normalise(cells: Floats, affine: Floats) -> Bytes:
 def depthwise(cells: Floats, taps: Floats) -> Bytes:
     """Each of the WIDTH channels filtered by itself over 5×5 cells. The 26th tap is the bias."""
     out = np.empty((CELLS, CELLS, WIDTH), np.uint8)
+    # Given a constant, the compiler keeps a row's cells in registers, which pays only if they fit.
+    side = 5 if TILE_VECTORS > 1 else len(taps) // 5
     for k in range(0, WIDTH, WIDE):
         for i in range(CELLS):
             for j in range(0, CELLS, 6):
                 a = b = c = d = e = f = load_wide(taps, 25 * WIDTH + k)
                 for row in range(5):
-                    # With constant steps, the compiler loads each cell of the row only once.
-                    for column in range(5):
+                    for column in range(side):
                         tap = load_wide(taps, (row * 5 + column) * WIDTH + k)
                         at = ((i + row) * (CELLS + 2 * RIM) + j + column) * WIDTH + k
                         a += tap * load_wide(cells, at)

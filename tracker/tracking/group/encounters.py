@@ -1,0 +1,49 @@
+"""Telling when two targets may have changed places, so that a person can check."""
+
+import math
+
+import numpy as np
+
+from tracker.boxes import overlap
+from tracker.tracking.group.member import Encounter, Member
+from tracker.tracking.particles import pose_of
+from tracker.tracking.sparse.hypotheses import motion
+from tracker.tracking.sparse.hypotheses.clock import Clock
+
+CONTINUITY = 4.0  # log-odds for not having changed places, times the share that never overlapped
+UNRESOLVED = 1.5  # log-odds; a smaller margin is flagged
+
+
+def meet(first: Member, second: Member) -> None:
+    """Call before the frame on which the two may touch."""
+    for member, other in ((first, second), (second, first)):
+        if other.key not in member.encounters:
+            member.encounters[other.key] = Encounter(member.model.modes.strongest.state, 0)
+            member.was_troubled = True
+
+
+def advance(member: Member, clock: Clock) -> None:
+    for encounter in member.encounters.values():
+        encounter.state = motion.advance(encounter.state[None], clock.step, clock.rescale)[0]
+
+
+def review(first: Member, second: Member, number: int) -> int | None:
+    """Call after each frame of an encounter. If it ends unresolved, gives its closest frame."""
+    encounter, shared = first.encounters[second.key], overlap(first.latest.box, second.latest.box)
+    if shared > encounter.overlap:
+        encounter.overlap, encounter.frame = shared, number
+    if shared or not (first.is_tracking and second.is_tracking):
+        return None
+    states = np.array(
+        [first.encounters.pop(second.key).state, second.encounters.pop(first.key).state]
+    )
+    if encounter.overlap < first.model.parameters.same_object:
+        return None
+    gates = motion.gates(states, np.array([pose_of(each.latest.box) for each in (first, second)]))
+    margin = CONTINUITY * (1 - encounter.overlap)
+    margin += math.log(gates[0, 0] * gates[1, 1] / (gates[0, 1] * gates[1, 0]))
+    one, other = (each.model.models.gallery for each in (first, second))
+    looks = one.resemblance(one.latest, True) + other.resemblance(other.latest, True)
+    looks -= one.resemblance(other.latest, True) + other.resemblance(one.latest, True)
+    margin += first.model.parameters.resemblance_weight / 4 * looks
+    return encounter.frame if margin < UNRESOLVED else None

@@ -1,0 +1,1 @@
+"""From the chosen candidate to the reported box and angle."""

@@ -1,0 +1,1 @@
+"""The particles, the rivals, and the weight of each hypothesis."""

@@ -1,0 +1,230 @@
+"""The posterior weight of each candidate, and of the target's being unseen.
+
+If a candidate is not the target, it is either scenery or a look-alike. So it has two likelihood
+ratios: for presence, against scenery, and for identity, against a look-alike. Its odds are
+
+    prior / (1 / presence + claim / identity),
+
+where the claim is the odds that a look-alike is there. A rival has a strong claim, and so has a
+mode that is not yet believed: however plainly it is there, only its identity can earn it belief.
+
+The coder gives the main cues for both ratios: how well the target's templates explain the view,
+and how much of the code goes to rival and trivial templates. A small monotonic network turns cues
+into ratios, so that no better match can make a candidate less likely. training/ fits it to the
+tracker's own candidates, which allows for errors that last from one frame to the next.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple, TypeGuard
+
+import numpy as np
+
+from tracker.boxes import overlap
+from tracker.kernels.jit import kernel
+from tracker.tracking.base import Floats, Image, Reals
+from tracker.tracking.particles import LOG_SIZE
+from tracker.tracking.sparse.appearance.gallery import Gallery, Likeness
+from tracker.tracking.sparse.appearance.templates import Codes, Templates
+from tracker.tracking.sparse.hypotheses import motion, particles, rivals
+from tracker.tracking.sparse.hypotheses.cues import LOOKS, Coded, Context, Detected
+from tracker.tracking.sparse.hypotheses.prediction import Prediction
+from tracker.tracking.sparse.networks import stored
+from tracker.tracking.sparse.networks.network import Detection
+from tracker.tracking.sparse.parameters import Parameters
+from tracker.tracking.sparse.proposals.candidate import Candidate, Proposals, Source
+from tracker.tracking.sparse.scene import SceneMemory
+
+FROM_NETWORK = slice(LOOKS.index("similar"), len(LOOKS))
+FIRST_SCORE = LOOKS.index("first_score")
+
+
+class Weighed(NamedTuple):
+    candidate: Candidate
+    codes: Codes
+    cues: Reals
+    cover: float  # the share of its box that is in a rival's or a neighbour's
+    prior_odds: float  # against "unseen"
+    claim: float  # the odds that something else of the target's kind is there
+    presence_odds: float  # the posterior ones, were there no look-alikes
+    odds: float  # the posterior ones
+
+
+class Posterior(NamedTuple):
+    """The candidates are in order, from the likeliest on."""
+
+    proposals: Proposals
+    weighed: tuple[Weighed, ...]
+    total: float  # of the odds, with 1 for "unseen"
+    confidence: float  # the weight of the likeliest candidate, and of those on the same object
+
+    @classmethod
+    def of(
+        cls, proposals: Proposals, weighed: Sequence[Weighed], same_object: float
+    ) -> "Posterior":
+        best, *others = ordered = sorted(weighed, key=lambda each: -each.odds)
+        box, total = best.candidate.box, 1 + sum(each.odds for each in ordered)
+        same = [each.odds for each in others if overlap(each.candidate.box, box) > same_object]
+        return cls(proposals, tuple(ordered), total, (best.odds + sum(same)) / total)
+
+    @property
+    def best(self) -> Weighed:
+        return self.weighed[0]
+
+
+class Likelihood:
+    def __init__(
+        self, templates: Templates, gallery: Gallery, scene: SceneMemory, parameters: Parameters
+    ) -> None:
+        self._templates, self._gallery, self._scene = templates, gallery, scene
+        self._parameters = parameters
+        self._usual = stored.read(parameters.likelihood)["typical"].astype(np.float64)
+        self._last_detected = tuple(self._usual[FROM_NETWORK].tolist())
+        self._sightings, self._record = 0, 1.0
+
+    @property
+    def usual_peak(self) -> float:
+        return max(self._usual.item(0), 0.1)
+
+    @property
+    def usual_first_core(self) -> float:
+        return self._usual.item(LOOKS.index("first_core"))
+
+    def weigh(
+        self,
+        frame: Image,
+        prediction: Prediction,
+        proposals: Proposals,
+        earlier: Posterior | None = None,
+    ) -> Posterior:
+        """An `earlier` posterior of this frame spares coding its candidates again."""
+        p, candidates, weighed = self._parameters, proposals.candidates, []
+        coded = {id(each.candidate.view): each.codes for each in earlier.weighed} if earlier else {}
+        poses, boxes = np.array([each.pose for each in candidates]), [c.box for c in candidates]
+        priors = particles.priors(prediction.particles, poses, prediction.picture)
+        claims = rivals.claims(prediction, boxes, proposals.detections, p)
+        for candidate, prior, claim in zip(candidates, priors, claims, strict=True):
+            view, pose = candidate.view, candidate.pose
+            codes = coded.get(id(view)) or self._templates.code(view, pose)
+            cover = motion.cover(pose, prediction.others)
+            motion_cues = (
+                prior.jump,
+                math.log(prior.gate + 1e-3),
+                min(max(2.5 * prior.believed - 0.25, 0), 1),
+                -math.log1p(claim),
+                -cover,
+            )
+            context = self._context(frame, prediction, candidate, motion_cues)
+            looks = self._looks(candidate, codes, proposals)
+            cues = np.array((*looks, *looks, *context))
+            cues[len(looks) : 2 * len(looks)] -= self._usual
+            claim += prior.continuing + p.stranger_odds[0] + p.stranger_odds[1] * prior.jump
+            presence, identity = self._ratios(cues, candidate)
+            odds = prior.odds / (1 / presence + claim / identity)
+            weighed.append(
+                Weighed(
+                    candidate, codes, cues, cover, prior.odds, claim, prior.odds * presence, odds
+                )
+            )
+        return Posterior.of(proposals, weighed, p.same_object)
+
+    def update(self, posterior: Posterior, trust: float) -> None:
+        """With `trust` above 0, the best candidate was the target, and shows what is usual."""
+        best, rate = posterior.best, self._parameters.usual_rate
+        self._record = min(2 * posterior.confidence - 1, self._record + rate / 2)
+        if trust:
+            self._sightings += 1
+            rate = max(rate * trust, 1 / (1 + self._sightings))
+            self._usual += rate * best.cues[len(LOOKS) : 2 * len(LOOKS)]
+            self._last_detected = tuple(best.cues[FROM_NETWORK].tolist())
+
+    def _ratios(self, cues: Reals, candidate: Candidate) -> tuple[float, float]:
+        p, head = self._parameters, "detected" if candidate.detection else "undetected"
+        weights = stored.read(p.likelihood)
+        return _ratios(cues, weights[head + ".hidden"], weights[head + ".output"], p.boldness)
+
+    def _looks(self, candidate: Candidate, codes: Codes, proposals: Proposals) -> tuple[float, ...]:
+        """If the network was not asked, its cues are those of the last time that it was."""
+        by_all, detection = codes.by_all, candidate.detection
+        coded = Coded(
+            by_all.fit, codes.by_lasting.fit, codes.first_fit, -by_all.hidden, -codes.rival_share
+        )
+        if not detection:
+            return *candidate.response, *coded, *self._last_detected
+        p, resemblance = self._parameters, self._gallery.resemblance
+
+        def is_other(each: Detection | None) -> TypeGuard[Detection]:
+            is_apart = each and overlap(each.box, candidate.box) < p.same_object
+            return bool(each and is_apart and each.similar > p.least_similar)
+
+        scores = [each.score for each in proposals.detections if is_other(each)]
+        centred = filter(is_other, (each.detection for each in proposals.candidates))
+        leads = [
+            resemblance(detection.descriptor) - resemblance(each.descriptor) for each in centred
+        ]
+        detected = Detected(
+            _squashed(detection.similar),
+            _squashed(detection.score),
+            _squashed(detection.first_score),
+            detection.visible,
+            -math.log(sum(detection.errors) / 4),
+            overlap(detection.box, candidate.box),
+            _squashed(detection.score - max(scores, default=detection.score)),
+            math.tanh(min(leads, default=0) / p.clear_margin),
+        )
+        likeness: Likeness = self._gallery.compare(detection.descriptor)
+        return *candidate.response, *coded, *detected, *likeness
+
+    def _context(
+        self,
+        frame: Image,
+        prediction: Prediction,
+        candidate: Candidate,
+        motion_cues: tuple[float, float, float, float, float],
+    ) -> Context:
+        p, scene, waited = self._parameters, prediction.scene, prediction.waited
+        has_jumped = waited > 0 or motion_cues[1] < -3
+        since_seen = self._scene.change_since_seen(frame, candidate.box) if has_jumped else math.inf
+        has_stirred = scene.still_for > 1 and 0 < scene.stirred_for <= p.lost_after
+        return Context(
+            *motion_cues,
+            same_size=-abs(candidate.pose[LOG_SIZE] - prediction.modes.strongest.pose[LOG_SIZE]),
+            inside=min(particles.share_inside(candidate.pose, prediction.picture), 1),
+            present=-prediction.modes.gone.weight,
+            newness=math.tanh(2 * self._scene.change_since_missing(frame, candidate.box)),
+            not_a_bystander=math.tanh(3 * since_seen) - 1,
+            revealed=has_stirred - (waited > 0 and scene.stirred_for == 0),
+            same_scene=-scene.cut,
+            uncut=-(scene.cut > min(p.least_cut + 3 * scene.usual_cut, p.sure_cut)),
+            record=self._record,
+            first_record=self._usual.item(FIRST_SCORE),
+            in_doubt=waited > 0,
+            waited=waited / (waited + 10),
+            youth=1 / (1 + self._sightings / 3),
+            from_network=candidate.source is Source.NETWORK,
+            from_scan=candidate.source in (Source.NEAR_SCAN, Source.FAR_SCAN),
+        )
+
+
+def _squashed(log_odds: float) -> float:
+    return math.tanh(log_odds / 6)
+
+
+@kernel
+def _ratios(cues: Reals, hidden: Floats, output: Floats, offset: float) -> tuple[float, float]:
+    """The ratios for presence and identity. Each row of `hidden` is a unit's weights and bias.
+
+    The units that have an `output` level off. The two after them are the ratios' straight parts.
+    """
+    presence = identity = offset
+    for unit in range(len(hidden)):
+        summed = np.float64(hidden[unit, -1])
+        for cue in range(len(cues)):
+            summed += hidden[unit, cue] * cues[cue]
+        if unit < len(output):
+            presence += output[unit] * summed / math.sqrt(1 + summed * summed)
+        elif unit == len(output):
+            presence += summed
+        else:
+            identity += summed
+    return math.exp(min(max(presence, -50), 50)), math.exp(min(max(identity, -50), 50))

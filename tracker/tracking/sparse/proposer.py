@@ -1,0 +1,214 @@
+"""Candidates from each source. Proposing changes nothing."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from tracker.boxes import overlap
+from tracker.tracking.base import Image
+from tracker.tracking.particles import ANGLE, LOG_SIZE, Poses, X, Y, box_of, pose_of
+from tracker.tracking.sparse.appearance.gallery import Gallery
+from tracker.tracking.sparse.boxes.bounds import Bounds
+from tracker.tracking.sparse.boxes.placer import Placement
+from tracker.tracking.sparse.hypotheses.particles import priors
+from tracker.tracking.sparse.hypotheses.prediction import Prediction
+from tracker.tracking.sparse.networks.detector import Detector
+from tracker.tracking.sparse.networks.network import Detection
+from tracker.tracking.sparse.outline import Outline, outline_of
+from tracker.tracking.sparse.parameters import HIDE_RATE, Parameters
+from tracker.tracking.sparse.proposals.candidate import Candidate, Proposals, Source
+from tracker.tracking.sparse.proposals.locator import Located, Locator
+from tracker.tracking.sparse.proposals.search import Search
+
+PINNED_COST = 40  # for a shift of one size, where the place has been decided already
+MOST_AT_ONCE = 2  # new candidates from one source
+
+
+class Expectation(NamedTuple):
+    """What the proposer needs to know of the target, beside its own models."""
+
+    prediction: Prediction
+    last: Placement
+    usual_peak: float
+    bounds: Bounds
+    gallery: Gallery
+    can_turn: bool
+
+
+class Proposer:
+    def __init__(self, frame: Image, pose: Poses, parameters: Parameters) -> None:
+        self._parameters = parameters
+        self.locator = Locator(frame, pose, parameters)
+        self.detector = Detector(frame, box_of(pose), 0.0, parameters)
+        self.search = Search(frame, parameters)
+
+    def propose(
+        self, frame: Image, expected: Expectation, earlier: Proposals, sources: Source
+    ) -> Proposals:
+        """The frame's `earlier` proposals, with those of these further sources."""
+        found = earlier._replace(sources=earlier.sources | sources)
+        if Source.FILTER in sources:
+            found = self._at_modes(frame, expected, found)
+        if Source.NEAR_SCAN in sources or Source.FAR_SCAN in sources:
+            found = self._by_scan(frame, expected, found, sources)
+        if Source.NETWORK in sources:
+            found = self._by_network(frame, expected, found)
+        return found
+
+    def _at_modes(self, frame: Image, expected: Expectation, found: Proposals) -> Proposals:
+        p, prediction = self._parameters, expected.prediction
+        modes, last = prediction.modes, expected.last
+        places = [mode.pose for mode in modes.in_view[:2] if mode.weight > p.follow_above]
+        if not places or (modes.unseen.weight > 0.5 and prediction.waited % 2):
+            places.append(prediction.drawn if prediction.waited > 1 else modes.unseen.pose)
+        for pose in places:
+            if all(_sizes_apart(pose, each.pose) > 0.5 for each in found.candidates):
+                pose, is_first = expected.bounds.clamp(pose), not found.candidates
+                located = self.locator.locate(
+                    frame, pose, expected.usual_peak, p.shift_cost, is_first
+                )
+                if is_first and expected.can_turn and prediction.waited < p.search_every:
+                    located = self._turned(frame, located, pose, expected.usual_peak)
+                found = self._with(found, located, last.outline, Source.FILTER)
+                # A stronger peak far off may be a look-alike's, so the nearest one is offered too.
+                if not prediction.waited and _sizes_apart(located.pose, pose) > 1:
+                    located = self.locator.locate(frame, pose, expected.usual_peak, p.near_cost)
+                    found = self._with(found, located, last.outline, Source.FILTER)
+        is_missed = found.candidates[0].response.peak < p.weak_peak * expected.usual_peak
+        if is_missed and not prediction.waited and _sizes_apart(last.pose, places[0]) > 1:
+            located = self.locator.locate(frame, last.pose, expected.usual_peak, p.shift_cost)
+            found = self._with(found, located, last.outline, Source.FILTER)  # it may have stopped
+        return found
+
+    def _turned(self, frame: Image, upright: Located, pose: Poses, usual_peak: float) -> Located:
+        """While the peak is weak, turn the filter step by step in the way that raises it."""
+        p, best = self._parameters, upright
+        ways: tuple[int, ...] = (-1, 1)
+        while best.response.peak < p.weak_peak * usual_peak:
+            poses = [np.append(pose[:ANGLE], best.pose[ANGLE] + way * p.turn_step) for way in ways]
+            tried = [self.locator.locate(frame, each, usual_peak, p.shift_cost) for each in poses]
+            turned = max(tried, key=lambda each: each.response.peak)
+            is_better = turned.response.peak > p.turn_gain * best.response.peak
+            if not is_better or turned.response.first_core < max(
+                best.response.first_core, p.turn_likeness
+            ):
+                break
+            ways = (1 if turned.pose[ANGLE] > best.pose[ANGLE] else -1,)
+            best = turned._replace(moved=upright.moved)
+        return best
+
+    def _by_scan(
+        self, frame: Image, expected: Expectation, found: Proposals, sources: Source
+    ) -> Proposals:
+        p, prediction, usual_peak = self._parameters, expected.prediction, expected.usual_peak
+        modes, source = prediction.modes, sources & ~Source.NETWORK
+        place = expected.bounds.clamp(modes.strongest.pose)
+        if source is Source.FAR_SCAN:
+            place = self.search.next_place(
+                frame, place, self.locator.colours, modes.gone.weight > 0.5, found.scanned
+            )
+        found = found._replace(scanned=(*found.scanned, place))
+        known = [each.box for each in found.candidates] + [each.box for each in found.detections]
+        peaks = [
+            (pose, peak / usual_peak)
+            for pose, peak in self.locator.scan(frame, place, usual_peak)
+            if peak > p.least_peak * usual_peak
+            and all(overlap(box_of(pose), box) < p.same_object for box in known)
+        ]
+        if not peaks:
+            return found
+        poses = np.array([pose for pose, _ in peaks])
+        odds = [each.odds for each in priors(prediction.particles, poses, prediction.picture)]
+        scores = np.log(np.add(odds, 1e-9)) + p.peak_weight * np.array([peak for _, peak in peaks])
+        # If the target has only just gone and two places are as likely, neither may win by default.
+        is_missed = found.candidates[0].response.peak < p.weak_peak * usual_peak
+        count = MOST_AT_ONCE if is_missed and prediction.waited < 2 else 1
+        for index in np.argsort(-scores)[:count]:
+            if scores[index] > scores.max() - 1:
+                located = self.locator.locate(frame, poses[index], usual_peak, PINNED_COST)
+                found = self._with(found, located, Outline(), source)
+        return found
+
+    def _by_network(self, frame: Image, expected: Expectation, found: Proposals) -> Proposals:
+        """Ask about each candidate, and make candidates of the promising things beside them."""
+        before = found.detections
+        found = self._asked(frame, found)
+        new = [each for each in found.detections if all(each is not old for old in before)]
+        like = found.candidates[0].pose
+        for detection in self._promising(expected, found, new)[:MOST_AT_ONCE]:
+            pose = expected.bounds.clamp(like + outline_of(detection.box, like).as_change(like))
+            located = self.locator.locate(frame, pose, expected.usual_peak, PINNED_COST)
+            found = self._with(found, located, Outline(), Source.NETWORK)
+        return self._asked(frame, found)
+
+    def _asked(self, frame: Image, found: Proposals) -> Proposals:
+        """Each candidate gets a view of its own, as the network is surest in the middle of one."""
+        candidates, detections = list(found.candidates), list(found.detections)
+        calls, same_box = found.network_calls, self._parameters.same_box
+        for index, candidate in enumerate(candidates):
+            if not candidate.detection:
+                encoding, seen = self.detector.detect(
+                    frame, candidate.box, candidate.pose.item(ANGLE)
+                )
+                candidates[index], calls = (
+                    candidate._replace(detection=seen[0], encoding=encoding),
+                    calls + 1,
+                )
+                for each in seen:
+                    if all(overlap(each.box, old.box) < same_box for old in detections):
+                        detections.append(each)
+        return found._replace(
+            candidates=tuple(candidates), detections=tuple(detections), network_calls=calls
+        )
+
+    def _promising(
+        self, expected: Expectation, found: Proposals, new: list[Detection]
+    ) -> list[Detection]:
+        """The detections that are no candidates yet, and may be the target, the likeliest first.
+
+        Either the particles expect one, or it looks more like the target than any candidate.
+        """
+        p, prediction, gallery = self._parameters, expected.prediction, expected.gallery
+        new = [
+            each
+            for each in new
+            if each.similar > p.least_similar
+            and all(overlap(each.box, known.box) < p.same_box for known in found.candidates)
+        ]
+        if not new:
+            return []
+        poses = np.array([pose_of(each.box) for each in new])
+        unseen = max(prediction.modes.unseen.weight, HIDE_RATE)
+        known = [each.detection for each in found.candidates if each.detection]
+        best = max(gallery.resemblance(each.descriptor) for each in known)
+        odds = [
+            math.log(prior.odds * unseen + 1e-9)
+            + min(each.score - known[0].score, 0) / 2
+            + p.resemblance_weight * max(gallery.resemblance(each.descriptor) - best, 0)
+            for each, prior in zip(
+                new, priors(prediction.particles, poses, prediction.picture), strict=True
+            )
+        ]
+        order = sorted(range(len(new)), key=lambda k: -odds[k])
+        return [new[k] for k in order if odds[k] > p.least_promise_odds]
+
+    def _with(
+        self, found: Proposals, located: Located, outline: Outline, source: Source
+    ) -> Proposals:
+        """With one more candidate, unless the filter has come to one that is there already."""
+        new = _candidate(located, outline, source)
+        if any(overlap(new.box, old.box) > self._parameters.same_box for old in found.candidates):
+            return found
+        return found._replace(
+            candidates=(*found.candidates, new), moved=found.moved or located.moved
+        )
+
+
+def _candidate(located: Located, outline: Outline, source: Source) -> Candidate:
+    view, pose, response, _ = located
+    return Candidate(outline.around(pose), pose, outline, view, response, source)
+
+
+def _sizes_apart(pose: Poses, other: Poses) -> float:
+    return math.hypot(pose[X] - other[X], pose[Y] - other[Y]) / math.exp(other[LOG_SIZE])
