@@ -1,55 +1,81 @@
-"""What each part of the default tracker is worth, and how it does without the coder.
+"""What each part of the default tracker is worth, on the clips and in the crowds.
 
-    python benchmarks/ablation.py DATA
+    python benchmarks/ablation.py DATA [--only NAME]
 
-Each variant changes the parameters alone. Only the last has a judge of its own, so a part that the
-judge takes cues from is switched off only as far as it moves the box.
+The first two variants have a likelihood that was fitted for them. The others switch one part off.
 """
 
 import functools
 import math
+from concurrent.futures import ProcessPoolExecutor
 
+import cv2
 import numpy as np
-from accuracy import argument_parser, of_part
+from accuracy import argument_parser
+from crowds import alone
 
 from tracker.tracking.settings import SparseSettings
 from tracker.tracking.sparse.parameters import Parameters
 from tracker.tracking.sparse.tracker import SparseTracker
 from training.clips import SETS, Clip, find_clips
-from training.no_coder import NO_CODER
-from training.trials import trials
+from training.crowds import Crowd, find_crowds
+from training.trials import trials, truthfulness
+from training.variants import VARIANTS, likelihood_of
 
-
-def make(seed: int, _clip: Clip, gamma: float = 0.9, **changes: object) -> SparseTracker:
-    return SparseTracker(SparseSettings(gamma=gamma), seed, Parameters(**changes))
-
-
-VARIANTS = {
-    "**`sparse`**": {},
-    "without the matcher's edges": {"outline_trust": 0},
-    "without the tracer's edges": {"traced_gain": 0, "matched_odds": math.inf, "retrace_below": 0},
-    "without movement": {"movement_weight": 0},
-    "without other candidates": {"searches": False},
-    "without colour histograms": {"colour_weight": 0, "scan_colour_weight": 0},
-    "without alignment": {"first_rigid_below": 0, "rigid_below": 0},
-    "without the care for loose boxes": {"loose_damping": 0, "least_detail": 0.1},
-    "with γ = 1": {"gamma": 1.0},
-    "without the coder: the nearest template, tuned on its own": vars(NO_CODER),
+CHANGES = {
+    "whole": {},
+    "no coder": {"variant": "no-coder"},
+    "one hypothesis": {"variant": "one-hypothesis"},
+    "γ = 1": {"gamma": 1.0},
+    "no rivals followed": {"rival_kept": 1e-9},
+    "no tracer": {"trace_after_change": math.inf},
+    "no movement": {"movement_weight": 0},
+    "no colour histograms": {"colour_weight": 0},
+    "no turned filter": {"turn_likeness": 1},
+    "no search": {"least_peak": math.inf},
+    "no alignment": {"first_rigid_below": 0, "rigid_below": 0},
+    "no care for loose boxes": {"loose_damping": 0, "least_detail": 0.1},
 }
 
 
+def make(
+    seed: int, _clip: Clip | None, variant: str = "whole", gamma: float = 0.9, **changes: object
+) -> SparseTracker:
+    if variant != "whole":
+        changes["likelihood"] = likelihood_of(variant)
+    return VARIANTS[variant](SparseSettings(gamma=gamma), seed, Parameters(**changes))
+
+
+def in_crowd(crowd: Crowd, makers: list, seeds: int) -> np.ndarray:
+    cv2.setNumThreads(1)
+    scene = crowd, crowd.pictures(), crowd.spans()
+    found = [[alone(*scene, functools.partial(m, s, None)) for s in range(seeds)] for m in makers]
+    return np.mean(found, axis=1)
+
+
 def main() -> None:
-    arguments = argument_parser("Score variants of the default tracker.").parse_args()
-    clips = find_clips(arguments.data)
-    makers = [functools.partial(make, **changes) for changes in VARIANTS.values()]
-    print(f"| AUC | {' | '.join(SETS)} | Mean | Held out |\n|---|---|---|---|---|---|---|")
-    for name, by_clip in zip(VARIANTS, trials(clips, makers, arguments.seeds), strict=True):
-        every, held_out = (
-            [np.mean([t.auc for t in of_part(clips, by_clip, part, {kind})]) for kind in SETS]
-            for part in ("all", "held out")
-        )
-        cells = (f"{auc:.3f}" for auc in (*every, np.mean(every), np.mean(held_out)))
-        print(f"| {name} | {' | '.join(cells)} |")
+    parser = argument_parser("Score variants of the default tracker.")
+    parser.add_argument("--only", action="append", choices=CHANGES)
+    parser.add_argument("--crowds-only", action="store_true")
+    arguments = parser.parse_args()
+    names, seeds = arguments.only or list(CHANGES), arguments.seeds
+    makers = [functools.partial(make, **CHANGES[name]) for name in names]
+    with ProcessPoolExecutor() as pool:
+        job = functools.partial(in_crowd, makers=makers, seeds=seeds)
+        crowds = np.mean(list(pool.map(job, find_crowds(arguments.data / "crowds"))), axis=0)
+    lines = [
+        f"| {name} | {good:.1%} / {bad:.1%} |"
+        for name, (good, bad) in zip(names, crowds, strict=True)
+    ]
+    if not arguments.crowds_only:
+        clips = find_clips(arguments.data)
+        for row, by_clip in enumerate(trials(clips, makers, seeds)):
+            aucs = np.array([[trial.auc for trial in each] for each in by_clip])
+            means = [aucs[[clip.kind == kind for clip in clips]].mean() for kind in SETS]
+            off = next(iter(truthfulness([t for each in by_clip for t in each]).values()))
+            lines[row] += f" {np.mean(means):.3f} | {off:.1%} |"
+    print("| | Crowds: followed / wrong | Mean AUC of the four sets | `tracking` but off |")
+    print("|---|---|---|---|", *lines, sep="\n")
 
 
 if __name__ == "__main__":

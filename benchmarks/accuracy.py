@@ -29,7 +29,7 @@ def of_part(
     return [
         trial
         for clip, by_seed in zip(clips, by_clip, strict=True)
-        if clip.kind in kinds and (clip.fold is None) in PARTS[part]
+        if clip.kind in kinds and clip.is_held_out in PARTS[part]
         for trial in by_seed
     ]
 

@@ -57,7 +57,7 @@ def main() -> None:
     with ProcessPoolExecutor() as pool:
         job = functools.partial(outcomes, name=arguments.tracker, seeds=arguments.seeds)
         results = np.array(list(pool.map(job, clips, clips[half:] + clips[:half])))
-    held_out = np.array([clip.fold is None for clip in clips])
+    held_out = np.array([clip.is_held_out for clip in clips])
     print("| Admitted / found again | held out | tuning | all |\n|---|---|---|---|")
     for label, cases in (("Walls", results[:, :, :-1]), ("Cuts", results[:, :, -1:])):
         means = (each.mean(axis=(0, 1, 2)) for each in (cases[held_out], cases[~held_out], cases))

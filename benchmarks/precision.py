@@ -41,19 +41,18 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     data = parser.parse_args().data
     for name, scene in MARKERS.items():
-        errors, angles = np.empty((2, SEEDS, FRAMES))
+        errors = np.empty((SEEDS, FRAMES))
         for seed in range(SEEDS):
             model = tracker.create(seed=seed)
             for index, (frame, centre) in enumerate(marker(seed, *scene)):
                 found = model.update(frame) if index else model.init(frame, (*centre - 14, 28, 28))
                 errors[seed, index] = np.linalg.norm(centres(found.box) - centre)
-                angles[seed, index] = abs(found.angle)
         spreads = np.sqrt((errors**2).mean(axis=1))
-        print(f"{name}: RMS {spreads.mean():.3f} px {spreads.round(3)}, turn {angles.max():.1f}°")
+        print(f"{name}: RMS {spreads.mean():.3f} px {spreads.round(3)}")
 
     moves = []
     for clip in find_clips(data):
-        (pictures, truth, _), model = clip.episode(FROZEN_ON + 1), tracker.create()
+        (pictures, truth, *_), model = clip.episode(FROZEN_ON + 1), tracker.create()
         model.init(pictures[0], truth[0])
         last = [model.update(picture) for picture in pictures[1:]][-1]
         boxes = [model.update(pictures[-1]).box for _ in range(FROZEN_FOR)]

@@ -1,5 +1,6 @@
 """The one engine: a frame and trackers in, estimates out."""
 
+import copy
 import time
 from collections.abc import Callable, Generator, Hashable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 Start = tuple[Tracker, Box]
 Suspect = tuple[int, "Pursuit", "Pursuit"]  # a frame, and two that may have changed places on it
+Contact = tuple["Pursuit", "Pursuit"]  # two of a group, of which one may have affected the other
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +37,7 @@ class Step:
     estimates: list[Estimate]
     seconds: list[float]  # in each tracker, without decoding
     swaps: list[Suspect] = field(default_factory=list)
+    contacts: list[Contact] = field(default_factory=list)
 
 
 @dataclass(eq=False, slots=True)
@@ -47,6 +50,14 @@ class Pursuit:
     error: Exception | None = None  # why it stopped; it must not be stepped again
     member: "Member | None" = None  # if it was started in a group
     seconds: float = 0.0  # on its latest frame
+
+    def corrected(self, frame: Frame, box: Box) -> Self:
+        """A copy that is moved to `box` on the frame that it has just taken."""
+        twin = copy.deepcopy(self)
+        twin.latest = twin.model.correct(frame.image, box, frame.time_s)
+        if twin.member:
+            twin.member.corrected(twin.latest)
+        return twin
 
     def outcome(self, is_readable: bool) -> Estimate:
         latest = self.latest or Estimate(self.box)
@@ -76,7 +87,7 @@ class Engine:
         A pursuit that fails is lost and holds its `error`, as does its group; the others carry on.
         """
         began, groups = time.perf_counter(), groups or {}
-        is_readable, swaps = isinstance(frame, Frame), []
+        is_readable, result = isinstance(frame, Frame), Step(frame, [], [])
         is_shared = len(pursuits) > 1 and self._choice.threaded
         spread = self._pool.map if self._pool and is_shared else map
         parties: dict[Hashable, list[Pursuit]] = {}
@@ -90,10 +101,10 @@ class Engine:
         if isinstance(frame, Frame):
             list(spread(lambda p: self._advance(frame, p, p in groups), parties.pop(None, ())))
             for group in parties.values():
-                swaps += self._advance_group(frame, group, spread)
+                self._advance_group(frame, group, spread, result)
         self._choice.record(time.perf_counter() - began)
         estimates = [pursuit.outcome(is_readable) for pursuit in pursuits]
-        return Step(frame, estimates, [pursuit.seconds for pursuit in pursuits], swaps)
+        return replace(result, estimates=estimates, seconds=[each.seconds for each in pursuits])
 
     def __enter__(self) -> Self:
         return self
@@ -114,20 +125,23 @@ class Engine:
         except Exception as error:
             pursuit.error = error
 
-    def _advance_group(self, frame: Frame, group: list[Pursuit], spread: Callable) -> list[Suspect]:
+    def _advance_group(
+        self, frame: Frame, group: list[Pursuit], spread: Callable, result: Step
+    ) -> None:
         from tracker.tracking.group.step import step
 
         began, owners = self._clock(), {p.member: p for p in group if p.member}
         try:
-            estimates, suspects = step(owners, frame.image, frame.time_s, frame.index, spread)
+            suspects, contacts = step(owners, frame.image, frame.time_s, frame.index, spread)
         except Exception as error:
             for pursuit in group:
                 pursuit.error = error
-            return []
+            return
         seconds = (self._clock() - began) / len(group)
-        for member, estimate in estimates.items():
-            owners[member].latest, owners[member].seconds = estimate, seconds
-        return [(number, owners[first], owners[second]) for number, first, second in suspects]
+        for member, owner in owners.items():
+            owner.latest, owner.seconds = member.latest, seconds
+        result.swaps.extend((number, owners[one], owners[other]) for number, one, other in suspects)
+        result.contacts.extend((owners[one], owners[other]) for one, other in contacts)
 
 
 def _member(model: Tracker, frame: Frame, box: Box) -> "Member | None":
@@ -136,7 +150,7 @@ def _member(model: Tracker, frame: Frame, box: Box) -> "Member | None":
 
     if not isinstance(model, SparseTracker):
         return None
-    return Member((frame.index, box, ""), model, *model.admit(frame.image, frame.time_s))
+    return Member((frame.index, box, ""), model)
 
 
 def follow(

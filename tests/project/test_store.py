@@ -3,6 +3,7 @@
 import tempfile
 from collections import Counter
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import tracker
 from tests.session import rig
 from tests.tracking import discs
 from tracker.pipeline import Engine
@@ -18,6 +20,7 @@ from tracker.project.opening import open_project
 from tracker.project.rerun import rerun
 from tracker.project.runs import stepping
 from tracker.project.storage import load_project, save_project
+from tracker.video import open_source
 from tracker.video.writer import VideoWriter
 
 # Two discs cross in the middle, and a third keeps to a corner.
@@ -82,7 +85,7 @@ class Work:
             self.project.edit("Edit", document.with_target(name, change(found)))
 
     def correct(self, name, frame, right):
-        self.change(name, lambda each: each.corrected(frame, box(name, frame, right)))
+        self.change(name, lambda each: self.project.corrected(each, frame, box(name, frame, right)))
 
     def go_back(self, name):
         def back(each):
@@ -172,6 +175,22 @@ def test_targets_that_an_edit_does_not_touch_go_on_without_a_replay(video):
     work.correct("c", 15, right=1)
     counts = work.track()
     assert counts["a"] == counts["b"] == LAST - 20
+
+
+@pytest.mark.parametrize(("right", "call"), [(2, "correct"), (-40, "init")])
+def test_a_correction_keeps_what_was_learned_if_it_is_near(work, video, right, call):
+    work.correct("c", 12, right)
+    work.reopen()
+    work.track()
+    model, boxes = tracker.create(), []
+    with open_source(video) as source:
+        for frame in source.frames():
+            step = model.update if frame.index else partial(model.init, box=box("c", 0))
+            estimate = step(frame.image, time_s=frame.time_s)
+            if frame.index == 12:
+                estimate = getattr(model, call)(frame.image, box("c", 12, right), frame.time_s)
+            boxes.append(list(estimate.box))
+    assert work.project.tracks()["c"].rows["box"].tolist() == boxes
 
 
 def test_a_frame_rate_changes_the_times_and_tracks_nothing(work):

@@ -25,7 +25,7 @@ from tracker.project.exports.notes import noted_summary
 from tracker.project.measures.notices import notices
 from tracker.project.measures.table import Row
 from tracker.project.project import Project
-from tracker.project.rerun import follow_camera, is_tracked
+from tracker.project.rerun import follow_camera, is_tracked, track_all
 from tracker.project.runs.reading import ClipReader
 from tracker.project.schema import Origin
 from tracker.project.storage import SUFFIX, ChangedFileError, ProjectFile, is_project, save_project
@@ -146,7 +146,7 @@ class ClipTask:
                 follow_camera(project, reader)
                 return True
             project.take_results(())
-        track_with_progress(project, reader, measuring=True)
+        track_with_progress(project, reader, track_all(project, reader, measuring=True))
         return False
 
     def _save(

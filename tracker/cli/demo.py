@@ -25,6 +25,7 @@ def demo(
     from tracker.evaluation.metrics import score
     from tracker.project.exports.dispatch import Export, check_exports
     from tracker.project.opening import open_project
+    from tracker.project.rerun import track_all
 
     project, names = open_project(DEMO_VIDEO), tuple(dict.fromkeys(trackers or _TRACKERS))
     project.amend(replace(project.document, trackers=names, seed=seed))
@@ -37,7 +38,7 @@ def demo(
     check_exports(project, files, target)
 
     with project.reader() as reader:
-        track_with_progress(project, reader)
+        track_with_progress(project, reader, track_all(project, reader))
         count = len(target.truth.boxes)
         print(f"The synthetic demo clip, {count} frames. It illustrates; it is no benchmark.\n")
         print("Tracker    AUC  Precision  Mean error (px)  Frames a second")

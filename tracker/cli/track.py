@@ -101,6 +101,10 @@ def track(
         option(shown="FILE", help="True boxes, also MOT or CVAT. Without --box, start from them."),
     ] = None,
     keys: labelling.Keys = None,
+    detections: Annotated[
+        Path | None,
+        option(shown="FILE", help="In place of --box, follow what is in MOTChallenge's det.txt."),
+    ] = None,
     errors: Annotated[
         list[Path] | None,
         option(shown="FILE", help="Also write error curves: .csv, .png, .svg or .pdf. Repeats."),
@@ -159,6 +163,7 @@ def track(
     from tracker.cli.track_targets import Starts, parse_find
     from tracker.project.exports.dispatch import Export, Kind
     from tracker.project.storage import ProjectFile
+    from tracker.video.annotations.detections import Detections
 
     figures = parse_plots(plots or (), titles or (), limits or ())
     options = MeasureOptions(
@@ -201,7 +206,8 @@ def track(
     classes.check(exports_dataset=bool(yolo or coco))
     if like and fps is None:
         fps = ProjectFile.read(like).record.document.fps
-    starts = Starts(targets, start, end, truth, keys, parse_find(find), parse_picks(picks or []))
+    detected, pick = Detections(detections) if detections else None, parse_picks(picks or [])
+    starts = Starts(targets, start, end, truth, keys, detected, parse_find(find), pick)
     chosen = tuple(dict.fromkeys(trackers or ()))
     job = Job(starts, chosen, values, seed, fps, step, refine, (options, classes, edit))
     into_folder = bool(output and output != Path("-") and (output.is_dir() or not output.suffix))
@@ -230,7 +236,7 @@ def _track_one(source: str, job: "Job", output: Path | None, files: "Files") -> 
         job.apply(project)
         if job.refine and not any(target.corrections[1:] for target in project.document.targets):
             say("There is nothing to refine: no target has a second box.")
-        run_project(project, reader, output, files)
+        run_project(project, reader, job, output, files)
 
 
 def _track_batch(
@@ -249,8 +255,8 @@ def _track_batch(
     from tracker.project.storage import is_project
 
     videos = not all(map(is_project, clips))
-    if job.starts.truth or job.starts.keys:
-        raise InputError("--truth and --keys belong to one clip; `sparsetrack eval` scores many.")
+    if job.starts.truth or job.starts.keys or job.starts.detections:
+        raise InputError("--truth, --keys and --detections belong to one clip, and not to a batch.")
     if any(choice.file or choice.renamed for choice in map(parse_choice, job.trackers)):
         raise InputError(
             "A batch keeps a project for each clip, which holds only our trackers under their own "

@@ -95,7 +95,8 @@ def opened(
         if starts.find:
             boxes, caveat = find(clip, source, starts)
             starts = replace(starts, boxes=boxes)
-        document = Document(targets_of(starts, truths, source), keys_path=starts.keys)
+        boxes_from = starts.detections.path if starts.detections else starts.keys
+        document = Document(targets_of(starts, truths, source), keys_path=boxes_from)
         project = Project(clip, source.size, document)
         project.caveat = caveat
         yield project, project.reader(source)

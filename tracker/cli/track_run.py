@@ -4,13 +4,16 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
+from functools import cache
 from pathlib import Path
 
 from tracker.charts.tables import is_workbook, text_cell
 from tracker.cli.progress import progress, say
+from tracker.cli.track_job import Job
 from tracker.errors import InputError
 from tracker.estimate import State
 from tracker.files import check_outputs, new_partial
+from tracker.project.detecting import track_detections
 from tracker.project.edits import Edits
 from tracker.project.exports.dispatch import (
     COMPARING,
@@ -25,7 +28,7 @@ from tracker.project.exports.table import csv_row
 from tracker.project.measures import Plot
 from tracker.project.measures.notices import report
 from tracker.project.project import Project
-from tracker.project.rerun import frames_to_track, track_all
+from tracker.project.rerun import Frames, follow_camera, frames_to_track, track_all
 from tracker.project.runs.reading import ClipReader
 from tracker.project.schema import Origin
 from tracker.project.storage import (
@@ -37,13 +40,16 @@ from tracker.project.storage import (
     write_copy,
 )
 from tracker.track import STATES
+from tracker.video.annotations.detections import Detections
 from tracker.video.source import Source
 
 Files = Sequence[tuple[Kind, Path]]
 SWAPS_NAMED = 10
 
 
-def run_project(project: Project, reader: ClipReader, output: Path | None, files: Files) -> None:
+def run_project(
+    project: Project, reader: ClipReader, job: Job, output: Path | None, files: Files
+) -> None:
     """Write a CSV or project to `output`, or with None print the CSV; then the other `files`."""
     is_csv = not (output and output.suffix.lower() == SUFFIX)
     check_run(project, reader, [(Export.CSV, output), *files] if output and is_csv else files)
@@ -53,7 +59,11 @@ def run_project(project: Project, reader: ClipReader, output: Path | None, files
     ):
         keep = measuring or bool(files) or not (is_csv and is_final_as_tracked(project))
         keep = keep or bool(output and is_workbook(output))
-        say(track_with_progress(project, reader, write, keep, measuring))
+        if detections := job.starts.detections:
+            frames = _detected(project, reader, job, detections, keep)
+        else:
+            frames = track_all(project, reader, keep, measuring)
+        say(track_with_progress(project, reader, frames, write, keep))
     say_notices(project, reader)
     write_files(project, reader, files)
     if measuring:
@@ -81,22 +91,31 @@ def say_notices(project: Project, reader: ClipReader) -> None:
     say(project.caveat, _camera_notice(project), _swap_notice(project))
 
 
+def _detected(
+    project: Project, reader: ClipReader, job: Job, detections: Detections, keep: bool
+) -> Frames:
+    yield from track_detections(project, reader, detections, keep)
+    for options in job.options if keep else ():  # now on the real targets
+        options.apply(project)
+    follow_camera(project, reader)
+
+
 def _are_measured(files: Files) -> bool:
     return any(isinstance(kind, Plot) or kind in MEASURING for kind, _ in files)
 
 
 @contextmanager
-def _saving(project: Project, path: Path) -> Iterator[Write]:
+def _saving(project: Project, path: Path) -> Iterator[None]:
     """The block tracks the project. What it did before failing is kept, as with a CSV."""
     check_outputs([path], [*project.inputs(), *filter(None, [project.path])])
     earlier = ProjectFile.read(path) if path.is_file() and path.stat().st_size else None
     if Edits.of(earlier):
         raise InputError(f"{path} holds work that was done in the window; choose another name.")
     check_storable(project)
-    project.origin = Origin(document=project.document)
     project.path, project.file_digest = path, digest_of(path) if path.is_file() else None
     try:
-        yield lambda _rows: None
+        yield None
+        project.origin = Origin(document=project.document)
         save_project(project, path)
     except BaseException as error:
         if project.frames_tracked():
@@ -122,25 +141,26 @@ def _swap_notice(project: Project) -> str | None:
 def track_with_progress(
     project: Project,
     reader: ClipReader,
-    write: Write = lambda _rows: None,
+    frames: Frames,
+    write: Write | None = None,
     keep_results: bool = True,
-    measuring: bool = False,
 ) -> str:
-    """Give each frame's CSV rows to `write`, and return a summary."""
-    cells = {target.name: text_cell(target.name) for target in project.document.targets}
+    """Go through the `frames`, give each one's CSV rows to `write`, and return a summary."""
+    cell = cache(text_cell)
     states: Counter[State] = Counter()
     with (
         progress("Tracking", frames_to_track(project, reader.source.count_hint)) as advance,
-        closing(track_all(project, reader, keep_results, measuring)) as frames,
+        closing(frames),
     ):
         for count, (frame, estimates) in enumerate(frames):
             if not count:
                 began, low, high = time.perf_counter(), frame.index, frame.index
             low, high = min(low, frame.index), max(high, frame.index)
             project.reach = max(project.reach, high)
-            time_s = project.time_of(frame)
-            rows = (csv_row(frame.index, time_s, cells[n], e) for n, e in estimates.items())
-            write("".join(f"{row}\n" for row in rows))
+            if write:
+                time_s = project.time_of(frame)
+                rows = (csv_row(frame.index, time_s, cell(n), e) for n, e in estimates.items())
+                write("".join(f"{row}\n" for row in rows))
             states.update(estimate.state for estimate in estimates.values())
             advance()
     rate = f", {count / (time.perf_counter() - began):,.0f} a second" if count > 1 else ""

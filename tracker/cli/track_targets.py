@@ -10,12 +10,14 @@ from tracker.errors import InputError
 from tracker.estimate import Box
 from tracker.evaluation.datasets import find_sequences
 from tracker.limits import MAX_TARGETS
+from tracker.project.detecting import possible_targets
 from tracker.project.document import Correction, Target, Truth
 from tracker.project.document.clip import Clip
 from tracker.project.document.truths import matching, read_truths
 from tracker.project.keys import read_keys
 from tracker.project.runs.movers import survey_movers
 from tracker.video.annotations import read_annotations
+from tracker.video.annotations.detections import Detections
 from tracker.video.source import Source
 
 ALL = MAX_TARGETS + 1
@@ -33,6 +35,7 @@ class Starts:
     end: int | None = None
     truth: Path | None = None
     keys: Path | None = None
+    detections: Detections | None = None
     find: int | None = None  # how many moving things to take as targets
     pick: dict[str, str] = field(default_factory=dict)
 
@@ -42,7 +45,7 @@ class Starts:
 
     @property
     def give_targets(self) -> bool:
-        return bool(self.boxes or self.truth or self.keys or self.find)
+        return bool(self.boxes or self.truth or self.keys or self.detections or self.find)
 
     def check(self, videos: bool) -> None:
         """`videos` is whether any of the sources is something other than a project."""
@@ -50,10 +53,12 @@ class Starts:
             raise InputError("--find takes the place of --box and --truth.")
         if self.keys and (self.boxes or self.truth or self.find or self.start is not None):
             raise InputError("--keys takes the place of --box, --truth, --find and --start.")
+        if self.detections and (self.boxes or self.truth or self.find or self.keys):
+            raise InputError("--detections takes the place of --box, --truth, --find and --keys.")
         if not videos and self != Starts(end=self.end):
             raise InputError(
                 "A project has its own frames and targets, so it takes no --box, --find, --truth, "
-                "--keys, --start or --pick."
+                "--keys, --detections, --start or --pick."
             )
         if videos and not self.give_targets:
             raise InputError(
@@ -90,6 +95,11 @@ def targets_of(starts: Starts, truths: dict[str, Truth], source: Source) -> tupl
         targets, remarks = read_keys(starts.keys, source)
         say(*remarks)
         return tuple(targets)
+    if starts.detections:
+        found = starts.detections
+        if source.live or (found.last >= (source.count_hint or 0) and found.last >= source.count()):
+            raise InputError(f"{found.path} has boxes past the last frame of {source.name}.")
+        return possible_targets(found, max(found.first, starts.start or 0), starts.end)
     targets = []
     boxes = _given(starts, truths) or (_from_truths(starts, truths) if truths else {})
     for name, (start, box, truth) in boxes.items():

@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from tracker.boxes import centres
+from tracker.boxes import centres, overlaps
 from tracker.estimate import Box, Estimate, State, Swap
 from tracker.pipeline import UnreadableFrame
-from tracker.project.document import Document
+from tracker.project.document import Document, Target
 from tracker.project.document.clip import Clip
 from tracker.project.document.marks import Marks, lay_over, within
 from tracker.project.document.truths import truths_beside
@@ -29,6 +29,7 @@ from tracker.video.source import Frame, Source
 
 UNDO_STEPS = 500
 KEPT_CAMERAS = 4
+NEAR = 0.3  # the overlap of a correction with the tracker's box, above which that was not astray
 
 
 @dataclass(frozen=True)
@@ -142,6 +143,14 @@ class Project:
         marks = within(self._marks_of(target, tracker), frame, frame)
         marked = marks[0].estimate_at(frame) if marks else None
         return (marked or segment.estimate_at(frame)) if segment else None
+
+    def corrected(self, target: Target, frame: int, box: Box) -> Target:
+        """With `box` on `frame`. A tracker that came near it was on the target, and carries on."""
+        runs = (each.run for each in self.covering(target.name, self.document.main_tracker))
+        before = [run for run in runs if run.key.direction > 0 and run.key.frame < frame]
+        found = before[-1].track.get(before[-1].key.row_of(frame)) if before else None
+        is_near = found and found.state is not State.LOST and overlaps(found.box, box) > NEAR
+        return target.corrected(frame, box, resumes=bool(is_near))
 
     def time_of(self, frame: Frame | UnreadableFrame) -> float | None:
         """By the typed frame rate, if there is one."""

@@ -21,6 +21,8 @@ from tracker.video.source import Frame
 
 FORGET_EVERY = 256
 
+Frames = Generator[tuple[Frame | UnreadableFrame, dict[str, Estimate]], None, None]
+
 
 @dataclass
 class Sweep:
@@ -42,7 +44,7 @@ def rerun(project: Project) -> dict[str, Track]:
 
 def track_all(
     project: Project, reader: ClipReader, keep_results: bool = True, measuring: bool = False
-) -> Generator[tuple[Frame | UnreadableFrame, dict[str, Estimate]], None, None]:
+) -> Frames:
     """Fill a project that has no results. Yields each frame with the main tracker's estimates.
 
     The frames that are tracked forwards come first, in order. Without `keep_results`, memory

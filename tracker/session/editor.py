@@ -51,7 +51,8 @@ class Editor:
 
     def place_box(self, frame: Frame, box: Box) -> None:
         """Put the target's box here, and track on from it."""
-        self._replace("Move Box", self._target.corrected(frame.index, self._checked(frame, box)))
+        box = self._checked(frame, box)
+        self._replace("Move Box", self._session.project.corrected(self._target, frame.index, box))
 
     def keep_box(self) -> None:
         """Vouch for the tracker's box on the frame on show, as if it had been placed there."""

@@ -38,12 +38,13 @@ NOT_IN_NAMES = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 class Correction:
     """A box that a person placed; a target's first box is one too.
 
-    Tracking starts afresh from it, forwards, and backwards as far as the frame `back_to`.
+    Tracking starts from it, forwards, and backwards as far as the frame `back_to`.
     """
 
     frame: FrameNumber
     box: StoredBox
     back_to: FrameNumber
+    resumes: bool = False  # going forwards, the tracker keeps what it had learned until then
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,7 +108,7 @@ class Target:
         before, after = within(self.marks, 0, first - 1), within(self.marks, last + 1, sys.maxsize)
         return replace(self, marks=(*before, *marks, *after))
 
-    def corrected(self, frame: int, box: Box) -> Self:
+    def corrected(self, frame: int, box: Box, resumes: bool = False) -> Self:
         """With `box` on `frame`. The other corrections stay."""
         earlier = [each for each in self.corrections if each.frame < frame]
         later = [each for each in self.corrections if each.frame >= frame]
@@ -118,7 +119,7 @@ class Target:
             # The new box splits a stretch that was tracked backwards, and takes over both parts.
             later[0] = replace(later[0], back_to=later[0].frame)
         end = self.end if self.end is not None and frame <= self.end else None
-        corrections = (*earlier, Correction(frame, box, back_to), *later)
+        corrections = (*earlier, Correction(frame, box, back_to, resumes), *later)
         target = replace(self, corrections=corrections, end=end)
         marked = (mark := self.mark_at(frame)) and mark.estimate_at(frame)
         is_overruled = marked and (marked.box, marked.state) != (box, State.TRACKING)

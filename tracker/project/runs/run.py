@@ -211,6 +211,8 @@ class Run:
         states = self.track.between(0, row)["state"]
         self.start_row = int(np.flatnonzero(states == STATES.index(State.TRACKING)).max(initial=0))
         sure = self.track.get(self.start_row) if row else None
-        self.start_box, self._start_angle = (sure.box, sure.angle) if sure else (self.key.box, 0.0)
+        angles = self.track.between(0, min(self.start_row + 1, row))["angle"]
+        self.start_box = sure.box if sure else self.key.box
+        self._start_angle = float(angles[~np.isnan(angles)][-1:].sum())  # the last that is known
         self._first_own, self.checkpoints = row, {}
         self.rest()

@@ -118,6 +118,7 @@ def segments_of(
     shared = RunKey(
         tracker, settings, document.seed, 0, (0, 0, 1, 1), 1, document.attempt, document.stride
     )
+    shared = replace(shared, resumes=can_be_grouped(document, tracker))
     return {
         target.name: _segments(
             target, shared, refined and tracker == document.main_tracker, run_for
@@ -132,7 +133,7 @@ def _segments(
     segments: list[Segment] = []
     name, end = target.name, NO_END if target.end is None else target.end
     for start in target.corrections:
-        key = replace(shared, frame=start.frame, box=start.box)
+        key = replace(shared, frame=start.frame, box=start.box, resumes=False)
         before = segments[-1] if segments else None
         if before:
             before.until = min(start.frame, end)
@@ -150,7 +151,11 @@ def _segments(
                 segments[-1].replaced = before.run if before else None
         if start.frame > end:
             break
-        segments.append(Segment(name, run_for(key), start.frame, end, end))
+        # With a stride, the earlier tracker may never see the frame.
+        resumes = all((shared.resumes, start.resumes, before, key.stride.holds(start.frame)))
+        segments.append(
+            Segment(name, run_for(replace(key, resumes=resumes)), start.frame, end, end)
+        )
     return segments
 
 

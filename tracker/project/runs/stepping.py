@@ -15,11 +15,13 @@ from tracker.pipeline import Engine, Pursuit, UnreadableFrame
 from tracker.project.runs.run import Run, SuspectedSwap
 from tracker.project.runs.store import ResultStore
 from tracker.tracking.choices import create_with
+from tracker.tracking.group.neighbours import are_near
 from tracker.video.source import Frame
 
 CHECKPOINT_EVERY = 64  # frames; older ones are thinned out
 MOST_CHECKPOINTS, KEPT_TRACKERS = 12, 200  # the second is over all of them
 
+Watch = Callable[[Run], None]
 Due = tuple[int, list[Run]]  # a frame, and the runs to take through it
 
 
@@ -67,7 +69,7 @@ class Stepper:
         self,
         frame: Frame | UnreadableFrame,
         runs: Iterable[Run],
-        watch: Callable[[Run], None] | None = None,
+        watch: Watch | None = None,
     ) -> None:
         """Take `runs` through `frame`. `watch` sees each before other threads know its row."""
         store, index, runs = self._store, frame.index, list(runs)
@@ -77,10 +79,10 @@ class Stepper:
                 if run.resumable_from(row := run.key.row_of(index)) != row:
                     return  # an edit has come between
                 run.resume_from(row)
-        heirs = [run for run in runs if run.parent and not run.pursuit and not run.next_row]
+        heirs = {run: run.parent for run in runs if run.parent and not run.next_row}
         self._step(frame, [run for run in runs if run not in heirs], watch)
-        for run in heirs:
-            self._step(frame, [run], watch)
+        for run, parent in heirs.items():
+            self._take_over(frame, run, parent, watch)
         with store.lock:
             if store.changes != changes:
                 store.validate()
@@ -111,9 +113,7 @@ class Stepper:
             return [run]
         return [each for each in self._store.runs.values() if each.group == group]
 
-    def _step(
-        self, frame: Frame | UnreadableFrame, runs: list[Run], watch: Callable[[Run], None] | None
-    ) -> None:
+    def _step(self, frame: Frame | UnreadableFrame, runs: list[Run], watch: Watch | None) -> None:
         owners = {pursuit: run for run in runs if (pursuit := self._pursuit(run))}
         before = {run: pursuit.latest for pursuit, run in owners.items() if pursuit.latest}
         groups = {pursuit: run.group for pursuit, run in owners.items() if run.together}
@@ -122,7 +122,7 @@ class Stepper:
         with self._store.lock:
             stepped = {run: pursuit for pursuit, run in owners.items() if run.pursuit is pursuit}
             if not self._store.live:
-                self._record(_contacts(before, after), frame.index)
+                self._record([(owners[a], owners[b]) for a, b in step.contacts], frame.index)
             for number, first, second in step.swaps:
                 run, other = owners[first], owners[second].key
                 if run in stepped and run.owes(frame.index):
@@ -136,9 +136,24 @@ class Stepper:
                 elif run.pursuit is pursuit:
                     if watch:
                         watch(run)
-                    if run.parent and not run.done:
-                        run.contacts = {run.parent.key: (0, 0)}
                     run.keep(frame.index, frame.time_s, after[run], pursuit.seconds)
+
+    def _take_over(
+        self, frame: Frame | UnreadableFrame, run: Run, parent: Run, watch: Watch | None
+    ) -> None:
+        """Start from the parent's tracker if that has just been through `frame`, or else afresh."""
+        pursuit, revision = parent.pursuit, parent.revision
+        is_ready = parent.next_frame == parent.key.after(frame.index) and not parent.error
+        if not (pursuit and is_ready and isinstance(frame, Frame)):
+            self._step(frame, [run], watch)
+            return
+        pursuit = pursuit.corrected(frame, run.key.box)
+        with self._store.lock:
+            if parent.revision is revision:
+                run.pursuit, run.contacts = pursuit, {**run.contacts, parent.key: (0, 0)}
+                if watch:
+                    watch(run)
+                run.keep(frame.index, frame.time_s, pursuit.outcome(True), 0.0)
 
     def _pursuit(self, run: Run) -> Pursuit | None:
         if pursuit := run.pursuit:
@@ -199,23 +214,6 @@ def _near(boxes: list[Box], group: list[Run], frame: int) -> list[Run]:
         return []
     near = are_near(np.array(boxes)[:, None], np.array([_box_before(run, frame) for run in idle]))
     return [idle[place] for place in np.flatnonzero(near.any(axis=0))]
-
-
-def are_near(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    reach = sum(b[..., 2:] / 2 + np.sqrt(b[..., 2:3] * b[..., 3:]) for b in (first, second))
-    apart = first[..., :2] + first[..., 2:] / 2 - second[..., :2] - second[..., 2:] / 2
-    return (np.abs(apart) < reach).all(axis=-1)
-
-
-def _contacts(before: dict[Run, Estimate], after: dict[Run, Estimate]) -> list[tuple[Run, Run]]:
-    """The pairs that may have affected each other on this step."""
-    runs = [run for run in before if run.together]
-    if len(runs) < 2:
-        return []
-    earlier, later = (np.array([each[run].box for run in runs]) for each in (before, after))
-    near = are_near(earlier[:, None], earlier) | are_near(later[:, None], later)
-    pairs = ((runs[a], runs[b]) for a, b in np.argwhere(near).tolist() if a < b)
-    return [(first, second) for first, second in pairs if first.group == second.group]
 
 
 def _least_useful(frames: list[int], now: int, room: int) -> list[int]:
