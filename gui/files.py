@@ -30,8 +30,8 @@ from tracker.project.storage import (
 from tracker.session.exporting import Report
 from tracker.session.recorder import RECORDING_SUFFIXES
 from tracker.session.recovery import describe
-from tracker.video.choices import Choice
 from tracker.video.folders import IMAGE_SUFFIXES
+from tracker.video.picks import AxisPick
 
 TRUTH_SUFFIXES = (".txt", ".csv", ".tsv", ".xml")
 BOX_FILES = "Boxes (*.txt *.csv *.tsv *.xml);;All files (*)"
@@ -81,7 +81,7 @@ class Files(Dialogs):
         """Read another channel, plane or series of the open clip."""
         project = self.current.session.project
 
-        def choices(_: Report) -> list[Choice]:
+        def choices(_: Report) -> list[AxisPick]:
             with project.clip.open() as source:
                 if not source.choices:
                     raise InputError(f"{source.name} has only one channel, plane and series.")

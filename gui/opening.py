@@ -18,8 +18,8 @@ from tracker.project.storage import (
     load_project,
 )
 from tracker.session.exporting import Report
-from tracker.video.choices import Choice, ChoiceNeeded
 from tracker.video.folders import IMAGE_SUFFIXES
+from tracker.video.picks import AxisPick, PickNeeded
 
 
 def load(dialogs: Dialogs, spec: Path | str | int) -> Project:
@@ -32,7 +32,7 @@ def load(dialogs: Dialogs, spec: Path | str | int) -> Project:
         return locating(dialogs, read)
     except FootageNotFoundError:
         return _with_footage(dialogs, Path(str(spec)))
-    except ChoiceNeeded as needed:
+    except PickNeeded as needed:
         pick = ask_pick(dialogs, [needed.choice])
         return dialogs.run("Opening", lambda _: picked(Path(str(spec)), pick))
     except SeveralClipsError as several:
@@ -45,7 +45,7 @@ def load(dialogs: Dialogs, spec: Path | str | int) -> Project:
     return dialogs.run("Opening", lambda _: project_on(choices[name]))
 
 
-def ask_pick(dialogs: Dialogs, choices: list[Choice]) -> dict[str, str]:
+def ask_pick(dialogs: Dialogs, choices: list[AxisPick]) -> dict[str, str]:
     pick = {}
     for choice in choices:
         pick[choice.axis], accepted = QInputDialog.getItem(

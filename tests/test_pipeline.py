@@ -4,7 +4,7 @@ import pytest
 
 import tracker
 from tests.video.clips import numbered
-from tracker.pipeline import Engine, Pursuit, UnreadableFrame, follow
+from tracker.pipeline import Engine, TrackerInstance, UnreadableFrame, follow
 from tracker.video import Frame
 
 BOXES = [(10, 20, 24, 24), (40, 30, 20, 20), (25, 18, 16, 30)]
@@ -24,11 +24,11 @@ def test_each_target_gets_what_it_would_get_alone(workers):
         assert [step.estimates[place] for step in steps] == alone
 
 
-def test_pursuits_join_on_any_frame_and_one_failing_stops_no_other():
-    def pursuit(box):
-        return Pursuit(tracker.create("paper", particles=50), box)
+def test_instances_join_on_any_frame_and_one_failing_stops_no_other():
+    def instance(box):
+        return TrackerInstance(tracker.create("paper", particles=50), box)
 
-    early, late, outside = pursuit(BOXES[0]), pursuit(BOXES[1]), pursuit((900, 900, 5, 5))
+    early, late, outside = instance(BOXES[0]), instance(BOXES[1]), instance((900, 900, 5, 5))
     engine = Engine()
     engine.step(FRAMES[0], [early])
     step = engine.step(FRAMES[1], [outside, early, late])

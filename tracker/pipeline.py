@@ -17,8 +17,10 @@ if TYPE_CHECKING:
     from tracker.tracking.group.member import Member
 
 Start = tuple[Tracker, Box]
-Suspect = tuple[int, "Pursuit", "Pursuit"]  # a frame, and two that may have changed places on it
-Contact = tuple["Pursuit", "Pursuit"]  # two of a group, of which one may have affected the other
+# A frame, and two that may have changed places on it.
+Suspect = tuple[int, "TrackerInstance", "TrackerInstance"]
+# Two of a group, of which one may have affected the other.
+Contact = tuple["TrackerInstance", "TrackerInstance"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +43,7 @@ class Step:
 
 
 @dataclass(eq=False, slots=True)
-class Pursuit:
+class TrackerInstance:
     """One tracker following one target. It starts from `box` on the first frame that it gets."""
 
     model: Tracker
@@ -66,7 +68,7 @@ class Pursuit:
 
 
 class Engine:
-    """Steps pursuits frame by frame. They may differ from one step to the next.
+    """Steps trackers frame by frame. They may differ from one step to the next.
 
     Up to `workers` threads share a step while that is quicker. The results are the same.
     """
@@ -79,32 +81,33 @@ class Engine:
     def step(
         self,
         frame: Frame | UnreadableFrame,
-        pursuits: Sequence[Pursuit],
-        groups: Mapping[Pursuit, Hashable] | None = None,
+        instances: Sequence[TrackerInstance],
+        groups: Mapping[TrackerInstance, Hashable] | None = None,
     ) -> Step:
-        """Pursuits that `groups` maps to one value are tracked together, if their trackers can be.
+        """Instances that `groups` maps to one value are tracked together, if their trackers can be.
 
-        A pursuit that fails is lost and holds its `error`, as does its group; the others carry on.
+        One that fails is lost and holds its `error`, as does its group; the others carry on.
         """
         began, groups = time.perf_counter(), groups or {}
         is_readable, result = isinstance(frame, Frame), Step(frame, [], [])
-        is_shared = len(pursuits) > 1 and self._choice.threaded
+        is_shared = len(instances) > 1 and self._choice.threaded
         spread = self._pool.map if self._pool and is_shared else map
-        parties: dict[Hashable, list[Pursuit]] = {}
-        for pursuit in pursuits:
-            pursuit.seconds = 0.0
-            parties.setdefault(groups.get(pursuit) if pursuit.member else None, []).append(pursuit)
-            if not (is_readable or pursuit.latest):
-                pursuit.error = InputError(
+        by_group: dict[Hashable, list[TrackerInstance]] = {}
+        for instance in instances:
+            instance.seconds = 0.0
+            label = groups.get(instance) if instance.member else None
+            by_group.setdefault(label, []).append(instance)
+            if not (is_readable or instance.latest):
+                instance.error = InputError(
                     f"Frame {frame.index}, which has the box, cannot be read."
                 )
         if isinstance(frame, Frame):
-            list(spread(lambda p: self._advance(frame, p, p in groups), parties.pop(None, ())))
-            for group in parties.values():
+            list(spread(lambda p: self._advance(frame, p, p in groups), by_group.pop(None, ())))
+            for group in by_group.values():
                 self._advance_group(frame, group, spread, result)
         self._choice.record(time.perf_counter() - began)
-        estimates = [pursuit.outcome(is_readable) for pursuit in pursuits]
-        return replace(result, estimates=estimates, seconds=[each.seconds for each in pursuits])
+        estimates = [instance.outcome(is_readable) for instance in instances]
+        return replace(result, estimates=estimates, seconds=[each.seconds for each in instances])
 
     def __enter__(self) -> Self:
         return self
@@ -113,20 +116,20 @@ class Engine:
         if self._pool:
             self._pool.shutdown(cancel_futures=True)
 
-    def _advance(self, frame: Frame, pursuit: Pursuit, joins: bool) -> None:
-        began, model = self._clock(), pursuit.model
+    def _advance(self, frame: Frame, instance: TrackerInstance, joins: bool) -> None:
+        began, model = self._clock(), instance.model
         try:
-            if pursuit.latest is None:
-                pursuit.latest = model.init(frame.image, pursuit.box, frame.time_s)
-                pursuit.member = _member(model, frame, pursuit.latest.box) if joins else None
+            if instance.latest is None:
+                instance.latest = model.init(frame.image, instance.box, frame.time_s)
+                instance.member = _member(model, frame, instance.latest.box) if joins else None
             else:
-                pursuit.latest = model.update(frame.image, frame.time_s)
-            pursuit.seconds = self._clock() - began
+                instance.latest = model.update(frame.image, frame.time_s)
+            instance.seconds = self._clock() - began
         except Exception as error:
-            pursuit.error = error
+            instance.error = error
 
     def _advance_group(
-        self, frame: Frame, group: list[Pursuit], spread: Callable, result: Step
+        self, frame: Frame, group: list[TrackerInstance], spread: Callable, result: Step
     ) -> None:
         from tracker.tracking.group.step import step
 
@@ -134,8 +137,8 @@ class Engine:
         try:
             suspects, contacts = step(owners, frame.image, frame.time_s, frame.index, spread)
         except Exception as error:
-            for pursuit in group:
-                pursuit.error = error
+            for instance in group:
+                instance.error = error
             return
         seconds = (self._clock() - began) / len(group)
         for member, owner in owners.items():
@@ -157,11 +160,11 @@ def follow(
     frames: Iterable[Frame], starts: Sequence[Start], workers: int = 1
 ) -> Generator[Step, None, None]:
     """Start each tracker from its box on the first frame, and update it on the rest."""
-    pursuits = [Pursuit(*start) for start in starts]
+    instances = [TrackerInstance(*start) for start in starts]
     with Engine(workers) as engine:
         for frame in frames:
-            step = engine.step(frame, pursuits)
-            if error := next((pursuit.error for pursuit in pursuits if pursuit.error), None):
+            step = engine.step(frame, instances)
+            if error := next((instance.error for instance in instances if instance.error), None):
                 raise error
             yield step
 

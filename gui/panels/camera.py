@@ -28,7 +28,7 @@ class CameraNotice(QWidget):
         layout.addWidget(self.text, stretch=1)
         layout.addWidget(self.remedy)
         self.hide()
-        # The camera is only glanced at, which is no change to the project, and sends no signal.
+        # Checking the camera for movement changes nothing in the project, and sends no signal.
         timer = QTimer(self, interval=LOOK_MS)
         timer.timeout.connect(self._look)
         timer.start()

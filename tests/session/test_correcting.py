@@ -122,7 +122,7 @@ def test_a_new_seed_tracks_again_and_reset_goes_back(person):
     person.editor.set_setting("sparse", "gamma", 0.25)
     person.settle()
     assert person.offsets(LAST) == [2]
-    assert person.project.segments()[0].run.pursuit.model.settings.gamma == 0.25
+    assert person.project.segments()[0].run.instance.model.settings.gamma == 0.25
     person.editor.reset_settings("sparse")
     assert person.offsets(LAST) == [0]
 

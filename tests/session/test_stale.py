@@ -189,7 +189,7 @@ def test_finished_runs_let_go_of_their_trackers(person):
     fresh = person.project.afresh()
     with fresh.reader() as reader:
         for _ in track_all(fresh, reader):
-            assert sum(bool(segment.run.pursuit) for segment in fresh.segments()) <= 2
+            assert sum(bool(segment.run.instance) for segment in fresh.segments()) <= 2
     for _ in range(1, 30):
         person.session.undo()
     person.settle()

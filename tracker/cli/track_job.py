@@ -15,7 +15,7 @@ from tracker.project.document.stride import Stride
 from tracker.project.project import Project
 from tracker.project.runs.reading import ClipReader
 from tracker.project.storage import ChangedFootageError, is_project, load_project
-from tracker.tracking.choices import ChoiceSettings, parse_choice
+from tracker.tracking.choices import CustomTrackerSettings, parse_choice
 from tracker.tracking.registry import make_settings
 from tracker.tracking.settings import Settings
 from tracker.video.source import Source
@@ -75,7 +75,9 @@ class Job:
             if choice.label in found:
                 raise InputError(f"Two trackers are called {choice.label}; name one with -t NAME=.")
             own = make_settings(choice.name, **choice.settings) if choice.is_ours else None
-            found[choice.label] = own if own and not choice.renamed else ChoiceSettings(choice)
+            found[choice.label] = (
+                own if own and not choice.renamed else CustomTrackerSettings(choice)
+            )
         return found
 
 

@@ -20,7 +20,7 @@ from tracker.project.measures import Measurement
 from tracker.project.runs.reading import ClipReader
 from tracker.project.runs.run import NO_END, Run
 from tracker.project.runs.segments import Segment, jumps, turns, with_returning
-from tracker.project.runs.steadying import CameraRecipe, CameraRun
+from tracker.project.runs.steadying import CameraKey, CameraRun
 from tracker.project.runs.store import ResultStore
 from tracker.project.schema import Origin
 from tracker.track import STATES, UNTRACKED, Track, blank_rows
@@ -80,7 +80,7 @@ class Project:
     def take_results(self, runs: Iterable[Run], camera: CameraRun | None = None) -> None:
         """In place of its own, use whichever of these hold for the document."""
         self.results = ResultStore(runs, self.clip.live)
-        self._cameras = {camera.recipe: camera} if camera else {}
+        self._cameras = {camera.key: camera} if camera else {}
         self.amend(self.document)
 
     def found_end(self, frame_count: int) -> None:
@@ -100,7 +100,7 @@ class Project:
             tracker: with_returning(chain.from_iterable(by_target.values()))
             for tracker, by_target in self._segments.items()
         }
-        self.camera = self._camera_for(CameraRecipe.of(document))
+        self.camera = self._camera_for(CameraKey.of(document))
         self._marks = {target.name: target.marks for target in document.targets}
         # A camera's frames keep their capture times.
         self.document, self.fps = document, None if self.clip.live else document.fps
@@ -114,7 +114,7 @@ class Project:
     def state(self) -> tuple[Document, int]:
         """A value that changes whenever there is something new to save."""
         camera = self.camera
-        steadied = camera.last + 1 - camera.first if camera and camera.recipe.steady else 0
+        steadied = camera.last + 1 - camera.first if camera and camera.key.steady else 0
         return self.document, steadied + sum(each.run.done for each in self.segments())
 
     @property
@@ -231,10 +231,10 @@ class Project:
         """By default, of the main tracker's results as they stand."""
         tracks = self.tracks() if tracks is None else tracks
         choices, camera = self.document.choices, self.camera
-        if camera is None or not camera.recipe.steady:
+        if camera is None or not camera.key.steady:
             return Measurement(tracks, replace(choices, steady=False))
         if choices.drawn_on is None:
-            choices = replace(choices, drawn_on=camera.recipe.frame)
+            choices = replace(choices, drawn_on=camera.key.frame)
         return Measurement(tracks, choices, camera.path)
 
     def camera_due(self) -> int | None:
@@ -270,11 +270,11 @@ class Project:
         lay_over(track, self._marks_of(target, tracker), {each.run.key.frame for each in segments})
         return track
 
-    def _camera_for(self, recipe: CameraRecipe | None) -> CameraRun | None:
-        if recipe is None:
+    def _camera_for(self, key: CameraKey | None) -> CameraRun | None:
+        if key is None:
             return None
-        camera = self._cameras.pop(recipe, None) or CameraRun(recipe)
-        self._cameras = dict([*self._cameras.items(), (recipe, camera)][-KEPT_CAMERAS:])
+        camera = self._cameras.pop(key, None) or CameraRun(key)
+        self._cameras = dict([*self._cameras.items(), (key, camera)][-KEPT_CAMERAS:])
         return camera
 
     def _travel(self, source: list[Change], sink: list[Change]) -> None:

@@ -15,7 +15,7 @@ from tracker.project.runs.run import NO_END
 from tracker.project.runs.segments import Segment, turns
 from tracker.project.runs.stepping import Stepper
 from tracker.track import Track
-from tracker.tracking.choices import ChoiceSettings
+from tracker.tracking.choices import CustomTrackerSettings
 from tracker.tracking.registry import prepare
 from tracker.video.source import Frame
 
@@ -60,7 +60,7 @@ def track_all(
     workers = core_count()
     for name in project.document.trackers:
         settings = project.document.settings_of(name)
-        if not isinstance(settings, ChoiceSettings):
+        if not isinstance(settings, CustomTrackerSettings):
             prepare(name)
         elif settings.choice.file:
             workers = 1  # other people's code may share state between its objects

@@ -25,11 +25,11 @@ from tracker.project.migration import migrate, restore_own_times
 from tracker.project.project import Project
 from tracker.project.runs.reading import ClipReader
 from tracker.project.runs.run import NO_END, THIS_RELEASE, Run, RunKey, SuspectedSwap
-from tracker.project.runs.steadying import CameraRecipe, CameraRun
+from tracker.project.runs.steadying import CameraKey, CameraRun
 from tracker.release import release
 from tracker.track import Track
 from tracker.tracking.camera import CameraPath
-from tracker.tracking.choices import ChoiceSettings
+from tracker.tracking.choices import CustomTrackerSettings
 from tracker.tracking.registry import make_settings
 
 SUFFIX = ".sparsetrack"
@@ -99,7 +99,7 @@ def check_storable(project: Project) -> Path:
     if project.clip.path is None:
         raise InputError("A project needs its video as a file: record or download it first.")
     for name, settings in project.document.settings.items():
-        if isinstance(settings, ChoiceSettings):
+        if isinstance(settings, CustomTrackerSettings):
             raise InputError(
                 f"A project holds only our trackers under their own names, not {name}."
             )
@@ -238,9 +238,9 @@ class ProjectFile:
         saved = self.record.camera
         if not (saved and clip.is_of(saved.footage)):
             return None
-        recipe = CameraRecipe(saved.frame, saved.boxes, True, self.record.document.stride)
+        key = CameraKey(saved.frame, saved.boxes, True, self.record.document.stride)
         views = np.concatenate([np.full((saved.first, 3, 3), np.nan), saved.views])
-        return CameraRun(recipe, CameraPath(views), saved.first)
+        return CameraRun(key, CameraPath(views), saved.first)
 
 
 def read_choices(path: Path) -> tuple[Choices, tuple[int, int]]:
@@ -282,12 +282,12 @@ def _source_record(project: Project, folder: Path) -> schema.SourceRecord:
 
 def _camera_record(project: Project) -> schema.CameraRecord | None:
     camera = project.camera
-    if not (camera and camera.recipe.steady):
+    if not (camera and camera.key.steady):
         return None
-    first, recipe = camera.first, camera.recipe
+    first, key = camera.first, camera.key
     return schema.CameraRecord(
-        frame=recipe.frame,
-        boxes=recipe.boxes,
+        frame=key.frame,
+        boxes=key.boxes,
         first=first,
         footage=project.clip.fingerprint,
         views=camera.path.views[first:],

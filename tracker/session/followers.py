@@ -142,7 +142,7 @@ class LiveFollower(Follower):
         )
         due: dict[int, list[Run]] = {}
         for run in runs:
-            due.setdefault(now if run.pursuit else run.next_frame, []).append(run)
+            due.setdefault(now if run.instance else run.next_frame, []).append(run)
         for index, same in due.items():
             frame = newest if index == now else cache.get(index)
             self._feed(frame or UnreadableFrame(index, None), same)

@@ -29,7 +29,7 @@ class Inspections:
         self._lock = threading.Lock()
 
     def collect(self, run: Run, frame: int) -> None:
-        inspection = run.pursuit.model.inspect() if run.pursuit else None
+        inspection = run.instance.model.inspect() if run.instance else None
         particles = len(inspection.particles) if inspection else 1
         with self._lock:
             self.kept[key_of(run, frame)] = inspection

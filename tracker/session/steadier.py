@@ -31,7 +31,7 @@ class Steadier(Worker):
         except (InputError, OSError):  # the trackers say that the footage has gone
             return RETRY_S
         camera.feed(frame or UnreadableFrame(index, None))
-        if camera.recipe.steady:
+        if camera.key.steady:
             self._shared.progressed()
         return BUSY
 
@@ -40,7 +40,7 @@ class Steadier(Worker):
         return cache.get(index) if project.clip.live else self._reader.read(index)
 
     def _tell(self, camera: CameraRun) -> None:
-        steady = camera.recipe.steady
+        steady = camera.key.steady
         if steady not in self._told and (notice := camera.notice(self._shared.project.size)):
             self._told.add(steady)
             self._say(notice if steady else f"{notice} Turn on Steady Camera to take it out.")

@@ -49,7 +49,7 @@ class TrackerChoice:
 
 
 @dataclass(frozen=True)
-class ChoiceSettings(Settings):
+class CustomTrackerSettings(Settings):
     """Carries a renamed tracker or a user's class through a project in memory.
 
     No project file can hold one, so opening a file never runs code that it names.
@@ -62,7 +62,7 @@ class ChoiceSettings(Settings):
 
 
 def create_with(name: str, seed: int, settings: Settings) -> "Tracker":
-    if isinstance(settings, ChoiceSettings):
+    if isinstance(settings, CustomTrackerSettings):
         return settings.choice.create(seed)
     return create(name, seed, **vars(settings))
 

@@ -12,11 +12,11 @@ from av.container import InputContainer
 from av.stream import Disposition
 
 from tracker.errors import InputError
-from tracker.video.choices import Pick, choose
 from tracker.video.decoder import Decoder
 from tracker.video.display import Display
 from tracker.video.intensity import IntensityScale, sample_positions
 from tracker.video.packets import open_container
+from tracker.video.picks import Pick, choose
 from tracker.video.source import (
     CAPTURE_RATE_TAG,
     Frame,

@@ -10,7 +10,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from tracker.video.choices import Choice, ChoiceNeeded, Pick, choose
+from tracker.video.picks import AxisPick, Pick, PickNeeded, choose
 
 TIFF_SUFFIXES = frozenset({".tif", ".tiff", ".btf", ".tf8", ".lsm", ".stk"})
 VIDEO_SUFFIXES = frozenset(
@@ -61,7 +61,7 @@ class Listing:
     """A folder's frames in order, with what was chosen and what the person should be told."""
 
     paths: list[Path] = field(default_factory=list)
-    choices: list[Choice] = field(default_factory=list)
+    choices: list[AxisPick] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
 
 
@@ -183,7 +183,7 @@ def _one_series(
         return main, []
     choice = choose("series", series, pick, folder.name)
     if "series" not in (pick or ()) and len({each[0].words[0] for each in series.values()}) > 1:
-        raise ChoiceNeeded(
+        raise PickNeeded(
             f"The folder {folder} holds two series of images or more ({choice.listing}); choose "
             f"one with --pick series={choice.chosen}, or give each a folder of its own.",
             choice,

@@ -18,9 +18,9 @@ from PIL import Image
 
 from tracker.errors import InputError
 from tracker.limits import MAX_FRAME_PIXELS
-from tracker.video.choices import Pick
 from tracker.video.folders import TIFF_SUFFIXES, places_in_time
 from tracker.video.intensity import IntensityScale, sample_positions
+from tracker.video.picks import Pick
 from tracker.video.source import (
     RATE_OF_STILLS,
     Frame,

@@ -10,10 +10,10 @@ import cv2
 
 from tracker.errors import InputError
 from tracker.video.animation import Animation, is_animated
-from tracker.video.choices import Pick, check_pick, describe_defaults
 from tracker.video.folders import IMAGE_SUFFIXES, frames_folder, list_frames
 from tracker.video.images import ImageSequence
 from tracker.video.live import LiveSource, open_camera, open_stream
+from tracker.video.picks import Pick, check_pick, describe_defaults
 from tracker.video.source import Source, checked_fps
 
 _ADDRESS = re.compile(r"([a-z][a-z0-9+]+://)(?:[^/?]*@)?([^?]*)", re.IGNORECASE)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from tracker.errors import InputError
 from tracker.limits import MAX_FRAME_PIXELS, MAX_FRAME_SIDE
-from tracker.video.choices import Choice
+from tracker.video.picks import AxisPick
 
 STREAM_TIMEOUT_S = 10
 RATE_OF_STILLS = 30.0  # at which pictures without times are played
@@ -47,7 +47,7 @@ class Source(ABC):
     live: bool = False  # a camera or stream: it cannot seek, and drops frames rather than wait
     count_hint: int | None = None  # the header's claim, until the real end has been seen
     fps_hint: float | None = None
-    choices: Sequence[Choice] = ()  # where it holds several clips, which is read
+    choices: Sequence[AxisPick] = ()  # where it holds several clips, which is read
     remarks: Sequence[str] = ()  # what was chosen, assumed or left out in opening it
     sound: Sound | None = None
     slowdown: float = 1.0  # how many times longer a slow-motion file plays than it took to film

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from tifffile import PHOTOMETRIC
 
 from tracker.errors import InputError
-from tracker.video.choices import Choice, Pick, choose
+from tracker.video.picks import AxisPick, Pick, choose
 from tracker.video.source import check_size
 from tracker.video.tiff_times import OmeTimes, seconds_in
 
@@ -31,7 +31,7 @@ class TiffFrames:
     """An open file. Whatever is not its time axis is a choice, by default of the first."""
 
     def __init__(self, path: Path, pick: Pick | None = None) -> None:
-        self.choices: list[Choice] = []
+        self.choices: list[AxisPick] = []
         self.remarks: list[str] = []
         self.interval = math.nan  # seconds between frames, where the file states it
         self._ome_times: OmeTimes | None = None

@@ -24,9 +24,9 @@ class WorkerProcess:
 
     def __init__(self, lifeline: Connection, log_level: int) -> None:
         self.frames_done = SPAWN.RawValue(ctypes.c_long)
-        heard, self._voice = SPAWN.Pipe(duplex=False)
-        threading.Thread(target=_relay, args=(heard,), daemon=True).start()
-        arguments = lifeline, self._voice, self.frames_done, log_level
+        receiver, self._stderr = SPAWN.Pipe(duplex=False)
+        threading.Thread(target=_relay, args=(receiver,), daemon=True).start()
+        arguments = lifeline, self._stderr, self.frames_done, log_level
         self._pool = ProcessPoolExecutor(1, SPAWN, _prepare, arguments)
 
     def submit(self, task: Callable[[], Any]) -> Future[Any]:
@@ -35,10 +35,10 @@ class WorkerProcess:
 
     def close(self) -> None:
         self._pool.shutdown()
-        self._voice.close()
+        self._stderr.close()
 
 
-class _Voice(io.TextIOBase):
+class _StderrToParent(io.TextIOBase):
     """Text is printed by the parent, which can keep it clear of the progress bar."""
 
     def __init__(self, connection: Connection) -> None:
@@ -54,19 +54,19 @@ class _Voice(io.TextIOBase):
         return 2
 
 
-def _relay(heard: Connection) -> None:
-    with heard, suppress(EOFError, OSError, ValueError):
+def _relay(receiver: Connection) -> None:
+    with receiver, suppress(EOFError, OSError, ValueError):
         while True:
-            text = heard.recv()
+            text = receiver.recv()
             sys.stderr.write(text)
 
 
-def _prepare(lifeline: Connection, voice: Connection, counter: Any, log_level: int) -> None:
+def _prepare(lifeline: Connection, stderr: Connection, counter: Any, log_level: int) -> None:
     global frames_done
     frames_done = counter
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's business
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
-    sys.stderr = _Voice(voice)
+    sys.stderr = _StderrToParent(stderr)
     logging.basicConfig(format="%(message)s")
     logging.getLogger("tracker").setLevel(log_level)
     threading.Thread(target=_exit_with, args=(lifeline,), daemon=True).start()

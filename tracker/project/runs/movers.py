@@ -1,6 +1,6 @@
-"""The things that move before a still camera, as boxes to start tracking from.
+"""The objects that move before a still camera, as boxes to start tracking from.
 
-The empty scene is the median of frames from all through the clip, and a thing is a patch that
+The empty scene is the median of frames from all through the clip, and a blob is a patch that
 differs from it. One that never leaves its place is part of the scene, and one that the picture's
 edge cuts, such as the experimenter's arm, is no target: neither is found.
 """
@@ -28,7 +28,7 @@ _MARGIN = 0.08  # of a box's size, on each side
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
-class _Thing(NamedTuple):
+class _Blob(NamedTuple):
     weight: int  # its area times its contrast
     box: tuple[int, int, int, int]
     darker: bool
@@ -76,20 +76,18 @@ def _survey(
         cv2.absdiff(stack[len(stack) // 4], stack[-1 - len(stack) // 4]) > _LEAST_CONTRAST
     ).mean() > _MOST_RESTLESS:
         raise InputError("Too much of the picture changes to find what moves; is the camera still?")
-    things = _things(small, scene)
-    if len({thing.darker for thing in things}) == 1:
-        # The other extreme then shows the scene even where a thing rests for most of the clip.
+    blobs = _blobs(small, scene)
+    if len({blob.darker for blob in blobs}) == 1:
+        # The other extreme then shows the scene even where an object rests most of the time.
         rank = len(stack) // 10
-        scene = stack[-1 - rank if things[0].darker else rank]
-        things = _things(small, scene)
-    counts = sorted(len(_things(other, scene)) for other in others)
+        scene = stack[-1 - rank if blobs[0].darker else rank]
+        blobs = _blobs(small, scene)
+    counts = sorted(len(_blobs(other, scene)) for other in others)
     scale = np.tile(np.divide(image.shape[1::-1], small.shape[1::-1]), 2)
-    return [_with_margin(*(scale * thing.box).tolist()) for thing in things], counts[
-        len(counts) // 2
-    ]
+    return [_with_margin(*(scale * blob.box).tolist()) for blob in blobs], counts[len(counts) // 2]
 
 
-def _things(picture: NDArray[np.uint8], scene: NDArray[np.uint8]) -> list[_Thing]:
+def _blobs(picture: NDArray[np.uint8], scene: NDArray[np.uint8]) -> list[_Blob]:
     # A pixel may take any of its neighbours' values, since no camera is quite still.
     darker = cv2.subtract(cv2.erode(scene, _NEIGHBOURS), picture)
     lighter = cv2.subtract(picture, cv2.dilate(scene, _NEIGHBOURS))
@@ -103,7 +101,7 @@ def _things(picture: NDArray[np.uint8], scene: NDArray[np.uint8]) -> list[_Thing
     for outline in (each.astype(np.int32) for each in outlines):
         x, y, w, h = cv2.boundingRect(outline)
         rim, part = (outline[:, 0, 1], outline[:, 0, 0]), np.s_[y : y + h, x : x + w]
-        # A thing brings its own outline. A change of light or an empty resting place has none.
+        # An object brings its own outline. A change of light or an empty resting place has none.
         if w * h < _LEAST_AREA or edges[rim].sum() < _NEW_EDGES * edges_of_scene[rim].sum():
             continue
         if min(x, y) == 0 or x + w == picture.shape[1] or y + h == picture.shape[0]:
@@ -111,9 +109,9 @@ def _things(picture: NDArray[np.uint8], scene: NDArray[np.uint8]) -> list[_Thing
         body = _body(outline - (x - 1, y - 1), (h + 2, w + 2))[1:-1, 1:-1]
         left, top, width, height = cv2.boundingRect(body)
         weight, is_darker = contrast[part][body > 0].sum(), darker[part].sum() > lighter[part].sum()
-        found.append(_Thing(int(weight), (x + left, y + top, width, height), bool(is_darker)))
+        found.append(_Blob(int(weight), (x + left, y + top, width, height), bool(is_darker)))
     found.sort(reverse=True)
-    return [thing for thing in found if thing.weight > _LEAST_SHARE * found[0].weight]
+    return [blob for blob in found if blob.weight > _LEAST_SHARE * found[0].weight]
 
 
 def _lit_as(model: NDArray[np.uint8], sample: NDArray[np.uint8]) -> NDArray[np.uint8]:

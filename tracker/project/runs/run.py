@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from tracker.estimate import Box, Estimate, State
-from tracker.pipeline import Pursuit
+from tracker.pipeline import TrackerInstance
 from tracker.project.document.stride import EVERY_FRAME, Stride
 from tracker.track import STATES, Track
 from tracker.tracking.settings import Settings
@@ -80,10 +80,10 @@ class Run:
         self.parent: Run | None = None  # whose tracker it takes over
         self.error: Exception | None = None
         # Copies of the tracker, by the row that each would make next.
-        self.checkpoints: dict[int, Pursuit] = {}
-        self.pursuit: Pursuit | None = None
+        self.checkpoints: dict[int, TrackerInstance] = {}
+        self.instance: TrackerInstance | None = None
         self.done = self.next_row = self.start_row = 0
-        self._set_aside: dict[int, Pursuit] = {}  # the furthest tracker, during a replay
+        self._set_aside: dict[int, TrackerInstance] = {}  # the furthest tracker, during a replay
         self._first_own = -1  # the first row that a replay gives
         self._rows_changed()
 
@@ -174,7 +174,7 @@ class Run:
 
     def rest(self) -> None:
         """Let go of the tracker, which holds far more memory than the rows."""
-        self.pursuit, self._set_aside, self.next_row = None, {}, self.start_row
+        self.instance, self._set_aside, self.next_row = None, {}, self.start_row
 
     def resumable_from(self, row: int) -> int:
         """The latest row, up to `row`, that a tracker is ready to make; else `start_row`."""
@@ -185,16 +185,16 @@ class Run:
         """`row` is one that `resumable_from` gave."""
         if row == self.next_row:
             return
-        pursuit = self._set_aside.pop(row, None) or copy.deepcopy(self.checkpoints.get(row))
-        if self.pursuit and self.next_row > max([row, *self._set_aside]):
-            self._set_aside = {self.next_row: self.pursuit}
-        self.pursuit, self.next_row = pursuit, row
+        instance = self._set_aside.pop(row, None) or copy.deepcopy(self.checkpoints.get(row))
+        if self.instance and self.next_row > max([row, *self._set_aside]):
+            self._set_aside = {self.next_row: self.instance}
+        self.instance, self.next_row = instance, row
 
     def _drop_trackers_after(self, row: int) -> None:
         self.checkpoints = {at: each for at, each in self.checkpoints.items() if at <= row}
         self._set_aside = {at: each for at, each in self._set_aside.items() if at <= row}
         if self.next_row > row:
-            self.pursuit, self.next_row = None, self.start_row
+            self.instance, self.next_row = None, self.start_row
 
     def _rows_changed(self) -> None:
         key, stop = self.key, self.track.stop

@@ -14,7 +14,7 @@ from tracker.project.document import Document, Target
 from tracker.project.runs.fusing import fused, has_arrived, salvaged
 from tracker.project.runs.run import NO_END, Run, RunKey
 from tracker.track import Track, blank_rows
-from tracker.tracking.choices import ChoiceSettings
+from tracker.tracking.choices import CustomTrackerSettings
 from tracker.tracking.registry import settings_class
 from tracker.tracking.settings import SparseSettings
 
@@ -105,7 +105,7 @@ class Segment:
 
 def can_be_grouped(document: Document, tracker: str) -> bool:
     settings = document.settings_of(tracker)
-    if isinstance(settings, ChoiceSettings):
+    if isinstance(settings, CustomTrackerSettings):
         return settings.choice.is_ours and settings_class(settings.choice.name) is SparseSettings
     return isinstance(settings, SparseSettings)
 

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 
 from tracker.estimate import Box, Estimate, State
-from tracker.pipeline import Engine, Pursuit, UnreadableFrame
+from tracker.pipeline import Engine, TrackerInstance, UnreadableFrame
 from tracker.project.runs.run import Run, SuspectedSwap
 from tracker.project.runs.store import ResultStore
 from tracker.tracking.choices import create_with
@@ -89,7 +89,7 @@ class Stepper:
 
     def keep_checkpoints(self, frame: int, runs: Iterable[Run]) -> None:
         """Now and then, copy the trackers that have just been through `frame`."""
-        runs = [run for run in runs if run.pursuit and run.key.direction > 0]
+        runs = [run for run in runs if run.instance and run.key.direction > 0]
         runs = [run for run in runs if run.key.frame != frame]
         if not runs or frame // runs[0].key.stride.step % CHECKPOINT_EVERY:
             return
@@ -98,9 +98,9 @@ class Stepper:
         going = sum(run.key.direction > 0 and run.key.frame <= frame <= run.until for run in own)
         room = min(KEPT_TRACKERS // max(going, 1), MOST_CHECKPOINTS)
         for run in runs if room else ():
-            original, copied = run.pursuit, copy.deepcopy(run.pursuit)
+            original, copied = run.instance, copy.deepcopy(run.instance)
             with self._store.lock:
-                if copied and run.pursuit is original:
+                if copied and run.instance is original:
                     run.checkpoints[run.next_row] = copied
         with self._store.lock:
             frames = {run.key.frame_of(row) for run in own for row in run.checkpoints}
@@ -114,13 +114,15 @@ class Stepper:
         return [each for each in self._store.runs.values() if each.group == group]
 
     def _step(self, frame: Frame | UnreadableFrame, runs: list[Run], watch: Watch | None) -> None:
-        owners = {pursuit: run for run in runs if (pursuit := self._pursuit(run))}
-        before = {run: pursuit.latest for pursuit, run in owners.items() if pursuit.latest}
-        groups = {pursuit: run.group for pursuit, run in owners.items() if run.together}
+        owners = {instance: run for run in runs if (instance := self._instance(run))}
+        before = {run: instance.latest for instance, run in owners.items() if instance.latest}
+        groups = {instance: run.group for instance, run in owners.items() if run.together}
         step = self._engine.step(frame, list(owners), groups)
         after = dict(zip(owners.values(), step.estimates, strict=True))
         with self._store.lock:
-            stepped = {run: pursuit for pursuit, run in owners.items() if run.pursuit is pursuit}
+            stepped = {
+                run: instance for instance, run in owners.items() if run.instance is instance
+            }
             if not self._store.live:
                 self._record([(owners[a], owners[b]) for a, b in step.contacts], frame.index)
             for number, first, second in step.swaps:
@@ -128,43 +130,43 @@ class Stepper:
                 if run in stepped and run.owes(frame.index):
                     run.swaps += (SuspectedSwap(number, frame.index, other.frame, other.box),)
             again = self._found_among_idle(before, after, frame.index)
-            for run, pursuit in stepped.items():
-                if pursuit.error:
-                    run.error = pursuit.error
+            for run, instance in stepped.items():
+                if instance.error:
+                    run.error = instance.error
                 elif run in again:
                     run.rest()
-                elif run.pursuit is pursuit:
+                elif run.instance is instance:
                     if watch:
                         watch(run)
-                    run.keep(frame.index, frame.time_s, after[run], pursuit.seconds)
+                    run.keep(frame.index, frame.time_s, after[run], instance.seconds)
 
     def _take_over(
         self, frame: Frame | UnreadableFrame, run: Run, parent: Run, watch: Watch | None
     ) -> None:
         """Start from the parent's tracker if that has just been through `frame`, or else afresh."""
-        pursuit, revision = parent.pursuit, parent.revision
+        instance, revision = parent.instance, parent.revision
         is_ready = parent.next_frame == parent.key.after(frame.index) and not parent.error
-        if not (pursuit and is_ready and isinstance(frame, Frame)):
+        if not (instance and is_ready and isinstance(frame, Frame)):
             self._step(frame, [run], watch)
             return
-        pursuit = pursuit.corrected(frame, run.key.box)
+        instance = instance.corrected(frame, run.key.box)
         with self._store.lock:
             if parent.revision is revision:
-                run.pursuit, run.contacts = pursuit, {**run.contacts, parent.key: (0, 0)}
+                run.instance, run.contacts = instance, {**run.contacts, parent.key: (0, 0)}
                 if watch:
                     watch(run)
-                run.keep(frame.index, frame.time_s, pursuit.outcome(True), 0.0)
+                run.keep(frame.index, frame.time_s, instance.outcome(True), 0.0)
 
-    def _pursuit(self, run: Run) -> Pursuit | None:
-        if pursuit := run.pursuit:
-            return pursuit
+    def _instance(self, run: Run) -> TrackerInstance | None:
+        if instance := run.instance:
+            return instance
         try:
             model = create_with(run.key.tracker, run.key.seed, run.key.settings)
         except Exception as error:
             run.error = error
             return None
-        run.pursuit = Pursuit(model, run.start_box)
-        return run.pursuit
+        run.instance = TrackerInstance(model, run.start_box)
+        return run.instance
 
     def _record(self, contacts: list[tuple[Run, Run]], frame: int) -> None:
         """A run that is replayed makes new rows from its first contact with one that does."""

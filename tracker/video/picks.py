@@ -10,7 +10,7 @@ _LISTED = 6
 
 
 @dataclass(frozen=True)
-class Choice:
+class AxisPick:
     axis: str
     values: tuple[str, ...]
     chosen: str
@@ -25,15 +25,15 @@ class Choice:
         return self.values.index(self.chosen)
 
 
-class ChoiceNeeded(InputError):
+class PickNeeded(InputError):
     """No part of the source is the obvious one to read."""
 
-    def __init__(self, message: str, choice: Choice) -> None:
+    def __init__(self, message: str, choice: AxisPick) -> None:
         super().__init__(message)
         self.choice = choice
 
 
-def choose(axis: str, values: Iterable[object], pick: Pick | None, name: str) -> Choice:
+def choose(axis: str, values: Iterable[object], pick: Pick | None, name: str) -> AxisPick:
     """The value that `pick` gives in full or by a telling part, or else the first."""
     texts = tuple(map(str, values))
     wanted = str((pick or {}).get(axis, texts[0])).casefold()
@@ -41,19 +41,19 @@ def choose(axis: str, values: Iterable[object], pick: Pick | None, name: str) ->
     found = [text for text in texts if text.casefold() == number]
     found = found or [text for text in texts if wanted in text.casefold() and not text.isdecimal()]
     if len(found) != 1:
-        listing = Choice(axis, texts, texts[0]).listing
+        listing = AxisPick(axis, texts, texts[0]).listing
         raise InputError(f"{name} has no single {axis} {wanted!r}; choose from {listing}.")
-    return Choice(axis, texts, found[0])
+    return AxisPick(axis, texts, found[0])
 
 
-def check_pick(pick: Pick | None, choices: Sequence[Choice], name: str) -> None:
+def check_pick(pick: Pick | None, choices: Sequence[AxisPick], name: str) -> None:
     axes = [choice.axis for choice in choices]
     if unknown := [axis for axis in pick or () if axis not in axes]:
         offer = f"; it has {', '.join(axes)}" if axes else ""
         raise InputError(f"{name} has no choice of {unknown[0]}{offer}.")
 
 
-def describe_defaults(choices: Sequence[Choice], pick: Pick | None, name: str) -> list[str]:
+def describe_defaults(choices: Sequence[AxisPick], pick: Pick | None, name: str) -> list[str]:
     """A sentence on what was chosen for the person, if anything was."""
     left = [choice for choice in choices if choice.axis not in (pick or ())]
     if not left:
