@@ -7,7 +7,7 @@ import pytest
 from tests.evaluation import trees
 from tests.evaluation.trees import evaluate, made_up, results_in, rows_of
 from tracker import InputError
-from tracker.evaluation.running import runner
+from tracker.evaluation import runner
 from tracker.evaluation.running.versions import versions
 
 COMMAND = [sys.executable, "-c", "from tracker.cli import main; main()", "eval"]
