@@ -116,6 +116,13 @@ def test_a_gap_is_reported_and_not_bridged():
     )
 
 
+def test_a_change_is_from_the_first_value_to_the_last_whatever_was_hidden():
+    found = measured(a=track_of(line((0, 0), (10, 0), 61), hidden=range(21, 40)))
+    assert found.series("x", "a").over().total == pytest.approx(6)
+    turning = measured(a=track_of(circle(80, 1, 61), hidden=range(21, 40)))
+    assert turning.series("heading", "a").over().total == pytest.approx(720, abs=2)
+
+
 def test_doubt_that_lasts_to_the_end_is_a_gap():
     found = measured(a=track_of(line((0, 0), (10, 0)), hidden=range(20, 60)))
     assert found.series("x", "a").over().gaps == ((19, 59),)

@@ -84,7 +84,7 @@ class Series:
         return first + np.flatnonzero(np.isfinite(self.values[first:stop]))
 
     def over(self, first: int = 0, last: int | None = None) -> Statistics:
-        """Nothing is counted across a gap."""
+        """No rate is added up across a gap. A change is from the first value to the last."""
         frames = self.known(first, last)
         summed = self.integral() if self.integral else self
         if not len(frames):
@@ -94,11 +94,12 @@ class Series:
         if self.is_derivative and not summed.is_derivative:  # a correction's jump is no motion
             mended = Samples.of(running[:, None], self.clock)
             running = mended.by_frame(mended.points[:, 0])
-        spans, steps = np.diff(self.clock.times[frames]), np.diff(running[frames])
+        spans = np.diff(self.clock.times[frames])
         measured_s, least, greatest = spans[joined].sum(), values.min(), values.max()
-        if self.is_direction:
-            steps = (steps + 180) % 360 - 180
-        total = steps[joined].sum() if joined.any() else nan
+        steps = (
+            np.diff(running[frames])[joined] if self.integral else np.diff(self.continuous(frames))
+        )
+        total = steps.sum() if joined.any() else nan
         if self.is_direction:
             mean = np.angle(np.exp(1j * np.radians(values)).sum(), deg=True)
         else:
