@@ -13,6 +13,7 @@ from tracker import InputError
 from tracker.project.calibration import Calibration
 from tracker.project.exports.measures import fit_rows, write_heat_map, write_plot
 from tracker.project.measures import Fitting, Plot, Zone, chart_of
+from tracker.project.measures.expressions import parse
 
 TIMES = np.arange(60) / FPS
 TOSS = np.column_stack([200 * TIMES, 100 * (9.81 / 2 * TIMES**2 - 9 * TIMES)])
@@ -132,6 +133,15 @@ def test_the_equation_is_the_curve_on_the_plotted_axes():
     fit = measured(a=TOSS, zero_frame=30).fit(Fitting(("a",), "y", "parabola", 40))
     assert (fit["intercept"].value, fit["slope"].value) == pytest.approx((9 - 4.905, 9 - 9.81))
     assert fitted(TOSS, "x", "m*x + c - 1").equation().startswith("x = 2·t + 1 - 1")
+
+
+@pytest.mark.parametrize("model", ["parabola", "exponential"])
+def test_the_printed_equation_gives_the_curve_when_its_values_are_uncertain(model):
+    times = np.arange(120) / FPS
+    x = 300 * np.exp(-0.4 * times) + np.random.default_rng(0).normal(0, 0.5, 120)
+    fit = fitted(np.column_stack([x, x]), "x", model, 108)
+    printed = parse(fit.equation().removeprefix("x = ").partition("  (")[0])
+    assert printed.value({"t": fit.x}) == pytest.approx(fit.at(fit.x), abs=fit.residual / 4)
 
 
 def test_figures_have_units_that_suit_the_scale_and_tables_stay_in_metres(tmp_path):

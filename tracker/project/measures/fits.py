@@ -17,6 +17,8 @@ from tracker.project.units import SI, DisplayUnits
 _ONE_SIGMA = math.erf(1 / math.sqrt(2))
 _MISFIT = 2.0  # residuals this many times the raw noise are the curve's fault, not the track's
 _MOST_PIECES = 8  # whose constants of integration the margins allow for in full
+_EQUATION_ERROR = 0.002  # from rounding its values, as a share of the curve's range
+_MOST_EXTRA_FIGURES, _CHECKED_POINTS = 10, 500
 
 
 @dataclass(frozen=True)
@@ -29,13 +31,16 @@ class Parameter:
 
     def __str__(self) -> str:
         """With the 95% margin, to two figures."""
-        margin = f" ± {self.margin:{self._style}}" if self._has_margin else ""
+        margin = f" ± {self.margin:{self._style(0)}}" if self._has_margin else ""
         return f"{self.name} = {self.figures}{margin} {self.unit}".strip()
 
     @property
     def figures(self) -> str:
         """The value, to the figures that its margin supports."""
-        return f"{self.value:{self._style}}"
+        return self.with_figures(0)
+
+    def with_figures(self, extra: int) -> str:
+        return f"{self.value:{self._style(extra)}}"
 
     def shown_in(self, units: DisplayUnits) -> "Parameter":
         factor, unit = units.of(self.unit)
@@ -46,12 +51,11 @@ class Parameter:
     def _has_margin(self) -> bool:
         return math.isfinite(self.margin) and self.margin > 1e-9 * abs(self.value)
 
-    @property
-    def _style(self) -> str:
+    def _style(self, extra: int) -> str:
         if not self._has_margin:
-            return "z.6g"
+            return f"z.{6 + extra}g"
         places = max(1 - math.floor(math.log10(self.margin)), 0)
-        return f"z.{places}f" if places < 8 and abs(self.value) < 1e9 else ".3e"
+        return f"z.{places + extra}f" if places < 8 and abs(self.value) < 1e9 else f".{3 + extra}e"
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,8 +82,7 @@ class Fit:
         """With its values, as in `y = 0.3 + 4.1·t - 4.9·t²`."""
         (y, y_unit), (x, x_unit) = self.y_series, self.x_series
         units, x = units if self.curve.has_units else SI, "t" if x == "time" else x
-        figures = [parameter.shown_in(units).figures for parameter in self.parameters]
-        text = self.curve.equation(figures, x).replace("+ -", "- ").replace("--", "")
+        text = self.curve.equation(self._figures(units), x).replace("+ -", "- ").replace("--", "")
         named = [
             f"{key} in {units.of(unit)[1]}" for key, unit in ((y, y_unit), (x, x_unit)) if unit
         ]
@@ -89,6 +92,22 @@ class Fit:
     def notes(self, units: DisplayUnits = SI) -> tuple[str, ...]:
         """The equation, and then each parameter with its 95% margin."""
         return self.equation(units), *(str(each.shown_in(units)) for each in self.parameters)
+
+    def _figures(self, units: DisplayUnits) -> list[str]:
+        """Enough for the printed equation to give the curve.
+
+        The margins alone allow too few when the parameters make up for each other's errors.
+        """
+        factors = [units.of(each.unit)[0] for each in self.parameters]
+        x = self.x[:: len(self.x) // _CHECKED_POINTS + 1]
+        curve = self.at(x)
+        for extra in range(_MOST_EXTRA_FIGURES + 1):
+            figures = [each.shown_in(units).with_figures(extra) for each in self.parameters]
+            with np.errstate(all="ignore"):
+                misses = np.abs(self.curve.at(np.array(figures, float) / factors, x) - curve)
+            if misses.max() <= max(_EQUATION_ERROR * np.ptp(curve), self.residual / 4):
+                break
+        return figures
 
 
 @dataclass(frozen=True, eq=False)
