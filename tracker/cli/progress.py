@@ -55,8 +55,12 @@ def progress(
 
 def _summary(done: int, total: int | None, unit: str, seconds: float) -> str:
     count = f"{done:,} of {total:,}" if total and done <= total else f"{done:,}"
-    rate = done / max(seconds, 1e-3)
-    return f"{count} {unit}, {rate:,.{0 if rate >= 100 else 1}f} a second"
+    return f"{count} {unit}, {per_second(done, seconds)}"
+
+
+def per_second(count: int, seconds: float) -> str:
+    rate = count / max(seconds, 1e-3)
+    return f"{rate:,.{0 if rate >= 10 else 1}f} a second"
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from tracker.charts.tables import is_workbook, text_cell
-from tracker.cli.progress import progress, say
+from tracker.cli.progress import per_second, progress, say
 from tracker.cli.track_job import Job
 from tracker.errors import InputError
 from tracker.estimate import State
@@ -163,7 +163,7 @@ def track_with_progress(
                 write("".join(f"{row}\n" for row in rows))
             states.update(estimate.state for estimate in estimates.values())
             advance()
-    rate = f", {count / (time.perf_counter() - began):,.0f} a second" if count > 1 else ""
+    rate = f", {per_second(count, time.perf_counter() - began)}" if count > 1 else ""
     if keep_results:  # refining and marks come after the rows that were counted
         tracks = project.tracks().values()
         states = Counter(
