@@ -256,6 +256,7 @@ def test_a_failed_run_leaves_no_earlier_result_in_its_place(data, out):
     evaluate(data, "-t", f"Mine={BRIGHT}", "-o", out)
     evaluate(data, "-t", f"Mine={made_up('Raises')}", "-o", out, status=1)
     assert list(results_in(out)) == ["results/Mine/Left.txt"]
+    assert list(out.glob("results/Mine/*.txt.earlier"))
 
 
 def test_shipped_weights_count_as_code(tmp_path, monkeypatch):
