@@ -107,7 +107,7 @@ def test_a_wagging_tail_counts_for_less_than_a_swaying_body():
 def test_a_gap_is_reported_and_not_bridged():
     found = measured(a=track_of(line((0, 0), (10, 0), 61), hidden=range(21, 40)))
     speed = found.series("speed", "a").over()
-    assert (speed.total, speed.mean, speed.gap_s) == pytest.approx((4, 3, 20 / FPS))
+    assert (speed.total, speed.mean) == pytest.approx((4, 3))
     assert speed.gaps == ((20, 40),)
     (row,) = summary_rows(found, "clip")
     assert (row["duration_s"], row["measured_s"], row["gaps"]) == pytest.approx((2, 4 / 3, 1))

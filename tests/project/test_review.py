@@ -80,4 +80,3 @@ def test_a_project_leads_to_the_target_that_went_astray(tmp_path):
         list(track_all(project, reader))
     first, second = suggestions(project)
     assert first.target == "astray" and first.gain > 3 * second.gain
-    assert suggestions(project, "right") == [second]

@@ -4,7 +4,7 @@ import pytest
 
 from tests.tracking.scenes import texture
 from tracker.homography import transformed
-from tracker.project.runs.movers import movers_in
+from tracker.project.runs.movers import survey_pictures
 from tracker.tracking.camera import CameraFollower, CameraPath
 
 SIZE = (320, 240)
@@ -93,7 +93,7 @@ def test_moving_things_are_found_though_the_light_changes_and_one_rests():
     frames = [discs(floor, (40 + 9 * n, 60), (100 + 30 * min(n, 5), 180)) for n in range(25)]
     frames = [np.uint8(frame * (1 - 0.01 * n)) for n, frame in enumerate(frames)]
     for number, expected in ((0, [(40, 60), (100, 180)]), (9, [(121, 60), (250, 180)])):
-        boxes = np.array(sorted(movers_in(frames[number], frames)))
+        boxes = np.array(sorted(survey_pictures(frames[number], frames)[0]))
         np.testing.assert_allclose(boxes[:, :2] + boxes[:, 2:] / 2 - 0.5, expected, atol=1)
         np.testing.assert_allclose(boxes[:, 2:], 28, atol=3)
-    assert movers_in(floor, [floor] * 5) == []
+    assert survey_pictures(floor, [floor] * 5)[0] == []

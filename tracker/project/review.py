@@ -33,13 +33,12 @@ class Suggestion(NamedTuple):
     reason: str
 
 
-def suggestions(project: Project, target: str | None = None) -> list[Suggestion]:
+def suggestions(project: Project) -> list[Suggestion]:
     """A frame in each stretch between settled ones, best first, from the results so far."""
     document = project.document
     found = [
         suggestion
         for each in document.targets
-        if target in (None, each.name)
         for suggestion in suggest(
             each, project.track(each.name, document.main_tracker), document.refined
         )

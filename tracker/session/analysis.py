@@ -119,7 +119,7 @@ class Refresher(Worker, Generic[Result]):
 
 
 class Analyst(Refresher[Analysis]):
-    """Keeps `analysis` up to date for the selected target."""
+    """Keeps its `result` up to date for the selected target."""
 
     def __init__(
         self,
@@ -130,10 +130,6 @@ class Analyst(Refresher[Analysis]):
     ) -> None:
         super().__init__("analyst", Analysis(), say, changed)
         self._project, self._selected = project, selected
-
-    @property
-    def analysis(self) -> Analysis:
-        return self.result
 
     def _task(self) -> tuple[object, Callable[[], Analysis]]:
         project, target = self._project, self._selected()

@@ -98,7 +98,7 @@ class Session:
 
     @property
     def analysis(self) -> Analysis:
-        return self._analyst.analysis
+        return self._analyst.result
 
     @property
     def overview(self) -> Overview:

@@ -72,16 +72,11 @@ def fit_rows(measurement: Measurement, clip: str) -> list[Row]:
     ]
 
 
-def write_heat_map(
-    path: Path,
-    measurement: Measurement,
-    picture: NDArray[np.uint8],
-    targets: Sequence[str] | None = None,
-) -> None:
+def write_heat_map(path: Path, measurement: Measurement, picture: NDArray[np.uint8]) -> None:
     """Over `picture`, with the zones. The CSV has each visited cell's centre and time."""
     check_figure_suffix(path)
     height, width = picture.shape[:2]
-    found = occupancy(measurement, (width, height), targets)
+    found = occupancy(measurement, (width, height))
     if path.suffix.lower() in TABLE_SUFFIXES:
         centres = (np.argwhere(found.values)[:, ::-1] + 0.5) * found.cell_px
         rows = np.column_stack([centres, found.values[found.values != 0]])

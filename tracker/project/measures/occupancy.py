@@ -1,6 +1,5 @@
 """Where targets spend their time: the numbers of a heat map."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import cv2
@@ -27,14 +26,12 @@ class Occupancy:
         return float(np.percentile(visited, _FULL_HEAT)) if len(visited) else 1.0
 
 
-def occupancy(
-    measurement: Measurement, size: tuple[int, int], targets: Iterable[str] | None = None
-) -> Occupancy:
+def occupancy(measurement: Measurement, size: tuple[int, int]) -> Occupancy:
     """The time in each cell over the chosen range, lightly blurred. Gaps count for nothing."""
     cell_px, choices = max(size) / _CELLS, measurement.choices
     columns, rows = np.ceil(np.round(np.divide(size, cell_px), 6)).astype(int).tolist()
     values, unit = np.zeros(rows * columns), "s"
-    for name in measurement.tracks if targets is None else targets:
+    for name in measurement.tracks:
         body = measurement.body(name)
         frames = measurement.series("x", name).known(choices.first, choices.last)
         steps = np.where(body.clock.joined(frames), np.diff(body.clock.times[frames], prepend=0), 0)

@@ -25,7 +25,6 @@ class Statistics:
     total_unit: str
     measured_s: float  # the time that the values cover
     gaps: tuple[tuple[int, int], ...]  # the frames on either side of each, or the track's end
-    gap_s: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +87,7 @@ class Series:
         frames = self.known(first, last)
         summed = self.integral() if self.integral else self
         if not len(frames):
-            return Statistics(nan, nan, nan, nan, nan, summed.unit, 0.0, (), 0.0)
+            return Statistics(nan, nan, nan, nan, nan, summed.unit, 0.0, ())
         values, joined = self.values[frames], self.clock.joined(frames)[1:]
         running = summed.values
         if self.is_derivative and not summed.is_derivative:  # a correction's jump is no motion
@@ -116,9 +115,6 @@ class Series:
             summed.unit,
             float(measured_s),
             tuple(gaps),
-            float(
-                sum(self.clock.times[after] - self.clock.times[before] for before, after in gaps)
-            ),
         )
 
     def _gaps(self, frames: Frames, joined: Flags, span: slice) -> list[tuple[int, int]]:

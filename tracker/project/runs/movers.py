@@ -35,13 +35,10 @@ class _Blob(NamedTuple):
 
 
 def find_movers(
-    source: Source,
-    frame: int = 0,
-    end: int | None = None,
-    advance: Callable[[], object] = lambda: None,
+    source: Source, frame: int = 0, advance: Callable[[], object] = lambda: None
 ) -> list[Box]:
-    """Boxes on `frame`, with the plainest first. The scene is learned from there up to `end`."""
-    return survey_movers(source, frame, end, advance)[0]
+    """Boxes on `frame`, with the plainest first. The scene is learned from there on."""
+    return survey_movers(source, frame, None, advance)[0]
 
 
 def survey_movers(
@@ -57,16 +54,13 @@ def survey_movers(
     for number in numbers:
         samples += [_shrunk(picture.image) for picture in source.frames(number, number)]
         advance()
-    return _survey(first, samples)
+    return survey_pictures(first, samples)
 
 
-def movers_in(image: NDArray[np.uint8], samples: Sequence[NDArray[np.uint8]]) -> list[Box]:
-    return _survey(image, samples)[0]
-
-
-def _survey(
+def survey_pictures(
     image: NDArray[np.uint8], samples: Sequence[NDArray[np.uint8]]
 ) -> tuple[list[Box], int]:
+    """As `survey_movers`, with the scene learned from these `samples`."""
     small = _shrunk(image)
     stack = np.array([_lit_as(small, _shrunk(sample)) for sample in samples])
     others = stack[::-_COUNTED_EVERY].copy()
