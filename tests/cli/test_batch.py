@@ -299,6 +299,21 @@ def test_a_project_stands_for_its_own_footage_and_takes_the_options(run, batch):
     assert "its own frames" in batch("in/a.sparsetrack", "in/b.avi", *BOX)[2]
 
 
+def test_a_project_with_no_targets_leaves_its_video_to_be_tracked(batch):
+    project = open_project(film("in/a.avi"))
+    project.amend(Document().with_choices(scale=Calibration((0, 0), (100, 0), 1.0)))
+    save_project(project, Path("in/first.sparsetrack"))
+    assert batch("in", *BOX, "--like", "in/first.sparsetrack")[0] == 0
+    (row,) = read("out/summary.csv")
+    assert row["clip"] == "a.avi" and float(row["distance_m"]) > 0
+
+
+def test_a_project_that_cannot_be_read_is_named(batch):
+    film("in/a.avi")
+    Path("in/b.sparsetrack").write_text("{")
+    assert batch("in", *BOX)[2].endswith("Not measured: b.sparsetrack.\n")
+
+
 def test_two_corrected_versions_of_one_project_are_not_chosen_between(batch):
     project_on(film("in/a.avi"), "in/a.sparsetrack")
     batch("in")

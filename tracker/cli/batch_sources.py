@@ -38,14 +38,24 @@ def clips_in(specs: list[str], into_folder: bool) -> list[Path]:
     clips: dict[Path, Path] = {}
     for clip in listed:
         clips.setdefault(clip.resolve(), Path(os.path.abspath(clip)))  # noqa: PTH100
-    in_projects = {footage_of(clip) for clip in clips if is_project(clip)}
-    return [clip for place, clip in clips.items() if is_project(clip) or place not in in_projects]
+    left_out = set()
+    for project in filter(is_project, clips):
+        if (footage := footage_of(project)) in clips and not is_project(footage):
+            # One that only holds a scale and zones, as for --like, leaves its video to be tracked.
+            left_out.add(project if _is_empty(project) else footage)
+    return [clip for place, clip in clips.items() if place not in left_out]
 
 
 def footage_of(source: Path) -> Path:
     with suppress(InputError, OSError):  # tracking it will say what is wrong
         return ProjectFile.read(source).footage() if is_project(source) else source.resolve()
     return source
+
+
+def _is_empty(project: Path) -> bool:
+    with suppress(InputError, OSError):
+        return not ProjectFile.read(project).record.document.targets
+    return False
 
 
 def _folder_of_clips(folder: Path, into_folder: bool) -> list[Path]:
