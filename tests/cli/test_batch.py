@@ -362,6 +362,14 @@ def test_a_stream_is_refused_without_its_password(batch):
     assert (status, said) == (1, "Source 1 is a camera or a stream; a batch takes only files.\n")
 
 
+def test_the_summary_says_when_a_target_is_often_in_doubt(batch):
+    for name, hidden in (("clear", ()), ("hidden", range(5, 10))):
+        film_of(f"in/{name}.avi", [rig.picture(frame, hidden=hidden) for frame in range(20)])
+    assert batch("in", *BOX)[0] == 0
+    notes = [row["note"] for row in read("out/summary.csv")]
+    assert notes == ["", "In doubt on 25% of its frames."]
+
+
 def test_the_summary_says_when_nothing_is_found_and_when_things_touch(batch):
     apart = [[100 + 100j - 4 * n, 120 + 100j + 4 * n] for n in range(20)]
     film_of("in/empty.avi", [discs.picture([])] * 20)

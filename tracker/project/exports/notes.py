@@ -14,6 +14,7 @@ from tracker.track import STATES, Track
 
 NOTE = "note"
 OTHERS_NAMED = 5
+NOTED_DOUBT = 0.1  # of a target's frames; its distance and times then fall well short
 
 
 def noted_summary(project: Project, clip: str) -> list[Row]:
@@ -22,6 +23,9 @@ def noted_summary(project: Project, clip: str) -> list[Row]:
         return [{"clip": clip, "target": "", NOTE: project.caveat or "It has no targets."}]
     measurement = project.measurement()
     notes = {name: [project.caveat] if project.caveat else [] for name in measurement.tracks}
+    for name, track in measurement.tracks.items():
+        if (share := _share_in_doubt(track)) >= NOTED_DOUBT:
+            notes[name].append(f"In doubt on {share:.0%} of its frames.")
     for name, others in _touching(measurement.tracks).items():
         listed = ", ".join(others[:OTHERS_NAMED]) + " and others" * (len(others) > OTHERS_NAMED)
         notes[name].append(f"Touches {listed}.")
@@ -30,6 +34,11 @@ def noted_summary(project: Project, clip: str) -> list[Row]:
             notes[name].append(f"May have changed places with {other} on frame {frame}.")
     rows = summary_rows(measurement, clip)
     return [row | {NOTE: " ".join(notes.get(str(row["target"]), ()))} for row in rows]
+
+
+def _share_in_doubt(track: Track) -> float:
+    states = track.held["state"][track.frames - track.first]
+    return float(np.mean(states != STATES.index(State.TRACKING))) if len(states) else 0.0
 
 
 def _touching(tracks: Mapping[str, Track]) -> dict[str, list[str]]:
