@@ -1,5 +1,6 @@
 import re
 import subprocess
+from unittest import mock
 
 import av
 import numpy as np
@@ -41,6 +42,14 @@ def test_a_blurred_video_is_clean_and_has_its_sound_but_no_tags(track, clip, tmp
     with av.open(tmp_path / "b.mp4") as file:
         assert file.duration / av.time_base == pytest.approx(2, abs=0.1)
         assert max(np.abs(each.to_ndarray()).max() for each in file.decode(audio=0)) > 0.05
+
+
+def test_a_heat_map_is_blurred_too_and_a_data_set_says_that_it_is_not(track, clip):  # noqa: F811
+    outputs = "--video", "b.mp4", "--heat-map", "heat.png", "--yolo", "set"
+    with mock.patch("tracker.project.exports.dispatch.write_heat_map") as write:
+        status, _, said = track(clip, "--box", BOX, "--blur", "all", *outputs)
+    assert (status, "data set are not blurred" in said) == (0, True)
+    assert detail(write.call_args.args[2].astype(float), 0) < 0.4 * detail(pictures(clip)[0], 0)
 
 
 def test_the_stretch_in_which_the_target_is_gone_is_named(track, tmp_path):  # noqa: F811

@@ -14,7 +14,7 @@ from tracker.project.document import Target
 from tracker.project.exports.coco import check_coco, write_coco
 from tracker.project.exports.curves import write_error_curves
 from tracker.project.exports.cvat import write_cvat
-from tracker.project.exports.editing import check_edit
+from tracker.project.exports.editing import VideoEdit, check_edit
 from tracker.project.exports.measures import (
     fit_rows,
     write_events,
@@ -142,9 +142,9 @@ def write_export(
             measurement, picture = project.measurement(), np.full(project.size[::-1], 255, np.uint8)
             if source and not source.live:
                 drawn_on = measurement.choices.drawn_on
-                picture = source.frame(
-                    target.corrections[0].frame if drawn_on is None else drawn_on
-                ).image
+                frame = target.corrections[0].frame if drawn_on is None else drawn_on
+                edit = VideoEdit.of(document, measurement.tracks, project.size)
+                picture = edit.blurred(source.frame(frame).image, frame)
             write_heat_map(path, measurement, picture)
         case Export.MOT:
             write_mot(path, project.tracks())
@@ -163,7 +163,10 @@ def write_export(
         case Export.YOLO | Export.COCO:
             assert source is not None
             write = write_yolo if kind is Export.YOLO else write_coco
-            return write(path, project, source, advance)
+            remarks = [write(path, project, source, advance)]
+            if any(each.blurred for each in document.targets):
+                remarks.append("The pictures of a data set are not blurred.")
+            return " ".join(filter(None, remarks)) or None
         case Export.ERRORS:
             assert target.truth is not None
             tracks = {name: project.track(target.name, name) for name in document.trackers}
