@@ -50,6 +50,7 @@ class Picture(QWidget):
         self._current, self._backdrop = current, Backdrop()
         self._inspection: Inspection | None = None
         self._drag: Drag | None = None
+        self._asked_about: Drag | None = None  # it stays in view while a dialog asks about it
         self._panning_from: QPointF | None = None
         self._shown: object = None
         self._revealed: str | None = None
@@ -141,7 +142,12 @@ class Picture(QWidget):
             tool = self.tool
             if drag.release(self.viewport):
                 self.use(tool if tool and tool.repeats else None)
-                self._current.attempt(drag.finish)
+                self._asked_about = drag
+                try:
+                    self._current.attempt(drag.finish)
+                finally:
+                    self._asked_about = None
+                    self.update()
                 self._current.refresh()  # so that the old box is not seen again for a moment
             elif not isinstance(tool, PointTool):  # which waits for its next click
                 self.use(tool)
@@ -255,7 +261,9 @@ class Picture(QWidget):
             overlay.box(sighting, colour(sighting), sighting.tracker == document.main_tracker)
         if not (session.playing or self.tool):
             overlay.grips(handle.place for handle in self._handles())
-        if self._drag and (self.tool or self._drag.has_moved(self.viewport)):
+        if self._asked_about:
+            self._asked_about.draw(overlay, self.viewport)
+        elif self._drag and (self.tool or self._drag.has_moved(self.viewport)):
             self._drag.draw(overlay, self.viewport)
         elif target and not session.playing:
             for sighting in self.main_sightings():

@@ -284,3 +284,15 @@ def test_a_crowd_is_added_in_one_step_and_only_the_selected_one_is_named(tracked
     tracked.press("Ctrl+Z")
     tracked.settle()
     assert [each.target for each in tracked.picture.named_sightings()] == ["Target 1"]
+
+
+def test_the_scale_stays_in_view_while_its_length_is_asked_for(person):
+    def along_the_line():
+        picture = person.picture.grab().toImage()
+        return [picture.pixel(person.point(x, 100)) for x in range(60, 140)]
+
+    before, asking = along_the_line(), []
+    person.on_dialog = lambda dialog: asking.append(along_the_line())
+    person.press("S", "1 m")
+    person.drag((50, 100), (150, 100))
+    assert asking and asking[0] != before
