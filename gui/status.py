@@ -26,7 +26,7 @@ def advice(session: Session) -> str:
         )
     if mark := target.mark_at(frame):
         return f"This frame is marked as {mark.kind}, and no tracking changes it. U unmarks it."
-    if segment.run.is_earlier(frame):
+    if segment.run.is_earlier(frame) and not segment.run.is_of_detections:
         return "This box is from another release of sparsetrack. Edit > Track Again replaces it."
     if target.correction_at(frame):
         return "Space tracks on from this box, and B tracks backwards."

@@ -61,6 +61,12 @@ def test_the_targets_are_measured_labelled_and_saved_like_any_others(run):
     assert saved == pytest.approx(column([r for r in plain if r["target"] == "2"], "x"), abs=0.001)
 
 
+def test_a_project_says_that_tracking_it_again_leaves_the_detections_out(run, track):  # noqa: F811
+    assert run("-o", "found.sparsetrack")[0] == 0
+    assert "made with a detector" in load_project(Path("found.sparsetrack")).notice
+    assert "without its boxes" in track("found.sparsetrack")[2]
+
+
 @pytest.mark.parametrize(
     ("text", "options", "cause"),
     [

@@ -110,6 +110,11 @@ def _saved_project(path: Path) -> Project:
     except ChangedFootageError as changed:
         say(f"{changed} Its boxes and corrections were placed on the earlier footage.")
         project = load_project(path, keep_results=False)
+    if any(each.run.is_of_detections for each in project.segments()):
+        say(
+            f"{path.name} was made with a detector, but is now tracked without its boxes. "
+            "To use them, track the video with --detections."
+        )
     fresh = project.afresh()
     fresh.caveat = (
         None if fresh.document.targets else "It has no targets; draw a box in the window."

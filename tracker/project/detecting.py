@@ -10,13 +10,11 @@ from tracker.limits import MAX_TARGETS
 from tracker.project.document import Correction, Target
 from tracker.project.project import Project
 from tracker.project.runs.reading import ClipReader
-from tracker.project.runs.run import Run, SuspectedSwap
+from tracker.project.runs.run import DETECTIONS, Run, SuspectedSwap
 from tracker.track import Track
 from tracker.tracking.registry import DEFAULT_TRACKER, create_group
 from tracker.video.annotations.detections import Detections
 from tracker.video.source import Frame
-
-MADE_BY = "detections"  # in place of a release, so that the rows stay as they are
 
 
 def possible_targets(detections: Detections, start: int, end: int | None) -> tuple[Target, ...]:
@@ -70,4 +68,4 @@ def _keep(project: Project, tracks: dict[str, Track]) -> None:
     project.amend(replace(project.document, targets=tuple(targets), choices=choices))
     for segment in project.segments():
         run = segment.run
-        run.restore(Run(run.key, Track(tracks[segment.target].held), releases={0: MADE_BY}))
+        run.restore(Run(run.key, Track(tracks[segment.target].held), releases={0: DETECTIONS}))

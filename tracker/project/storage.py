@@ -139,7 +139,11 @@ def load_project(
             project.found_end(reader.source.count())
     if footage or changed:
         project.saved = None
-    if runs and file.is_of_other_release:
+    if any(run.is_of_detections for run in runs):
+        remarks.append(
+            "These results were made with a detector. Tracking again would not use its boxes."
+        )
+    elif runs and file.is_of_other_release:
         remarks.append(
             "Some results are from another release of sparsetrack. They stay as they were saved; "
             "Edit > Track Again replaces them."

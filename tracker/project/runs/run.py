@@ -17,6 +17,7 @@ from tracker.tracking.settings import Settings
 
 NO_END = sys.maxsize
 THIS_RELEASE = ""
+DETECTIONS = "detections"  # in place of a release, so that rows made with a detector are kept
 SAME_BOX_PX = 0.01
 
 
@@ -107,6 +108,10 @@ class Run:
         row = self.key.row_of(frame)
         first = max((first for first in self.releases if first <= row), default=0)
         return row < self.done and self.releases.get(first, THIS_RELEASE) != THIS_RELEASE
+
+    @property
+    def is_of_detections(self) -> bool:
+        return DETECTIONS in self.releases.values()
 
     def can_replay(self, frame: int) -> bool:
         """Whether tracking from `start_row` gives this frame's row."""
