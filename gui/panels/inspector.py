@@ -34,7 +34,7 @@ class Inspector(QWidget):
         super().__init__()
         self.inspection: Inspection | None = None
         self._current = current
-        self._excuse = ""
+        self._placeholder = ""
         self.setMinimumHeight(320)
         self.setToolTip(EXPLANATION)
         current.opened.connect(self._follow_visibility)
@@ -51,7 +51,7 @@ class Inspector(QWidget):
         with QPainter(self) as painter:
             painter.setPen(self.palette().color(QPalette.ColorRole.PlaceholderText))
             if (inspection := self.inspection) is None:
-                painter.drawText(area, CENTRED | Qt.TextFlag.TextWordWrap, self._excuse)
+                painter.drawText(area, CENTRED | Qt.TextFlag.TextWordWrap, self._placeholder)
                 return
             line = painter.fontMetrics().height() + 4
             share = min(0.3 * area.height(), line + area.width() / 3 * _tallness(inspection))
@@ -130,17 +130,19 @@ class Inspector(QWidget):
             return
         inspection, main = session.inspection(frame.index), session.document.main_tracker
         if session.target is None:
-            excuse = "Once a target is being tracked, this shows how the tracker sees it."
+            placeholder = "Once a target is being tracked, this shows how the tracker sees it."
         elif main in session.loading:
-            excuse = ""
+            placeholder = ""
         elif session.awaits_inspection(frame.index):
-            excuse = "Pause to inspect." if session.playing else "Tracking up to this frame…"
+            placeholder = "Pause to inspect." if session.playing else "Tracking up to this frame…"
         elif session.project.segment_at(session.target.name, main, frame.index):
-            excuse = f"{main} has no templates to show on this frame."
+            placeholder = f"{main} has no templates to show on this frame."
         else:
-            excuse = "The target is not tracked on this frame."
-        if inspection is not self.inspection or (inspection is None and excuse != self._excuse):
-            self.inspection, self._excuse = inspection, excuse
+            placeholder = "The target is not tracked on this frame."
+        if inspection is not self.inspection or (
+            inspection is None and placeholder != self._placeholder
+        ):
+            self.inspection, self._placeholder = inspection, placeholder
             self.update()
 
 
