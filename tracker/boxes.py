@@ -48,10 +48,12 @@ def centre_errors(first: ArrayLike, second: ArrayLike) -> NDArray[np.float64]:
 
 
 def overlap(first: Box, second: Box) -> float:
-    """`overlaps` for one pair, without numpy's overhead."""
+    """`overlaps` for one pair, without the overhead of numpy, `min` or `max`."""
     (x, y, w, h), (left, top, width, height) = first, second
-    across, down = min(x + w, left + width) - max(x, left), min(y + h, top + height) - max(y, top)
-    shared = max(across, 0) * max(down, 0)
+    right, bottom = left + width, top + height
+    across = (x + w if x + w < right else right) - (x if x > left else left)
+    down = (y + h if y + h < bottom else bottom) - (y if y > top else top)
+    shared = across * down if across > 0 and down > 0 else 0.0
     return shared / (w * h + width * height - shared)
 
 

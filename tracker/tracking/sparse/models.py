@@ -31,7 +31,6 @@ class Outcome(NamedTuple):
     posterior: Posterior
     placement: Placement
     is_tracking: bool
-    is_calm: bool
 
 
 class Models:
@@ -79,7 +78,7 @@ class Models:
         self.scene.update(frame, self.scene.compare(frame), pose, True)
 
     def learn_target(self, frame: Image, outcome: Outcome) -> None:
-        p, (prediction, posterior, placed, is_tracking, is_calm) = self._parameters, outcome
+        p, (prediction, posterior, placed, is_tracking) = self._parameters, outcome
         best, proposals, locator = posterior.best, posterior.proposals, self.proposer.locator
         candidate, detection = best.candidate, best.candidate.detection
         self.pixels = self.placer.update(
@@ -92,9 +91,8 @@ class Models:
             pose, rigidity = candidate.pose if is_tracking else None, self.placer.aligner.rigidity
             locator.movement.update(proposals.moved, pose, best.codes.by_all.fit, rigidity)
         clear = (1 - best.cover) * (detection.visible if detection else 1.0)
-        trust = (
-            is_tracking * (not is_calm) * posterior.confidence * min(clear / p.clear_above, 1) ** 2
-        )
+        is_new = is_tracking and not posterior.is_carried
+        trust = is_new * posterior.confidence * min(clear / p.clear_above, 1) ** 2
         self.likelihood.update(posterior, trust)
         self._since_template += 1
         self._since_doubt = (self._since_doubt + 1) * is_tracking
@@ -121,7 +119,7 @@ class Models:
         Only while the target is sure can a new thing be known as a rival. Even then it is none if
         it looks more like the target than what is being followed.
         """
-        p, (prediction, posterior, placed, _, _) = self._parameters, outcome
+        p, (prediction, posterior, placed, _) = self._parameters, outcome
         if not (len(prediction.rivals) or len(posterior.proposals.detections)):
             return False
         is_sure, own = posterior.confidence > p.sure_above, posterior.best.candidate.detection

@@ -161,12 +161,17 @@ class Parameters:
     settle_for: int = 10  # frames after a doubt, before a pose is worth a keyframe
 
     # The schedule. The network runs when the coder's squared residuals have added up to:
-    ask_after_change: float = 2.0
-    least_change: float = 0.05  # what each frame adds to that
+    ask_after_change: float = 2.5
+    least_change: float = 0.03  # what each frame adds to that
     rival_change: float = 0.6  # and the rivals' whole share of the code
     disagreement_change: float = 12.0  # and (1 − IoU)² between the network's last box and ours
     rigid_change: float = 0.25  # how much a rigid frame counts
-    calm_fit: float = 0.84
+    calm_fit: float = 0.7
+    needed_fit: float = 0.84
+    most_carried: int = 2
+    calm_peak: float = 1.1
+    calm_context: float = 0.85
+    carried_change: float = 1.0
     ask_below: float = 0.85  # confidence
     ask_fit: float = 0.5
     ask_cover: float = 0.1  # of the box, in a rival's

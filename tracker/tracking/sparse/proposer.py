@@ -10,7 +10,7 @@ from tracker.tracking.base import Image
 from tracker.tracking.particles import ANGLE, LOG_SIZE, Poses, X, Y, box_of, pose_of
 from tracker.tracking.sparse.appearance.gallery import Gallery
 from tracker.tracking.sparse.boxes.bounds import Bounds
-from tracker.tracking.sparse.boxes.placer import Placement
+from tracker.tracking.sparse.boxes.placer import Placement, Placer
 from tracker.tracking.sparse.hypotheses.particles import priors
 from tracker.tracking.sparse.hypotheses.prediction import Prediction
 from tracker.tracking.sparse.networks.detector import Detector
@@ -55,6 +55,19 @@ class Proposer:
         if Source.NETWORK in sources:
             found = self._by_network(frame, expected, found)
         return found
+
+    def follow(self, frame: Image, pose: Poses, calm: Candidate, placer: Placer) -> Candidate | None:
+        """The `calm` candidate of an earlier frame, if it has only moved to near `pose`."""
+        last, alignment, peak = placer.last, None, calm.response.peak
+        if last.alignment:
+            alignment = placer.aligner.align_with(frame, last.alignment.keyframe, pose)
+            found = alignment and (alignment.pose, peak)
+        else:
+            found = not self.locator.movement.is_needed and self.locator.relocate(frame, pose, peak)
+        if not found or found[1] < self._parameters.calm_peak * peak:
+            return None
+        place = last.outline.around(found[0]), found[0], last.outline
+        return Candidate(*place, calm.view, calm.response, Source.CALM, alignment=alignment)
 
     def _at_modes(self, frame: Image, expected: Expectation, found: Proposals) -> Proposals:
         p, prediction = self._parameters, expected.prediction

@@ -5,6 +5,7 @@ is close, or the posterior is unsure. Scans run while it stays unsure, and now a
 rivals. An allowance, counted in calls of the network, bounds the mean time of a long doubt.
 """
 
+from tracker.tracking.sparse.hypotheses import motion
 from tracker.tracking.sparse.hypotheses.likelihood import Posterior
 from tracker.tracking.sparse.hypotheses.prediction import Prediction
 from tracker.tracking.sparse.parameters import Parameters
@@ -20,7 +21,19 @@ class Schedule:
         self._parameters, self._allowance = parameters, parameters.most_allowance
         self._change = parameters.ask_after_change  # in the target's look, since the network ran
         self._frames = self._surveys = self._next_survey = 0
-        self._survey_gap, self._was_calm = 1, False
+        self._survey_gap, self._carried = 1, 0
+        self._calm: Posterior | None = None
+
+    def calm(self, prediction: Prediction) -> Posterior | None:
+        """The last posterior that was weighed, if this frame may do without one of its own."""
+        p, others = self._parameters, prediction.others
+        is_due = self._carried >= p.most_carried or self._change >= p.ask_after_change
+        if is_due or (len(others) and motion.cover(prediction.modes.strongest.state, others)):
+            return None
+        return self._calm
+
+    def interrupt(self) -> None:
+        self._calm = None
 
     def first(self, prediction: Prediction) -> Source:
         is_due = self._change >= self._parameters.ask_after_change and not prediction.waited
@@ -54,22 +67,22 @@ class Schedule:
         is_contested = best.cover > p.ask_cover or len(posterior.weighed) > 1
         return is_contested or confidence < p.ask_below or best.codes.by_all.fit < p.ask_fit
 
-    def is_calm(self, posterior: Posterior) -> bool:
-        """While the look holds, every other frame needs no refining and teaches nothing."""
-        best = posterior.best
-        is_familiar = best.codes.by_all.fit > self._parameters.calm_fit
-        return is_familiar and not (best.candidate.detection or self._was_calm)
-
     def update(self, posterior: Posterior, disagreement: float, is_rigid: bool, met: bool) -> None:
         """`disagreement` is 1 − IoU of the network's box and ours. `met` says a rival was new."""
         p, proposals, codes = self._parameters, posterior.proposals, posterior.best.codes
-        self._frames, self._was_calm = self._frames + 1, self.is_calm(posterior)
+        self._frames += 1
+        self._carried = self._carried + 1 if posterior.is_carried else 0
+        is_young = self._frames < p.settle_for
+        if is_young or posterior.confidence <= p.sure_above or codes.by_all.fit <= p.calm_fit:
+            self._calm = None
+        elif not posterior.is_carried:
+            self._calm = posterior
         spent = proposals.network_calls + p.scan_cost * len(proposals.scanned)
         self._allowance = min(max(self._allowance - spent, -1) + p.allowance, p.most_allowance)
         if posterior.best.candidate.detection:
             self._change = p.disagreement_change * disagreement**2
         change = codes.by_all.residual**2 + p.rival_change * codes.rival_share + p.least_change
-        self._change += change * (p.rigid_change if is_rigid else 1)
+        self._change += change * (p.rigid_change if is_rigid else p.carried_change if self._carried else 1)
         if proposals.scanned and self._frames > self._next_survey:
             self._surveys += 1
             self._survey_gap = min(2 * self._survey_gap, p.survey_gaps[not met])

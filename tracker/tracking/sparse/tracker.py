@@ -20,6 +20,7 @@ from tracker.tracking.sparse.appearance.coder import Coder
 from tracker.tracking.sparse.appearance.grid import contrast_of
 from tracker.tracking.sparse.boxes.angle import Angle
 from tracker.tracking.sparse.boxes.placer import Placement
+from tracker.tracking.sparse.boxes.refining import PATTERNS
 from tracker.tracking.sparse.hypotheses import motion, particles, rivals
 from tracker.tracking.sparse.hypotheses.clock import Clock
 from tracker.tracking.sparse.hypotheses.likelihood import Likelihood, Posterior
@@ -73,6 +74,7 @@ class SparseTracker(Tracker[SparseSettings]):
         else:
             self._particles = motion.at_rest(pose, self._draws())
         self.modes, self._waited = particles.modes_of(self._particles), 0
+        self._schedule.interrupt()
         self._clock = self._clock if time_s is None else self._clock._replace(time_s=time_s)
         self._is_blank = contrast_of(frame, pose) < p.least_contrast
         self.models.meet(frame, self.modes.strongest.state)
@@ -106,17 +108,20 @@ class SparseTracker(Tracker[SparseSettings]):
         others, draws = np.vstack([own, neighbours]) if len(neighbours) else own, self._draws()
         moved = motion.diversify(self._particles, others, clock.step, draws)
         moved = motion.advance(moved, clock.step, clock.rescale)
-        others = motion.advance(others, clock.step, clock.rescale)
+        others = motion.advance(others, clock.step, clock.rescale) if len(others) else others
         particles.expect_visibility(moved, others, self._picture)
-        drawn = moved[moved[:-1, WEIGHT].cumsum().searchsorted(draws.item(0)), : ANGLE + 1]
         modes, scene = particles.modes_of(moved), self.models.scene.compare(frame)
         own = others[: len(own)]
         return Prediction(
-            clock, self._picture, moved, modes, drawn, own, others, scene, self._waited
+            clock, self._picture, moved, modes, draws.item(0), own, others, scene, self._waited
         )
 
     def weigh(self, frame: Image, prediction: Prediction) -> Posterior:
+        """On a calm frame, the evidence is carried over from the last one that was weighed."""
         models, schedule, placer = self.models, self._schedule, self.models.placer
+        calm, pose = schedule.calm(prediction), prediction.modes.strongest.pose
+        if calm and (moved := models.proposer.follow(frame, pose, calm.best.candidate, placer)):
+            return calm.carried(moved)
         usual_peak = models.likelihood.usual_peak
         may_turn = (
             placer.can_turn and models.likelihood.usual_first_core > self.parameters.turn_likeness
@@ -141,11 +146,10 @@ class SparseTracker(Tracker[SparseSettings]):
     def _estimate(self, frame: Image, prediction: Prediction, posterior: Posterior) -> Outcome:
         """In doubt, the best guess is anything that is plainly there, or else the prediction."""
         p, best, placer = self.parameters, posterior.best, self.models.placer
-        is_calm = self._schedule.is_calm(posterior)
         if posterior.confidence > p.follow_above:
             state = prediction.modes.strongest.state
             trends = state.item(GROWTH), state.item(SPIN)
-            trial = None if is_calm else int(self._rng.integers(1 << 16))
+            trial = None if posterior.is_carried else int(prediction.draw * PATTERNS)
             placed = placer.place(frame, best.candidate, best.codes, trends, best.cover, trial)
         else:
             plainest = max(posterior.weighed, key=lambda each: each.presence_odds)
@@ -153,10 +157,10 @@ class SparseTracker(Tracker[SparseSettings]):
             placed = placer.coast(
                 plainest.candidate.pose if is_plain else prediction.modes.unseen.pose
             )
-        return Outcome(prediction, posterior, placed, posterior.confidence > 0.5, is_calm)
+        return Outcome(prediction, posterior, placed, posterior.confidence > 0.5)
 
     def _learn(self, frame: Image, outcome: Outcome) -> None:
-        prediction, posterior, placed, is_tracking, _ = outcome
+        prediction, posterior, placed, is_tracking = outcome
         self._particles = self._resampled(outcome)
         self.modes, self._clock = particles.modes_of(self._particles), prediction.clock
         self._waited, self._codes = 0 if is_tracking else self._waited + 1, posterior.best.codes
@@ -171,7 +175,7 @@ class SparseTracker(Tracker[SparseSettings]):
 
     def _resampled(self, outcome: Outcome) -> States:
         """Candidates on the strongest one's object join its mode. Faint ones join "unseen"."""
-        p, (prediction, posterior, placed, _, _) = self.parameters, outcome
+        p, (prediction, posterior, placed, _) = self.parameters, outcome
         best, *others = posterior.weighed
         kept = [(best, posterior.confidence)] + [
             (each, each.odds / posterior.total)

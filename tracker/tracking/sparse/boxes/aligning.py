@@ -20,20 +20,22 @@ class Aligner:
 
     def align(self, frame: Image, pose: Poses, last: Poses, first_fit: float) -> Alignment | None:
         """By a keyframe that the target still looks like, near `pose`."""
-        p, tries = self._parameters, []
+        tries = []
         if self._pause > 0:
             return None
-        if first_fit > p.rigid_fit:
-            tries.append((self.first, pose, p.first_rigid_below))
+        if first_fit > self._parameters.rigid_fit:
+            tries.append((self.first, pose))
         if self.latest:
-            start = np.concatenate([pose[:LOG_SIZE], last[LOG_SIZE:]])
-            tries.append((self.latest, start, p.rigid_below))
-        for keyframe, start, most_unexplained in tries:
-            if found := keyframe.align(frame, start, most_unexplained):
-                miss = math.hypot(found.pose[X] - pose[X], found.pose[Y] - pose[Y])
-                if miss < GATE * math.exp(pose[LOG_SIZE]):  # or it has locked on to something else
-                    return found
-        return None
+            tries.append((self.latest, np.concatenate([pose[:LOG_SIZE], last[LOG_SIZE:]])))
+        return next(filter(None, (self.align_with(frame, *each) for each in tries)), None)
+
+    def align_with(self, frame: Image, keyframe: Keyframe, pose: Poses) -> Alignment | None:
+        """Far from `pose`, an alignment has locked on to something else."""
+        p = self._parameters
+        most_unexplained = p.first_rigid_below if keyframe is self.first else p.rigid_below
+        found = keyframe.align(frame, pose, most_unexplained)
+        miss = math.hypot(found.pose[X] - pose[X], found.pose[Y] - pose[Y]) if found else math.inf
+        return found if miss < GATE * math.exp(pose[LOG_SIZE]) else None
 
     def update(
         self, frame: Image, pose: Poses, outline: Outline, found: Alignment | None, is_still: bool

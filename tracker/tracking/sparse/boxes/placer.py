@@ -83,7 +83,7 @@ class Placer:
         cover: float,
         trial: int | None,
     ) -> Placement:
-        """`trial` picks the refiner's pattern, and is None to spare it."""
+        """`trial` picks the refiner's pattern. It is None on a calm frame, which keeps the shape."""
         p, last, pose = self._parameters, self.last, candidate.pose
         change = math.inf
         if self._pixels is not None and overlap(candidate.box, last.box) > p.same_object:
@@ -91,15 +91,19 @@ class Placer:
         if change == 0:
             return Placement(*last[:3], is_still=True)
         is_still = change < p.still_below
+        aligned = candidate.alignment
         if trial is not None:
             pose = self._refiner.refine(self._templates, candidate.view, pose, codes, trends, trial)
-        if aligned := self.aligner.align(frame, pose, last.pose, codes.first_fit):
+            aligned = self.aligner.align(frame, pose, last.pose, codes.first_fit)
+        if aligned:
             angle = self._angles.first if aligned.keyframe is self.aligner.first else last.angle
             pose, outline = self.bounds.clamp(aligned.pose), aligned.keyframe.outline
             return Placement(pose, outline, angle, alignment=aligned, is_still=is_still)
         if is_still and not self.aligner.latest:  # it has just stopped, and needs a keyframe
             pose = np.concatenate([pose[:LOG_SIZE], last.pose[LOG_SIZE:]])
             return Placement(pose, *last[1:3], is_still=True)
+        if trial is None:
+            return Placement(self.bounds.clamp(pose), last.outline, last.angle, is_still=is_still)
         placed = self._turned(
             frame, Placement(pose, candidate.outline, last.angle, candidate.view), codes
         )

@@ -71,6 +71,15 @@ class Posterior(NamedTuple):
     def best(self) -> Weighed:
         return self.weighed[0]
 
+    @property
+    def is_carried(self) -> bool:
+        return self.proposals.sources is Source.CALM
+
+    def carried(self, candidate: Candidate) -> "Posterior":
+        """For a later frame whose one candidate looks as the best one did, and so weighs alike."""
+        proposals = Proposals((candidate,), sources=Source.CALM)
+        return Posterior(proposals, (Weighed(candidate, *self.best[1:]),), *self[2:])
+
 
 class Likelihood:
     def __init__(

@@ -62,21 +62,16 @@ class Mode(NamedTuple):
 
 class Modes(NamedTuple):
     in_view: list[Mode]  # the strongest first
-    hidden: Mode
     gone: Mode
-
-    @property
-    def unseen(self) -> Mode:
-        return self.hidden if self.hidden.weight >= self.gone.weight else self.gone
-
-    @property
-    def strongest(self) -> Mode:
-        return max((*self.in_view[:1], self.unseen), key=lambda mode: mode.weight)
+    unseen: Mode  # the hidden ones or the gone ones, whichever weigh more
+    strongest: Mode
 
 
 def modes_of(particles: States) -> Modes:
     gone, hidden, *in_view = map(Mode, _branch_means(particles))
-    return Modes(in_view, hidden, gone)
+    unseen = hidden if hidden.weight >= gone.weight else gone
+    is_seen = in_view and in_view[0].weight >= unseen.weight
+    return Modes(in_view, gone, unseen, in_view[0] if is_seen else unseen)
 
 
 def only_branch(particles: States, branch: int) -> States:

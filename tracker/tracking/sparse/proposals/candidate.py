@@ -6,6 +6,7 @@ from typing import NamedTuple
 from tracker.estimate import Box
 from tracker.tracking.particles import Poses
 from tracker.tracking.sparse.appearance.views import View
+from tracker.tracking.sparse.boxes.keyframe import Alignment
 from tracker.tracking.sparse.networks.network import Detection, Encoding
 from tracker.tracking.sparse.outline import Outline
 from tracker.tracking.sparse.proposals.locator import Response
@@ -13,6 +14,7 @@ from tracker.tracking.sparse.proposals.movement import Moved
 
 
 class Source(Flag):
+    CALM = auto()  # an earlier frame's candidate, moved by alignment or by the filter alone
     FILTER = auto()  # the correlation filter, at the particles' modes
     NETWORK = auto()
     NEAR_SCAN = auto()  # round the expected place
@@ -28,6 +30,7 @@ class Candidate(NamedTuple):
     source: Source
     detection: Detection | None = None  # what the network made of it, if it was asked
     encoding: Encoding | None = None
+    alignment: Alignment | None = None  # if that proposed it
 
 
 class Proposals(NamedTuple):

@@ -81,8 +81,7 @@ class CorrelationFilter:
 
     def scan(self, features: Floats) -> Floats:
         """The answer, on the same scale, wherever the taps fit in a map of any size."""
-        _centre(features, np.ones(features.shape[:2], np.float32))
-        return _slide(self._taps / np.float32(np.sqrt(self.window.size)), features)
+        return _slide(self._taps, features, self.window.size**-0.5)
 
     def learn(self, spectrum: Floats, columns: float, rows: float, trust: float) -> None:
         """Add a view whose target is this many cells from its centre."""
@@ -134,7 +133,8 @@ def _centre(features: Floats, window: Floats) -> None:
 
 
 @kernel
-def _slide(taps: Floats, features: Floats) -> Floats:
+def _slide(taps: Floats, features: Floats, gain: float) -> Floats:
+    _centre(features, np.ones(features.shape[:2], np.float32))
     stride, run = features.shape[1] * CHANNELS, taps.shape[1] * CHANNELS
     rows, columns = len(features) - len(taps) + 1, features.shape[1] - taps.shape[1] + 1
     response = np.empty((rows, columns), np.float32)
@@ -150,6 +150,6 @@ def _slide(taps: Floats, features: Floats) -> Floats:
                     second += tap * load_wide(features, at + k + CHANNELS)
                     third += tap * load_wide(features, at + k + 2 * CHANNELS)
                     fourth += tap * load_wide(features, at + k + 3 * CHANNELS)
-            response[i, j], response[i, j + 1] = total(first), total(second)
-            response[i, j + 2], response[i, j + 3] = total(third), total(fourth)
+            response[i, j], response[i, j + 1] = gain * total(first), gain * total(second)
+            response[i, j + 2], response[i, j + 3] = gain * total(third), gain * total(fourth)
     return response

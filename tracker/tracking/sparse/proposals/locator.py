@@ -88,14 +88,23 @@ class Locator:
         colours = self.colours.match(view.colours, columns, rows)
         return Located(view, pose, Response(peak, *colours, core, core - ring), moved)
 
+    def relocate(self, frame: Image, pose: Poses, usual_peak: float) -> tuple[Poses, float] | None:
+        """The best place and the filter's answer there, if it lies within a few cells of `pose`."""
+        p = self._parameters
+        response, support = self._maps(frame, pose, p.calm_context)
+        columns, rows, peak = _best_place(response, support, p.colour_weight * usual_peak, 0.0)
+        is_inside = max(abs(columns), abs(rows)) < min(response.shape) // 2 - 1.25
+        return (self.grid.moved(pose, columns, rows), peak) if is_inside else None
+
+    def _maps(self, frame: Image, pose: Poses, context: float) -> tuple[Floats, Floats]:
+        """The filter's answers and the colours' support, with this much background round `pose`."""
+        descriptors, colours = describe(self.grid.crop(frame, pose, self.grid.shape_with(context)))
+        response = self.filter.scan(project(descriptors, self._basis))
+        return response, self.grid.boxed(self.colours.cells(colours), self._parameters.ring_weight)
+
     def scan(self, frame: Image, pose: Poses, usual_peak: float) -> list[tuple[Poses, float]]:
         """The best few places in a wide area around `pose`, and the filter's answers there."""
-        p, peaks = self._parameters, []
-        descriptors, colours = describe(
-            self.grid.crop(frame, pose, self.grid.shape_with(p.scan_context))
-        )
-        response = self.filter.scan(project(descriptors, self._basis))
-        support = self.grid.boxed(self.colours.cells(colours), p.ring_weight)
+        (response, support), peaks = self._maps(frame, pose, self._parameters.scan_context), []
         for _ in range(SCANNED_PEAKS):
             # Colour counts less than near the target, as a wide area has colours never met before.
             columns, rows, peak = _best_place(response, support, usual_peak, 0.0)

@@ -55,11 +55,11 @@ class Movement:
         self._no_shift = cv2.phaseCorrelate(self._taper, self._taper)[0]
         self._earlier = deque([self._snapshot(crop, pose)], LAG)
         self._usual, self._count = 1.0, PRESUMED  # the target's own amount, beside a clear one
-        self._pause, self._is_needed, self._rigidity = 0, False, 0.0
+        self._pause, self.is_needed, self._rigidity = 0, False, 0.0
 
     def measure(self, crop: Floats, pose: Poses, likelihoods: Floats, is_weak: bool) -> Moved:
         """What moves counts more where the colours' `likelihoods` are high."""
-        p, now, is_needed = self._parameters, self._snapshot(crop, pose), self._is_needed or is_weak
+        p, now, is_needed = self._parameters, self._snapshot(crop, pose), self.is_needed or is_weak
         if self._pause > 0 and not is_needed:
             return Moved(now, None, 0.0)
         cells = _standing_out(self._change(now, self._earlier[0]), self._ring, p.movement_floor)
@@ -79,7 +79,7 @@ class Movement:
                 self._count, self._pause = self._count + 1, LONGEST_PAUSE
                 amount = max(amounts.item(row, column), 0) / p.clear_movement
                 self._usual += max(1 / self._count, p.usual_rate) * (amount - self._usual)
-        self._is_needed = pose is None or (fit < p.calm_fit and self._usual > p.clear_movement)
+        self.is_needed = pose is None or (fit < p.needed_fit and self._usual > p.clear_movement)
 
     def _snapshot(self, crop: Floats, pose: Poses) -> Snapshot:
         fine = halved(crop, MARGIN)
