@@ -13,7 +13,7 @@ import numpy as np
 from tracker.boxes import overlaps
 from tracker.tracking.group.member import Member
 from tracker.tracking.group.neighbours import are_near, touching
-from tracker.tracking.sparse.hypotheses.likelihood import Posterior
+from tracker.tracking.sparse.hypotheses.likelihood import Posterior, Weighed
 
 SAME_OBJECT = 0.3, 0.6  # overlaps, over which two candidates come to exclude each other
 LEAST_ODDS = 0.01  # for a candidate to claim anything
@@ -21,6 +21,7 @@ ROUNDS = 20
 NEW_FOR, NEW_ODDS = 3, 100.0  # a box that was just given outweighs a tracker's, for so many frames
 
 Pair = tuple[Member, Member]
+Entry = tuple[Member, Weighed]
 
 
 def exclude(posteriors: Mapping[Member, Posterior]) -> tuple[dict[Member, Posterior], list[Pair]]:
@@ -37,7 +38,7 @@ def exclude(posteriors: Mapping[Member, Posterior]) -> tuple[dict[Member, Poster
     links = [
         (a, b, same)
         for (a, b), same in zip(pairs.tolist(), sameness.tolist(), strict=True)
-        if same and _compete(entries[a][0], entries[b][0])
+        if same and _compete(entries[a], entries[b], posteriors)
     ]
     if not links:
         return {}, []
@@ -65,8 +66,15 @@ def exclude(posteriors: Mapping[Member, Posterior]) -> tuple[dict[Member, Poster
     return changed, competing
 
 
-def _compete(first: Member, second: Member) -> bool:
-    if first is second or second.key in first.companions:
+def _compete(first: Entry, second: Entry, posteriors: Mapping[Member, Posterior]) -> bool:
+    """Far apart, two targets do only if a search is about to claim the other's object."""
+    one, other = first[0], second[0]
+    if one is other or other.key in one.companions:
         return False
-    both_tracked = first.is_tracking and second.is_tracking
-    return not both_tracked or bool(are_near(first.latest.box, second.latest.box))
+    if are_near(one.latest.box, other.latest.box):
+        return True
+    both_win = all(
+        each is posteriors[member].best and posteriors[member].confidence > 0.5
+        for member, each in (first, second)
+    )
+    return both_win and not (one.is_tracking and other.is_tracking)

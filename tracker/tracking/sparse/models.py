@@ -105,11 +105,9 @@ class Models:
         self.templates.learn(view, placed.pose, self.pixels, best.codes, is_clear)
         if is_clear and detection and overlap(detection.box, placed.box) > p.same_box:
             self.gallery.add_own(detection.descriptor)
-            if (
-                candidate.encoding
-                and self._since_template >= p.remember_every
-                and detection.first_score > 0
-            ):
+            # A view from just now would agree with a mistake.
+            is_due = self._since_template >= p.replace_every
+            if candidate.encoding and is_due and detection.first_score > p.rival_similar:
                 self.proposer.detector.remember(candidate.encoding, placed.box)
                 self._since_template = 0
 
@@ -127,7 +125,7 @@ class Models:
         others = [
             each
             for each in posterior.proposals.detections
-            if each.similar > 0 and not any(_on_same_thing(each, box, p) for box in taken)
+            if each.similar > p.rival_similar and not any(_on_same_thing(each, box, p) for box in taken)
         ]
         limit = (
             self.gallery.resemblance(own.descriptor) + p.clear_margin / 2 if is_sure and own else 1
@@ -168,7 +166,7 @@ class Models:
         """Whatever else the network saw in the first view is a rival."""
         detections = self.proposer.detector.first_detections
         p, box = self._parameters, self.placer.last.box
-        others = [d for d in detections if d.similar > 0 and not _on_same_thing(d, box, p)]
+        others = [d for d in detections if d.similar > p.rival_similar and not _on_same_thing(d, box, p)]
         kept = [overlap(each, box) < p.same_box for each in rivals.boxes_of(self.rivals)]
         self.rivals = rivals.associate(self.rivals[kept], others, target, p).rivals
         for each in others[:2]:

@@ -82,17 +82,18 @@ class Parameters:
     centre_bias: float = 0.6
     trivial_threshold: float = 2.8  # usual residuals
     anchor: float = 1.8  # the first template's own say; only it is free of drift
-    replace_every: int = 24  # frames
+    replace_every: int = 24  # frames, also for the network's recent template
     most_hidden: float = 0.3  # of a patch that becomes a template so soon
     known_above: float = 0.93  # the cosine at which a descriptor adds nothing to a stored one
     clear_margin: float = 0.1  # between two cosines
     ridge: float = 0.1  # on the code of a descriptor
     recognised_above: float = 0.6  # and at which it counts neither for nor against a detection
-    remember_every: int = 10  # frames, for the scene, a rival's patch and the network's template
+    remember_every: int = 10  # frames, for the scene, and for a rival's patch
     sure_above: float = 0.85  # confidence, for anything lasting to be learned
     clear_above: float = 0.7  # the same for the share of the target that is visible
 
     # Rivals.
+    rival_similar: float = 0.6  # the network's log-odds, for a thing to be followed as a rival
     rival_miss_rate: float = 0.1
     # The odds of a look-alike that is not being followed: at any place; more, where a search led.
     stranger_odds: tuple[float, float] = 0.02, 0.2
@@ -101,7 +102,8 @@ class Parameters:
     least_rival_gate: float = 0.01
 
     # States.
-    boldness: float = 0.0  # log-odds that are added for every candidate
+    # A needless doubt stops the learning and so loses a changing target, which no one frame shows.
+    boldness: float = 1.0  # log-odds that are added for the presence of a believed mode
     follow_above: float = 0.01  # the weight from which a mode is followed, and its box reported
     plain_above: float = 0.2  # the odds by presence alone, from which a candidate's box is reported
     lost_after: int = 30  # frames in doubt
@@ -161,24 +163,21 @@ class Parameters:
     settle_for: int = 10  # frames after a doubt, before a pose is worth a keyframe
 
     # The schedule. The network runs when the coder's squared residuals have added up to:
-    ask_after_change: float = 2.5
-    least_change: float = 0.03  # what each frame adds to that
+    ask_after_change: float = 2.4
     rival_change: float = 0.6  # and the rivals' whole share of the code
-    disagreement_change: float = 12.0  # and (1 − IoU)² between the network's last box and ours
+    disagreement_change: float = 18.0  # and (1 − IoU)² between the network's last box and ours
     rigid_change: float = 0.25  # how much a rigid frame counts
     calm_fit: float = 0.7
     needed_fit: float = 0.84
     most_carried: int = 2
     calm_peak: float = 1.1
     calm_context: float = 0.85
-    carried_change: float = 1.0
-    ask_below: float = 0.85  # confidence
+    ask_above: float = 0.004  # the share of the posterior that a candidate might have
     ask_fit: float = 0.5
     ask_cover: float = 0.1  # of the box, in a rival's
     search_below: float = 0.6
     search_every: int = 3  # frames in doubt, when the allowance has run out
-    allowance: float = 0.7  # calls of the network, for each frame
+    allowance: float = 0.8  # calls of the network, for each frame
     most_allowance: float = 30.0
-    scan_cost: float = 2.0
-    most_network_calls: int = 5  # on one frame
-    survey_gaps: tuple[int, int] = 8, 64  # frames between scans for rivals: with some, and without
+    most_network_calls: int = 4  # on one frame
+    survey_gaps: tuple[int, int] = 12, 96  # frames between scans for rivals: with some, and without

@@ -1,6 +1,7 @@
 """Candidates from each source. Proposing changes nothing."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -44,17 +45,18 @@ class Proposer:
         self.search = Search(frame, parameters)
 
     def propose(
-        self, frame: Image, expected: Expectation, earlier: Proposals, sources: Source
+        self,
+        frame: Image,
+        expected: Expectation,
+        earlier: Proposals,
+        source: Source,
+        about: Candidate | None,
     ) -> Proposals:
-        """The frame's `earlier` proposals, with those of these further sources."""
-        found = earlier._replace(sources=earlier.sources | sources)
-        if Source.FILTER in sources:
-            found = self._at_modes(frame, expected, found)
-        if Source.NEAR_SCAN in sources or Source.FAR_SCAN in sources:
-            found = self._by_scan(frame, expected, found, sources)
-        if Source.NETWORK in sources:
-            found = self._by_network(frame, expected, found)
-        return found
+        """The frame's `earlier` proposals, with those of a scan, or the network's `about` one."""
+        found = earlier._replace(sources=earlier.sources | source)
+        if about:
+            return self._by_network(frame, expected, found, about)
+        return self._by_scan(frame, expected, found, source)
 
     def follow(self, frame: Image, pose: Poses, calm: Candidate, placer: Placer) -> Candidate | None:
         """The `calm` candidate of an earlier frame, if it has only moved to near `pose`."""
@@ -69,8 +71,9 @@ class Proposer:
         place = last.outline.around(found[0]), found[0], last.outline
         return Candidate(*place, calm.view, calm.response, Source.CALM, alignment=alignment)
 
-    def _at_modes(self, frame: Image, expected: Expectation, found: Proposals) -> Proposals:
-        p, prediction = self._parameters, expected.prediction
+    def at_modes(self, frame: Image, expected: Expectation) -> Proposals:
+        """The filter's best places where the particles expect the target."""
+        p, prediction, found = self._parameters, expected.prediction, Proposals()
         modes, last = prediction.modes, expected.last
         places = [mode.pose for mode in modes.in_view[:2] if mode.weight > p.follow_above]
         if not places or (modes.unseen.weight > 0.5 and prediction.waited % 2):
@@ -112,10 +115,10 @@ class Proposer:
         return best
 
     def _by_scan(
-        self, frame: Image, expected: Expectation, found: Proposals, sources: Source
+        self, frame: Image, expected: Expectation, found: Proposals, source: Source
     ) -> Proposals:
         p, prediction, usual_peak = self._parameters, expected.prediction, expected.usual_peak
-        modes, source = prediction.modes, sources & ~Source.NETWORK
+        modes = prediction.modes
         place = expected.bounds.clamp(modes.strongest.pose)
         if source is Source.FAR_SCAN:
             place = self.search.next_place(
@@ -143,42 +146,40 @@ class Proposer:
                 found = self._with(found, located, Outline(), source)
         return found
 
-    def _by_network(self, frame: Image, expected: Expectation, found: Proposals) -> Proposals:
-        """Ask about each candidate, and make candidates of the promising things beside them."""
-        before = found.detections
-        found = self._asked(frame, found)
-        new = [each for each in found.detections if all(each is not old for old in before)]
-        like = found.candidates[0].pose
-        for detection in self._promising(expected, found, new)[:MOST_AT_ONCE]:
-            pose = expected.bounds.clamp(like + outline_of(detection.box, like).as_change(like))
+    def _by_network(
+        self, frame: Image, expected: Expectation, found: Proposals, about: Candidate
+    ) -> Proposals:
+        """Ask about a candidate, and make one of the most promising thing beside it."""
+        count, like = len(found.detections), found.candidates[0].pose
+        found = self._asked(frame, found, about)
+        if detection := self._promising(expected, found, found.detections[count:]):
+            # Away from the middle of its view, the network's shapes are worth only half.
+            change = outline_of(detection.box, like).as_change(like, shape_share=0.5)
+            pose = expected.bounds.clamp(like + change)
             located = self.locator.locate(frame, pose, expected.usual_peak, PINNED_COST)
-            found = self._with(found, located, Outline(), Source.NETWORK)
-        return self._asked(frame, found)
+            more = self._with(found, located, Outline(), Source.NETWORK)
+            if more is not found:
+                return self._asked(frame, more, more.candidates[-1])
+        return found
 
-    def _asked(self, frame: Image, found: Proposals) -> Proposals:
+    def _asked(self, frame: Image, found: Proposals, about: Candidate) -> Proposals:
         """Each candidate gets a view of its own, as the network is surest in the middle of one."""
-        candidates, detections = list(found.candidates), list(found.detections)
-        calls, same_box = found.network_calls, self._parameters.same_box
-        for index, candidate in enumerate(candidates):
-            if not candidate.detection:
-                encoding, seen = self.detector.detect(
-                    frame, candidate.box, candidate.pose.item(ANGLE)
-                )
-                candidates[index], calls = (
-                    candidate._replace(detection=seen[0], encoding=encoding),
-                    calls + 1,
-                )
-                for each in seen:
-                    if all(overlap(each.box, old.box) < same_box for old in detections):
-                        detections.append(each)
+        encoding, seen = self.detector.detect(frame, about.box, about.pose.item(ANGLE))
+        asked = about._replace(detection=seen[0], encoding=encoding)
+        detections, same_box = list(found.detections), self._parameters.same_box
+        for each in seen:
+            if all(overlap(each.box, old.box) < same_box for old in detections):
+                detections.append(each)
         return found._replace(
-            candidates=tuple(candidates), detections=tuple(detections), network_calls=calls
+            candidates=tuple(asked if each is about else each for each in found.candidates),
+            detections=tuple(detections),
+            network_calls=found.network_calls + 1,
         )
 
     def _promising(
-        self, expected: Expectation, found: Proposals, new: list[Detection]
-    ) -> list[Detection]:
-        """The detections that are no candidates yet, and may be the target, the likeliest first.
+        self, expected: Expectation, found: Proposals, new: Sequence[Detection]
+    ) -> Detection | None:
+        """The likeliest detection that is no candidate yet, if it may be the target.
 
         Either the particles expect one, or it looks more like the target than any candidate.
         """
@@ -190,7 +191,7 @@ class Proposer:
             and all(overlap(each.box, known.box) < p.same_box for known in found.candidates)
         ]
         if not new:
-            return []
+            return None
         poses = np.array([pose_of(each.box) for each in new])
         unseen = max(prediction.modes.unseen.weight, HIDE_RATE)
         known = [each.detection for each in found.candidates if each.detection]
@@ -203,8 +204,7 @@ class Proposer:
                 new, priors(prediction.particles, poses, prediction.picture), strict=True
             )
         ]
-        order = sorted(range(len(new)), key=lambda k: -odds[k])
-        return [new[k] for k in order if odds[k] > p.least_promise_odds]
+        return new[odds.index(max(odds))] if max(odds) > p.least_promise_odds else None
 
     def _with(
         self, found: Proposals, located: Located, outline: Outline, source: Source

@@ -30,7 +30,6 @@ from tracker.tracking.sparse.inspection import inspection_of
 from tracker.tracking.sparse.models import Models, Outcome
 from tracker.tracking.sparse.outline import outline_of
 from tracker.tracking.sparse.parameters import JUMP_ODDS, Parameters
-from tracker.tracking.sparse.proposals.candidate import Proposals
 from tracker.tracking.sparse.proposer import Expectation
 from tracker.tracking.sparse.schedule import Schedule
 
@@ -123,15 +122,15 @@ class SparseTracker(Tracker[SparseSettings]):
         if calm and (moved := models.proposer.follow(frame, pose, calm.best.candidate, placer)):
             return calm.carried(moved)
         usual_peak = models.likelihood.usual_peak
-        may_turn = (
-            placer.can_turn and models.likelihood.usual_first_core > self.parameters.turn_likeness
-        )
+        is_like_first = models.likelihood.usual_first_core > self.parameters.turn_likeness
+        may_turn = placer.can_turn and is_like_first and not motion.cover(pose, prediction.others)
         expected = Expectation(
             prediction, placer.last, usual_peak, placer.bounds, models.gallery, may_turn
         )
-        proposals, posterior, sources = Proposals(), None, schedule.first(prediction)
-        while not posterior or (sources := schedule.next(prediction, posterior)):
-            proposals = models.proposer.propose(frame, expected, proposals, sources)
+        proposals = models.proposer.at_modes(frame, expected)
+        posterior = models.likelihood.weigh(frame, prediction, proposals)
+        while request := schedule.next(prediction, posterior):
+            proposals = models.proposer.propose(frame, expected, proposals, *request)
             posterior = models.likelihood.weigh(frame, prediction, proposals, posterior)
         return posterior._replace(confidence=0.0) if self._is_blank else posterior
 

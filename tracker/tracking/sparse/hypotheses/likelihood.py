@@ -27,7 +27,7 @@ from tracker.tracking.particles import LOG_SIZE
 from tracker.tracking.sparse.appearance.gallery import Gallery, Likeness
 from tracker.tracking.sparse.appearance.templates import Codes, Templates
 from tracker.tracking.sparse.hypotheses import motion, particles, rivals
-from tracker.tracking.sparse.hypotheses.cues import LOOKS, Coded, Context, Detected
+from tracker.tracking.sparse.hypotheses.cues import LOOKS, NAMES, Coded, Context, Detected
 from tracker.tracking.sparse.hypotheses.prediction import Prediction
 from tracker.tracking.sparse.networks import stored
 from tracker.tracking.sparse.networks.network import Detection
@@ -36,6 +36,7 @@ from tracker.tracking.sparse.proposals.candidate import Candidate, Proposals, So
 from tracker.tracking.sparse.scene import SceneMemory
 
 FROM_NETWORK = slice(LOOKS.index("similar"), len(LOOKS))
+BELIEVED = NAMES.index("believed")
 FIRST_SCORE = LOOKS.index("first_score")
 
 
@@ -150,7 +151,8 @@ class Likelihood:
     def _ratios(self, cues: Reals, candidate: Candidate) -> tuple[float, float]:
         p, head = self._parameters, "detected" if candidate.detection else "undetected"
         weights = stored.read(p.likelihood)
-        return _ratios(cues, weights[head + ".hidden"], weights[head + ".output"], p.boldness)
+        boldness = p.boldness * cues.item(BELIEVED)
+        return _ratios(cues, weights[head + ".hidden"], weights[head + ".output"], boldness)
 
     def _looks(self, candidate: Candidate, codes: Codes, proposals: Proposals) -> tuple[float, ...]:
         """If the network was not asked, its cues are those of the last time that it was."""
@@ -225,7 +227,7 @@ def _ratios(cues: Reals, hidden: Floats, output: Floats, offset: float) -> tuple
 
     The units that have an `output` level off. The two after them are the ratios' straight parts.
     """
-    presence = identity = offset
+    presence, identity = offset, 0.0
     for unit in range(len(hidden)):
         summed = np.float64(hidden[unit, -1])
         for cue in range(len(cues)):

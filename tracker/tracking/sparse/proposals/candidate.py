@@ -38,5 +38,5 @@ class Proposals(NamedTuple):
     detections: tuple[Detection, ...] = ()  # every distinct thing that the network has seen
     moved: Moved | None = None
     scanned: tuple[Poses, ...] = ()
-    sources: Source = Source(0)
+    sources: Source = Source.FILTER
     network_calls: int = 0
