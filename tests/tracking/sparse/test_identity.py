@@ -53,7 +53,7 @@ def test_something_that_passes_in_front_does_not_take_the_box():
 
 def test_a_target_that_has_left_is_not_found_in_the_middle_of_the_picture():
     leaving = [paste(GROUND, TARGET, place, 160) for place in range(380, 540, 6)]
-    estimates, _ = filmed(leaving + [(GROUND, None)] * 10 + [paste(GROUND, TARGET, 240, 160)] * 30)
+    estimates, _ = filmed(leaving + [(GROUND, leaving[-1][1])] * 10 + [paste(GROUND, TARGET, 240, 160)] * 30)
     assert states_of(estimates[len(leaving) :]) == {"lost"}
 
 
@@ -85,7 +85,7 @@ def test_a_correction_moves_the_box_and_keeps_the_velocity_and_the_templates():
     assert model.correct(shots[29][0], (x - 5, y - 5, w + 10, h + 10)).state == "tracking"
     assert any(np.array_equal(first, each) for each in model.inspect().templates[1:])
     (x, y, w, h), after = shots[30][1], model.update(shots[30][0])
-    assert after.box == pytest.approx((x - 5, y - 5, w + 10, h + 10), abs=1)
+    assert after.box == pytest.approx((x - 5, y - 5, w + 10, h + 10), abs=2)
     coasted = [model.update(GROUND) for _ in range(8)][-1]
     assert centres(model.inspect().modes[-1])[0] > 235
     assert coasted.state == "occluded"

@@ -117,7 +117,7 @@ def advance(states: States, step: float, rescale: float) -> States:
         area = math.exp(2 * state[LOG_SIZE])
         push, speed = state[AGILITY] ** 2 * area * step, state[VX] ** 2 + state[VY] ** 2
         # While it is unseen, a velocity is believed as far as it stands out from its own changes.
-        kept = rescale * (speed / (speed + push) if state[UNSEEN] else 1.0)
+        kept = rescale * (speed / (speed + push + 1e-12) if state[UNSEEN] else 1.0)
         state[VX], state[VY] = state[VX] * kept, state[VY] * kept
         state[X], state[Y] = state[X] + state[VX] * step, state[Y] + state[VY] * step
         if not state[UNSEEN]:
