@@ -27,7 +27,7 @@ from tracker.boxes import overlaps
 from tracker.tracking.settings import SparseSettings
 from tracker.tracking.sparse.boxes.edges import OFFERS, OWN_CUES, SHARED_CUES
 from tracker.tracking.sparse.hypotheses.cues import EITHER_WAY, LOOKS, NAMES, OF_IDENTITY
-from tracker.tracking.sparse.hypotheses.likelihood import Likelihood, Posterior
+from tracker.tracking.sparse.hypotheses.likelihood import BELIEVED, Likelihood, Posterior
 from tracker.tracking.sparse.outline import outline_of
 from tracker.tracking.sparse.parameters import Parameters
 from tracker.tracking.sparse.tracker import SparseTracker
@@ -134,7 +134,7 @@ def _weighted(rows: Rows) -> Rows:
 def episodes_of(source: Clip | Crowd, other: Clip, seed: int) -> Iterator[Episode]:
     rng = np.random.default_rng(seed)
     if isinstance(source, Crowd):
-        yield from look_alikes.from_crowd(source, source.pictures(), 3 * len(source.spans()), rng)
+        yield from look_alikes.from_crowd(source, source.pictures(), 6 * len(source.spans()), rng)
         return
     clip, donor = source.episode(), other.episode(80)
     yield from episodes(clip, donor, rng)
@@ -193,50 +193,54 @@ def fit_ratio(rows: Rows) -> Weights:
     """The weights with the least cross-entropy, none of them against its cue's direction."""
     mean, spread = rows.cues.mean(axis=0), rows.cues.std(axis=0) + 0.02
     inputs = np.column_stack([(rows.cues - mean) / spread, np.ones(len(rows.cues), np.float32)])
-    centre = np.append(mean / spread, 0)  # put back for identity, whose constant term is bounded
+    centre = np.append(mean / spread, 0)  # put back for the last unit, whose constant is bounded
     heads = [np.flatnonzero(rows.is_detected == head) for head in range(len(HEADS))]
-    inputs, shape = [inputs[each] for each in heads], (UNITS + 2, len(NAMES) + 1)
+    inputs, shape = [inputs[each] for each in heads], (UNITS + 3, len(NAMES) + 1)
     starts, decision = np.flatnonzero(rows.is_first), rows.is_first.cumsum(dtype=int) - 1
-    weight = rows.weight / rows.weight[starts].sum()
+    weight, outputs = rows.weight / rows.weight[starts].sum(), 2 * UNITS
     is_free = [name in EITHER_WAY for name in NAMES]
-    bounds = [(None, None) if free else (0, None) for free in (*is_free, True)] * (UNITS + 1)
+    bounds = [(None, None) if free else (0, None) for free in (*is_free, True)] * (UNITS + 2)
     least = spread * [LEAST_FOR_IDENTITY.get(name, 0) for name in NAMES]
     most = [None if name in OF_IDENTITY else 0 for name in NAMES]
-    bounds += [*zip(least, most, strict=True), (None, 0)]
-    decays = np.tile(DECAY * np.r_[np.tile([1.0] * len(NAMES) + [0.0], shape[0]), [1.0] * UNITS], 2)
+    bounds += [*zip(least, most, strict=True), (None, 0), *[(0, None)] * outputs]
+    decays = np.r_[np.tile([1.0] * len(NAMES) + [0.0], shape[0]), np.ones(outputs)]
+    decays = np.tile(DECAY * decays, len(HEADS))
 
     def split(numbers: NDArray) -> list[tuple[NDArray, NDArray]]:
         parts = numbers.astype(np.float32).reshape(len(HEADS), -1)
-        return [(part[:-UNITS].reshape(shape), part[-UNITS:]) for part in parts]
+        return [(p[:-outputs].reshape(shape), p[-outputs:].reshape(UNITS, 2)) for p in parts]
 
     def loss(numbers: NDArray) -> tuple[float, NDArray]:
-        (presence, identity), inner = np.empty((2, len(weight))), []
+        ratios, inner = np.empty((3, len(weight))), []
         for (hidden, output), chosen, given in zip(split(numbers), heads, inputs, strict=True):
             summed = hidden @ given.T
             summed[-1] += hidden[-1] @ centre
             shrink = 1 / np.sqrt(1 + summed[:UNITS] ** 2)
-            inner.append((summed[:UNITS] * shrink, shrink * shrink * shrink * output[:, None]))
-            presence[chosen], identity[chosen] = output @ inner[-1][0] + summed[-2], summed[-1]
-        log_odds = rows.log_prior - np.logaddexp(-presence, rows.log_claim - identity)
-        odds = np.exp(np.minimum(log_odds, 200))
+            inner.append((summed[:UNITS] * shrink, shrink * shrink * shrink, output))
+            summed[UNITS:-1] += output.T @ inner[-1][0]
+            ratios[:, chosen] = summed[UNITS:]
+        ratios[1:] -= rows.log_claim
+        against = np.exp(-ratios.clip(-100, 100))
+        against[1] *= 1 - rows.cues[:, BELIEVED]
+        log_odds = rows.log_prior - np.log(against.sum(axis=0))
+        odds = np.exp(log_odds)
         totals = 1 + np.add.reduceat(odds, starts)
         value = weight[starts] @ np.log(totals) - (weight * rows.label) @ log_odds
         slopes, gradient = weight * (odds / totals[decision] - rows.label), []
-        by_identity = expit(presence + rows.log_claim - identity)
-        slopes = np.array([slopes * (1 - by_identity), slopes * by_identity], np.float32)
-        for (units, gains), chosen, given in zip(inner, heads, inputs, strict=True):
-            both = slopes[:, chosen]
-            by_hidden = np.vstack([gains * both[0], both]) @ given
-            by_hidden[-1] += both[1].sum() * centre
-            gradient += [by_hidden.ravel(), units @ both[0]]
+        slopes = (against * (slopes / against.sum(axis=0))).astype(np.float32)
+        for (units, gains, output), chosen, given in zip(inner, heads, inputs, strict=True):
+            own = slopes[:, chosen]
+            by_hidden = np.vstack([gains * (output @ own[:2]), own]) @ given
+            by_hidden[-1] += own[-1].sum() * centre
+            gradient += [by_hidden.ravel(), (units @ own[:2].T).ravel()]
         return value + decays @ numbers**2, np.concatenate(gradient) + 2 * decays * numbers
 
     rng = np.random.default_rng(0)
     hidden = rng.exponential(0.1, shape) * (rng.random(shape) < 0.5)
-    hidden[:, -1] = *rng.normal(0, 1, UNITS + 1), 0.0
-    start = np.tile(np.r_[hidden.ravel(), np.full(UNITS, 0.5)], len(HEADS))
-    bounds = (bounds + [(0, None)] * UNITS) * len(HEADS)
-    found, weights = minimize(loss, start, jac=True, bounds=bounds, options={"maxiter": 200}), {}
+    hidden[:, -1] = *rng.normal(0, 1, UNITS + 1), 2.0, 0.0
+    start = np.tile(np.r_[hidden.ravel(), rng.uniform(0, 0.6, outputs)], len(HEADS))
+    found = minimize(loss, start, jac=True, bounds=bounds * len(HEADS), options={"maxiter": 200})
+    weights = {}
     for head, (hidden, output) in zip(HEADS, split(found.x), strict=True):
         scaled = hidden[:, :-1] / spread
         weights[f"{head}.hidden"] = np.column_stack([scaled, hidden[:, -1] - scaled @ mean])
@@ -255,16 +259,16 @@ def fit(recorded: Sequence[tuple[Rows, NDArray]], typical: NDArray | None) -> We
 
 
 def first_guess() -> Weights:
-    ratio = np.zeros((2, len(NAMES) + 1))
+    ratio = np.zeros((3, len(NAMES) + 1))
     for name, weight in (("score", 5), ("fit", 10), ("peak_gain", 5), ("gate", -0.3)):
         ratio[0, NAMES.index(name)] = weight
-    ratio[0, -1] = -5
+    ratio[:2, -1] = -5, 5
     for name, weight in (("clear_margin", 4), ("believed", 1)):
-        ratio[1, NAMES.index(name)] = weight
+        ratio[2, NAMES.index(name)] = weight
     edges = np.zeros((2, OFFERS, EDGE_CUES))
     edges[:, :, 0] = 2, -1.5, -1.5
     heads = {f"{head}.hidden": ratio for head in HEADS}
-    heads |= {f"{head}.output": np.zeros(0) for head in HEADS}
+    heads |= {f"{head}.output": np.zeros((0, 2)) for head in HEADS}
     return {**heads, "edges": edges, "typical": np.full(len(LOOKS), 0.45)}
 
 

@@ -11,25 +11,31 @@ from training.crowds import Crowd
 from training.episodes import Episode, fitted
 
 SIZE = 480, 320
+LONGEST = 140  # frames of a crowd
 LEAST_VISIBLE = 0.4  # of a box; with less, the target counts as hidden
 
 
 def from_crowd(
     crowd: Crowd, pictures: list[Image], count: int, rng: np.random.Generator
 ) -> Iterator[Episode]:
-    """Stretches that start on someone in the clear, and run either way at up to twice the pace."""
-    everyone = np.argwhere(crowd.visibility > 0.9)
-    starts = (each for each in rng.permutation(everyone).tolist() if crowd.is_clear(*each))
-    for _, (target, start) in zip(range(count), starts, strict=False):
-        step = rng.choice((-2, -1, -1, 1, 1, 2))
-        frames = np.arange(len(pictures))[start::step][:250]
-        present = np.flatnonzero(np.isfinite(crowd.truth[target, frames, 0]))
-        frames = frames[: present[-1] + 60]
-        truth = crowd.truth[target, frames]
-        truth[crowd.visibility[target, frames] < LEAST_VISIBLE] = np.nan
-        others = np.delete(crowd.truth, target, 0)[:, frames].swapaxes(0, 1)
-        if len(frames) > 10:
-            yield Episode([pictures[frame] for frame in frames], truth, True, others)
+    """Stretches that start on someone in the clear, not long before they are hidden or leave.
+
+    They run either way, at up to twice the pace, and half of them in a mirror.
+    """
+    for target, start in rng.permutation(np.argwhere(crowd.visibility > 0.9)).tolist():
+        frames = np.arange(len(pictures))[start :: rng.choice((-2, -1, -1, 1, 1, 2))][:LONGEST]
+        is_hidden = crowd.visibility[target, frames] < LEAST_VISIBLE
+        is_eventful = is_hidden[10 : LONGEST // 2].any() or rng.random() < 0.1
+        if len(frames) < 20 or not is_eventful or not crowd.is_clear(target, start):
+            continue
+        boxes, way = crowd.truth[:, frames], rng.choice((-1, 1))
+        if way < 0:
+            boxes[..., 0] = crowd.size[0] - boxes[..., 0] - boxes[..., 2]
+        truth = np.where(is_hidden[:, None], np.nan, boxes[target])
+        others = np.delete(boxes, target, 0).swapaxes(0, 1)
+        yield Episode([pictures[frame][:, ::way] for frame in frames], truth, True, others)
+        if not (count := count - 1):
+            return
 
 
 def _crossing(side: float, rng: np.random.Generator) -> NDArray:

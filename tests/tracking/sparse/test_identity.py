@@ -53,7 +53,9 @@ def test_something_that_passes_in_front_does_not_take_the_box():
 
 def test_a_target_that_has_left_is_not_found_in_the_middle_of_the_picture():
     leaving = [paste(GROUND, TARGET, place, 160) for place in range(380, 540, 6)]
-    estimates, _ = filmed(leaving + [(GROUND, leaving[-1][1])] * 10 + [paste(GROUND, TARGET, 240, 160)] * 30)
+    estimates, _ = filmed(
+        leaving + [(GROUND, leaving[-1][1])] * 10 + [paste(GROUND, TARGET, 240, 160)] * 30
+    )
     assert states_of(estimates[len(leaving) :]) == {"lost"}
 
 

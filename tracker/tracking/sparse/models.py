@@ -114,40 +114,29 @@ class Models:
     def learn_rivals(self, frame: Image, outcome: Outcome, target: Reals) -> bool:
         """Follow the rivals, and note their looks. Returns whether any was seen.
 
-        Only while the target is sure can a new thing be known as a rival. Even then it is none if
-        it looks more like the target than what is being followed.
+        Only while the target is sure can a new thing be known as a rival.
         """
         p, (prediction, posterior, placed, _) = self._parameters, outcome
         if not (len(prediction.rivals) or len(posterior.proposals.detections)):
             return False
         is_sure, own = posterior.confidence > p.sure_above, posterior.best.candidate.detection
         taken = [placed.box] if posterior.confidence > 1 - p.sure_above else []
+        own = own if is_sure else None
         others = [
             each
             for each in posterior.proposals.detections
-            if each.similar > p.rival_similar and not any(_on_same_thing(each, box, p) for box in taken)
+            if self._is_rival(each, own)
+            and all(overlap(each.box, b) <= p.same_object for b in taken)
         ]
-        limit = (
-            self.gallery.resemblance(own.descriptor) + p.clear_margin / 2 if is_sure and own else 1
-        )
-        others = [each for each in others if self.gallery.resemblance(each.descriptor) < limit]
         self.rivals, seen = rivals.associate(
             rivals.faded(prediction, p), others, target if is_sure else None, p
         )
         self._since_rival += 1
         clear = [each for each in seen if is_sure and each.visible > p.clear_above]
-        for candidate in posterior.proposals.candidates if is_sure else ():
-            found = candidate.detection
-            is_apart = found and not (
-                overlap(found.box, placed.box) or overlap(candidate.box, placed.box)
-            )
-            if (
-                found
-                and is_apart
-                and found.similar > 0
-                and self.gallery.resemblance(found.descriptor) < limit
-            ):
-                self._learn_rival(frame, found.descriptor, candidate.view, candidate.pose)
+        for each in posterior.proposals.candidates if is_sure else ():
+            if (found := each.detection) and self._is_rival(found, own):
+                if not (overlap(found.box, placed.box) or overlap(each.box, placed.box)):
+                    self._learn_rival(frame, found.descriptor, each.view, each.pose)
         is_new = len(self.rivals) > len(prediction.rivals)
         if clear and self._since_rival >= (1 if is_new else p.remember_every):
             box = clear[-1 if is_new else self._since_doubt % len(clear)].box
@@ -155,6 +144,14 @@ class Models:
             descriptor = self.proposer.detector.describe(frame, box)
             self._learn_rival(frame, descriptor, self.proposer.locator.view(frame, pose), pose)
         return bool(seen)
+
+    def _is_rival(self, it: Detection, followed: Detection | None) -> bool:
+        """Of the target's kind, and no more like it than what is `followed`."""
+        p, resemblance = self._parameters, self.gallery.resemblance
+        if it.similar <= p.rival_similar or not followed:
+            return it.similar > p.rival_similar
+        lead = resemblance(it.descriptor) - resemblance(followed.descriptor)
+        return lead < p.clear_margin / 2 and it.first_score < followed.first_score + 1
 
     def _learn_rival(self, frame: Image, descriptor: Floats, view: View, pose: Poses) -> None:
         """From a view that is centred on the rival, as the target's own are."""
@@ -166,14 +163,9 @@ class Models:
         """Whatever else the network saw in the first view is a rival."""
         detections = self.proposer.detector.first_detections
         p, box = self._parameters, self.placer.last.box
-        others = [d for d in detections if d.similar > p.rival_similar and not _on_same_thing(d, box, p)]
+        others = [each for each in detections if overlap(each.box, box) <= p.same_object]
+        others = [each for each in others if self._is_rival(each, None)]
         kept = [overlap(each, box) < p.same_box for each in rivals.boxes_of(self.rivals)]
         self.rivals = rivals.associate(self.rivals[kept], others, target, p).rivals
         for each in others[:2]:
             self.gallery.add_rival(self.proposer.detector.describe(frame, each.box))
-
-
-def _on_same_thing(
-    detection: Detection, box: tuple[float, float, float, float], p: Parameters
-) -> bool:
-    return overlap(detection.box, box) > p.same_object

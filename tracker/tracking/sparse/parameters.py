@@ -96,7 +96,7 @@ class Parameters:
     rival_similar: float = 0.6  # the network's log-odds, for a thing to be followed as a rival
     rival_miss_rate: float = 0.1
     # The odds of a look-alike that is not being followed: at any place; more, where a search led.
-    stranger_odds: tuple[float, float] = 0.02, 0.2
+    stranger_odds: tuple[float, float] = 0.1, 1.0
     rival_kept: float = 0.95  # of its weight, on a frame on which it is not seen
     rival_blur: float = 0.05  # sizes
     least_rival_gate: float = 0.01

@@ -58,7 +58,9 @@ class Proposer:
             return self._by_network(frame, expected, found, about)
         return self._by_scan(frame, expected, found, source)
 
-    def follow(self, frame: Image, pose: Poses, calm: Candidate, placer: Placer) -> Candidate | None:
+    def follow(
+        self, frame: Image, pose: Poses, calm: Candidate, placer: Placer
+    ) -> Candidate | None:
         """The `calm` candidate of an earlier frame, if it has only moved to near `pose`."""
         last, alignment, peak = placer.last, None, calm.response.peak
         if last.alignment:

@@ -40,6 +40,7 @@ class Gallery:
             self._atoms, slice(0, OWN + RIVAL), settings, parameters, parameters.ridge
         )
         self._renewed, self._count = np.zeros(OWN + RIVAL), 1
+        self.rivals_met = 0
 
     def compare(self, descriptor: Floats) -> Likeness:
         code, cosines = self._coder.explain(descriptor).code, (self._atoms @ descriptor).tolist()
@@ -60,6 +61,7 @@ class Gallery:
         self._add(descriptor, 0, OWN, EARLY)
 
     def add_rival(self, descriptor: Floats) -> None:
+        self.rivals_met += 1
         self._add(descriptor, OWN, OWN + RIVAL, OWN)
 
     def anchor(self, descriptor: Floats) -> None:

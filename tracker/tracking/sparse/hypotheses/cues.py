@@ -26,6 +26,7 @@ class Detected(NamedTuple):
     sharpness: float  # minus the logarithm of the expected miss of its edges
     agreement: float  # the overlap with its box
     lead: float  # its score here, less its best elsewhere, or 0 if it saw nothing else
+    first_lead: float  # the same by the first view alone
     own_lead: float  # the same for its descriptor's resemblance, beside the other candidates
 
 
@@ -47,6 +48,8 @@ class Context(NamedTuple):
     uncut: float  # −1 if the scene changed far more than it usually does
     record: float  # the worst of the recent confidence
     first_record: float  # the network's recent scores by the first view alone
+    distinct: float  # the target's usual margin over its rivals
+    lonely: float  # from 0 to −1, as more and more look-alikes have been met
     in_doubt: float
     waited: float  # grows with the frames in doubt
     youth: float
@@ -56,8 +59,8 @@ class Context(NamedTuple):
 
 EITHER_WAY = ("jump", "gate", "in_doubt", "waited", "youth", "from_network", "from_scan")
 LOOKS = (*Response._fields, *Coded._fields, *Detected._fields, *Likeness._fields)
-# What can tell the target from a look-alike. For a perfect twin of a known rival, all but the last
-# are 0 or less. The ratio for identity has no positive constant, so nothing speaks for such a twin.
+# What can tell the target from a known rival. For a perfect twin, all but the last are 0 or less.
+# The ratio against a rival has no positive constant, so nothing speaks for such a twin.
 _GAINS = (
     "colour",
     "lasting_fit",
@@ -70,7 +73,7 @@ _GAINS = (
 )
 OF_IDENTITY = (
     *(f"{name}_gain" for name in (*_GAINS, "own")),
-    *("share", "margin", "clear_margin", "own_lead"),
+    *("share", "margin", "clear_margin", "first_lead", "own_lead"),
     *("unclaimed", "same_size", "present", "not_a_bystander", "believed"),
 )
 # Each look also counts beside what is usual for this target.

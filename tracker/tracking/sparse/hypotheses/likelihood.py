@@ -37,7 +37,7 @@ from tracker.tracking.sparse.scene import SceneMemory
 
 FROM_NETWORK = slice(LOOKS.index("similar"), len(LOOKS))
 BELIEVED = NAMES.index("believed")
-FIRST_SCORE = LOOKS.index("first_score")
+FIRST_SCORE, MARGIN = LOOKS.index("first_score"), LOOKS.index("margin")
 
 
 class Weighed(NamedTuple):
@@ -151,8 +151,7 @@ class Likelihood:
     def _ratios(self, cues: Reals, candidate: Candidate) -> tuple[float, float]:
         p, head = self._parameters, "detected" if candidate.detection else "undetected"
         weights = stored.read(p.likelihood)
-        boldness = p.boldness * cues.item(BELIEVED)
-        return _ratios(cues, weights[head + ".hidden"], weights[head + ".output"], boldness)
+        return _ratios(cues, weights[head + ".hidden"], weights[head + ".output"], p.boldness)
 
     def _looks(self, candidate: Candidate, codes: Codes, proposals: Proposals) -> tuple[float, ...]:
         """If the network was not asked, its cues are those of the last time that it was."""
@@ -168,7 +167,7 @@ class Likelihood:
             is_apart = each and overlap(each.box, candidate.box) < p.same_object
             return bool(each and is_apart and each.similar > p.least_similar)
 
-        scores = [each.score for each in proposals.detections if is_other(each)]
+        others = [each for each in proposals.detections if is_other(each)] or [detection]
         centred = filter(is_other, (each.detection for each in proposals.candidates))
         leads = [
             resemblance(detection.descriptor) - resemblance(each.descriptor) for each in centred
@@ -180,7 +179,8 @@ class Likelihood:
             detection.visible,
             -math.log(sum(detection.errors) / 4),
             overlap(detection.box, candidate.box),
-            _squashed(detection.score - max(scores, default=detection.score)),
+            _squashed(detection.score - max(each.score for each in others)),
+            _squashed(detection.first_score - max(each.first_score for each in others)),
             math.tanh(min(leads, default=0) / p.clear_margin),
         )
         likeness: Likeness = self._gallery.compare(detection.descriptor)
@@ -209,6 +209,8 @@ class Likelihood:
             uncut=-(scene.cut > min(p.least_cut + 3 * scene.usual_cut, p.sure_cut)),
             record=self._record,
             first_record=self._usual.item(FIRST_SCORE),
+            distinct=self._usual.item(MARGIN),
+            lonely=-math.tanh(self._gallery.rivals_met / 10),
             in_doubt=waited > 0,
             waited=waited / (waited + 10),
             youth=1 / (1 + self._sightings / 3),
@@ -222,20 +224,22 @@ def _squashed(log_odds: float) -> float:
 
 
 @kernel
-def _ratios(cues: Reals, hidden: Floats, output: Floats, offset: float) -> tuple[float, float]:
+def _ratios(cues: Reals, hidden: Floats, output: Floats, boldness: float) -> tuple[float, float]:
     """The ratios for presence and identity. Each row of `hidden` is a unit's weights and bias.
 
-    The units that have an `output` level off. The two after them are the ratios' straight parts.
+    The units that have an `output` level off. The three after them are straight: for presence,
+    against a stranger, and against a rival. The weaker of those two sets the ratio for identity,
+    but a mode that is already believed need not show that it is no stranger.
     """
-    presence, identity = offset, 0.0
+    logs = np.array([boldness * cues[BELIEVED], 0.0, 0.0])
     for unit in range(len(hidden)):
         summed = np.float64(hidden[unit, -1])
         for cue in range(len(cues)):
             summed += hidden[unit, cue] * cues[cue]
         if unit < len(output):
-            presence += output[unit] * summed / math.sqrt(1 + summed * summed)
-        elif unit == len(output):
-            presence += summed
+            for ratio in range(2):
+                logs[ratio] += output[unit, ratio] * summed / math.sqrt(1 + summed * summed)
         else:
-            identity += summed
-    return math.exp(min(max(presence, -50), 50)), math.exp(min(max(identity, -50), 50))
+            logs[unit - len(output)] += summed
+    presence, stranger, rival = np.exp(np.minimum(np.maximum(logs, -50), 50))
+    return presence, 1 / ((1 - cues[BELIEVED]) / stranger + 1 / rival)
