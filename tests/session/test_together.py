@@ -1,5 +1,8 @@
 """Several targets in a project, with the real tracker."""
 
+import math
+
+import numpy as np
 import pytest
 
 import tracker
@@ -11,6 +14,7 @@ from tracker.project.rerun import rerun
 from tracker.project.runs import stepping
 from tracker.project.storage import load_project, save_project
 from tracker.session.mark_editor import MarkEditor
+from tracker.tracking.group import encounters
 from tracker.video import open_source
 from tracker.video.writer import VideoWriter
 
@@ -77,8 +81,9 @@ def test_edits_in_any_order_give_the_rows_of_tracking_afresh(following, tmp_path
     assert rows(person.project.tracks()) == rows(rerun(person.project))
 
 
-def test_a_flagged_swap_is_found_saved_and_exchanged(following, tmp_path):
-    path = discs.dawdling()
+def test_a_flagged_swap_is_found_saved_and_exchanged(following, tmp_path, monkeypatch):
+    monkeypatch.setattr(encounters, "UNRESOLVED", math.inf)  # so that a plain crossing is flagged
+    path = discs.crossing(160, 6)
     person = following(path, last := len(path) - 1)
     (swap,) = person.project.swaps()
     save_project(person.project, tmp_path / "work.sparsetrack")
@@ -100,5 +105,12 @@ def test_the_inspector_replays_the_whole_group(following):
     person.session.set_inspecting(True)
     person.go_to(26)
     rig.wait_until(lambda: person.session.inspection(26))
-    particles = person.session.inspection(26).particles
-    assert particles[:, :2].mean(0) == pytest.approx(discs.box_at(path[26, 1])[:2], abs=5)
+    group = tracker.create_group()
+    with open_source(person.project.clip.path) as source:
+        first = source.frame(0)
+        for name, place in zip(person.project.tracks(), path[0], strict=True):
+            group.add(name, first.image, discs.box_at(place), first.time_s)
+        for frame in source.frames(1, 26):
+            group.update(frame.image, frame.time_s)
+    expected = group._members[person.session.target.name].model.inspect()
+    np.testing.assert_array_equal(person.session.inspection(26).particles, expected.particles)
