@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from tracker import fonts
-from tracker.video.overlay import LabelledBox, draw_boxes
+from tracker.video.overlay import LabelledBox, _opencv_draws, draw_boxes
 
 
 def test_a_box_is_drawn_in_place_and_in_colour_on_a_copy():
@@ -48,8 +48,20 @@ def test_characters_that_the_default_font_lacks_come_from_an_installed_one(monke
     assert (_label("a \U0010fff0") == _label("a \U0010fff1")).all()  # no font has these
 
 
+def test_a_character_that_no_font_has_leaves_the_others_their_fonts(monkeypatch):
+    installed = [str(Path(fonts.default_font()).with_name("STIXGeneral.ttf"))]
+    monkeypatch.setattr(fonts, "_installed", lambda: installed)
+    assert (_label("\U0001d49c \U0010fff1") != _label("\U0001d49e \U0010fff1")).any()
+
+
+@pytest.mark.skipif(not hasattr(cv2, "FontFace"), reason="needs OpenCV 5")
+def test_opencvs_stand_in_is_told_from_a_letter():
+    assert _opencv_draws("я")
+    assert not _opencv_draws("\U0010fff1")
+
+
 @pytest.mark.skipif(
-    not (hasattr(cv2, "FontFace") or fonts.font_for("猫")), reason="no font here has Chinese"
+    not (_opencv_draws("猫") or fonts.font_for("猫")), reason="no font here has Chinese"
 )
 def test_chinese_names_can_be_told_apart():
     assert (_label("猫") != _label("犬")).any()

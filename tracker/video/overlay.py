@@ -17,6 +17,7 @@ from tracker.video.labels import leader, place_labels
 
 ALWAYS_LABELLED = 12  # further labels are drawn only where they cover nothing
 _WEIGHT = 500  # regular strokes are too thin to survive compression
+_IN_NO_FONT = "\U0010fff0"  # a character for private use
 
 Colour = tuple[int, ...]
 
@@ -100,8 +101,8 @@ def _tab(text: str, size: int, colour: Colour) -> NDArray[np.uint8]:
     text = " ".join(text.encode(errors="replace").decode().splitlines())  # no lone surrogates
     pad, (blue, green, red) = size // 4, colour
     ink = (0, 0, 0) if 0.3 * red + 0.59 * green + 0.11 * blue > 140 else (255, 255, 255)
-    if not all(map(font_for, text)) and hasattr(cv2, "FontFace"):
-        face = cv2.FontFace("sans")  # OpenCV 5 brings a font with Chinese and Japanese
+    if any(not font_for(character) and _opencv_draws(character) for character in text):
+        face = cv2.FontFace("sans")
         width = cv2.getTextSize((0, 0), text, (0, 0), face, size, _WEIGHT)[2]
         tab = np.full((size + 2 * pad, width + 2 * pad, 3), colour, np.uint8)
         cv2.putText(tab, text, (pad, size), ink, face, size, _WEIGHT)
@@ -115,3 +116,13 @@ def _tab(text: str, size: int, colour: Colour) -> NDArray[np.uint8]:
     for start, (piece, font) in zip(starts, pieces, strict=True):
         ImageDraw.Draw(picture).text((start, size), piece, ink, font, "ls")
     return np.asarray(picture)
+
+
+def _opencv_draws(character: str) -> bool:
+    """Some builds of OpenCV 5 bring a font with Chinese and Japanese. Others draw a stand-in."""
+    if not hasattr(cv2, "FontFace"):
+        return False
+    drawn, stand_in = np.zeros((2, 32, 32, 3), np.uint8)
+    for picture, text in ((drawn, character), (stand_in, _IN_NO_FONT)):
+        cv2.putText(picture, text, (4, 24), (255, 255, 255), cv2.FontFace("sans"), 20)
+    return bool((drawn != stand_in).any())
