@@ -157,7 +157,7 @@ from tracker.tracking.sparse.boxes.keyframe import Keyframe
 frame = cv2.resize(np.random.default_rng(0).integers(0, 256, (9, 9, 3), np.uint8), (99, 99))
 for side in range(30, 60):
     keyframe = Keyframe(frame, pose_of((20, 20, side, side)), None)
-    print(keyframe.align(frame, pose_of((20.3, 20, side, side)), 0.1).tolist())
+    print(keyframe.align(frame, pose_of((20.3, 20, side, side)), 0.1).pose.tolist())
 """
     first, second = (finish(start(".", program, NUMBA_CACHE_DIR=tmp_path)) for _ in range(2))
     assert "Compiling" in first[1]
