@@ -108,6 +108,19 @@ def test_a_bounce_is_not_smoothed_across():
         assert np.median(motion.acceleration[:, 1]) == pytest.approx(981, rel=0.01)
 
 
+def test_blurred_frames_after_an_impact_are_seldom_a_second_impact():
+    invented = 0
+    for seed in range(30):
+        points, _, impacts = bouncing(seed)
+        points = 2 * points + np.random.default_rng(seed).normal(0, 0.2, points.shape)
+        after = int(impacts[0] * FPS) + 1
+        points[after + 1 : after + 3, 1] += (2.5, -1.25)
+        breaks = measure(even_track(points)).breaks
+        assert np.nanmin(abs(breaks[:, None] - impacts), axis=0).max() < 2 / FPS
+        invented += np.isfinite(breaks).sum() - len(impacts)
+    assert invented <= 10
+
+
 @given(seed=st.integers(0, 999), frames_a_turn=st.floats(15, 90))
 def test_a_circle_keeps_its_speed_to_its_ends(seed, frames_a_turn):
     points = circle(60, FPS / frames_a_turn, 70)

@@ -23,6 +23,9 @@ _PENALTY = 20.0  # in variances of the noise
 # How many times better a break must fit: where what it leaves is noise, and where that is more.
 _LEAST_RATIO, _CLEAR_RATIO = 2.5, 15.0
 _WITHIN_NOISE = 3.0  # variances
+# The frames beside an impact are blurred, and a parabola fits so few of them too well. So a break
+# within this many samples of another must lower the error by this share of what the other did.
+_BESIDE, _LEAST_SHARE_BESIDE = 4, 0.1
 _END_SAMPLES = 6  # of the parabola that the last samples of a stretch are compared with
 _END_PENALTY, _END_RATIO = 100.0, 60.0  # a smooth curve leaves a ratio of 15 at most
 _MOMENTS = 9  # within a step, between which the parabolas count as straight
@@ -30,7 +33,7 @@ _MOMENTS = 9  # within a step, between which the parabolas count as straight
 
 def find_breaks(times: Array, points: Array, joined: NDArray[np.bool_], noise: float) -> Array:
     """For each of (n, axes) points, the time of a break in the step that leads to it, or NaN."""
-    moments = np.full(len(times), np.nan)
+    moments, gained = np.full(len(times), np.nan), np.zeros(len(times))
     bounds = bounds_of(joined)
     _test_ends(times, points, bounds, noise**2, moments)
     for reach in _REACHES:
@@ -44,8 +47,9 @@ def find_breaks(times: Array, points: Array, joined: NDArray[np.bool_], noise: f
         pays = smooth > np.maximum(broken + _PENALTY * variance.clip(noise**2), ratio * broken)
         gains = np.zeros(len(times))
         gains[best] = np.where(pays, smooth - broken, 0)
-        found = (gains > 0) & (gains == maximum_filter1d(gains, 2 * reach - 1))
-        moments[found] = when[found]
+        least = _LEAST_SHARE_BESIDE * maximum_filter1d(gained, 2 * _BESIDE + 1)
+        found = (gains > least) & (gains == maximum_filter1d(gains, 2 * reach - 1))
+        moments[found], gained[found] = when[found], gains[found]
     return moments
 
 
