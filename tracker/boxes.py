@@ -57,6 +57,12 @@ def overlap(first: Box, second: Box) -> float:
     return shared / (w * h + width * height - shared)
 
 
+def containment(first: Box, second: Box) -> float:
+    """The share of the smaller box that lies in the larger."""
+    areas, shared = (first[2] * first[3], second[2] * second[3]), overlap(first, second)
+    return shared / (1 + shared) * sum(areas) / min(areas)
+
+
 def overlaps(first: ArrayLike, second: ArrayLike) -> NDArray[np.float64]:
     """Intersection over union; NaN where either box is NaN."""
     first, second = np.asarray(first, dtype=np.float64), np.asarray(second, dtype=np.float64)

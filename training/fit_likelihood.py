@@ -42,12 +42,13 @@ RAMP = 0.1, 0.4  # overlaps, over which a candidate comes to count as the target
 KEPT_ROUNDS = 4
 MOST_DECISIONS = 100_000
 # A wrong belief teaches the tracker, so it costs more than a wrong doubt: in sight, and in doubt.
-MISTAKE_COSTS = np.array((1.5, 2.0))
-LONG, ASTRAY = 300, 8  # decisions: of one kind in an episode; and running on something else
+MISTAKE_COSTS = np.array((1.0, 3.0))
+LONG, ASTRAY = 300, 3  # decisions: of one kind in an episode; and running on something else
 # Least weights. A believed mode must not fade for having a twin elsewhere, and a target that has
 # left must be recognised to come back.
-LEAST_FOR_IDENTITY = {"believed": 1.5, "present": 1.5}
-DECAY, EDGE_DECAY = 6e-4, 2e-5
+LEAST_FOR_IDENTITY = {"believed": 1.5, "present": 0.7}
+PRESENCE_WEIGHT = 0.25  # of the loss for presence alone, beside the posterior's
+DECAY, EDGE_DECAY = 1.5e-3, 2e-5
 EDGE_CUES = SHARED_CUES + OWN_CUES
 HEADS = "undetected", "detected"
 Weights = dict[str, NDArray]
@@ -61,6 +62,7 @@ class Rows(NamedTuple):
     log_claim: NDArray
     is_detected: NDArray
     label: NDArray  # its due share of the posterior
+    is_scenery: NDArray  # on neither the target nor a known look-alike
     weight: NDArray  # its decision's
     is_first: NDArray  # of its decision
 
@@ -78,15 +80,20 @@ class Recording(Likelihood):
 
 
 def labels_of(posterior: Posterior, true: NDArray, others: NDArray | None) -> NDArray:
-    """A candidate that is more on a look-alike than on the target is not the target."""
+    """Each candidate's due share, and whether it is scenery.
+
+    One that is more on a look-alike than on the target is not the target.
+    """
     boxes = np.array([each.candidate.box for each in posterior.weighed])
     own = np.nan_to_num(overlaps(boxes, true))
     worth = np.clip((own - RAMP[0]) / (RAMP[1] - RAMP[0]), 0, 1)
+    other = 0 * own
     if others is not None:
-        lead = own - np.nan_to_num(overlaps(boxes[:, None], others)).max(axis=1)
-        worth *= np.clip(0.5 + 3 * lead, 0, 1)
+        other = np.nan_to_num(overlaps(boxes[:, None], others)).max(axis=1)
+        worth *= np.clip(0.5 + 3 * (own - other), 0, 1)
     shares = worth * np.exp(10 * own)
-    return worth.max() * shares / (shares.sum() + 1e-9)
+    shares *= worth.max() / (shares.sum() + 1e-9)
+    return np.column_stack([shares, (own < RAMP[0]) & (other < RAMP[1] / 2)])
 
 
 def record(model: SparseTracker, episode: Episode) -> tuple[Rows, NDArray]:
@@ -103,8 +110,8 @@ def record(model: SparseTracker, episode: Episode) -> tuple[Rows, NDArray]:
             for index, (each, label) in enumerate(zip(posterior.weighed, labels, strict=True)):
                 is_detected = each.candidate.detection is not None
                 logs = np.log((each.prior_odds + 1e-15, each.claim))
-                rows.append((each.cues, *logs, is_detected, label, 0.0, index == 0))
-        if (edges := model.models.placer.last.edges) and labels[0] > 0.5 and episode.is_real:
+                rows.append((each.cues, *logs, is_detected, *label, 0.0, index == 0))
+        if (edges := model.models.placer.last.edges) and labels[0, 0] > 0.5 and episode.is_real:
             wanted = outline_of(tuple(true), edges.pose)
             edge_rows.append(np.column_stack([*edges.cues, edges.offers.T, (0, 0, 1, 1), wanted]))
     found = Rows(*(np.array(column, np.float32) for column in zip(*rows, strict=True)))
@@ -189,56 +196,73 @@ def thinned(rows: Rows) -> Rows:
     return Rows(*(column[is_kept] for column in rows))
 
 
+def _balanced(rows: Rows) -> tuple[NDArray, NDArray]:
+    """Each row's weights as the target and as scenery, whose sums are equal in each situation.
+
+    A classifier of these gives a likelihood ratio. Fitted through the posterior alone, presence
+    would learn nothing from the many candidates that their prior rules out.
+    """
+    case = (2 * (rows.cues[:, BELIEVED] > 0.5) + rows.is_detected).astype(int)
+    shares = np.bincount(case, rows.weight) / rows.weight.sum()
+    target, scenery = (
+        each * (PRESENCE_WEIGHT * shares / (np.bincount(case, each) + 1e-9))[case]
+        for each in (rows.weight * (rows.label > 0.7), rows.weight * rows.is_scenery)
+    )
+    return target, scenery
+
+
 def fit_ratio(rows: Rows) -> Weights:
     """The weights with the least cross-entropy, none of them against its cue's direction."""
     mean, spread = rows.cues.mean(axis=0), rows.cues.std(axis=0) + 0.02
     inputs = np.column_stack([(rows.cues - mean) / spread, np.ones(len(rows.cues), np.float32)])
-    centre = np.append(mean / spread, 0)  # put back for the last unit, whose constant is bounded
+    centre = np.append(mean / spread, 0)  # put back for identity, whose constant term is bounded
     heads = [np.flatnonzero(rows.is_detected == head) for head in range(len(HEADS))]
-    inputs, shape = [inputs[each] for each in heads], (UNITS + 3, len(NAMES) + 1)
+    inputs, shape = [inputs[each] for each in heads], (UNITS + 2, len(NAMES) + 1)
     starts, decision = np.flatnonzero(rows.is_first), rows.is_first.cumsum(dtype=int) - 1
-    weight, outputs = rows.weight / rows.weight[starts].sum(), 2 * UNITS
+    weight = rows.weight / rows.weight[starts].sum()
+    as_target, as_scenery = _balanced(rows)
     is_free = [name in EITHER_WAY for name in NAMES]
-    bounds = [(None, None) if free else (0, None) for free in (*is_free, True)] * (UNITS + 2)
+    bounds = [(None, None) if free else (0, None) for free in (*is_free, True)] * (UNITS + 1)
     least = spread * [LEAST_FOR_IDENTITY.get(name, 0) for name in NAMES]
     most = [None if name in OF_IDENTITY else 0 for name in NAMES]
-    bounds += [*zip(least, most, strict=True), (None, 0), *[(0, None)] * outputs]
-    decays = np.r_[np.tile([1.0] * len(NAMES) + [0.0], shape[0]), np.ones(outputs)]
+    bounds += [*zip(least, most, strict=True), (None, 0), *[(0, None)] * UNITS]
+    decays = np.r_[np.tile([1.0] * len(NAMES) + [0.0], shape[0]), np.ones(UNITS)]
     decays = np.tile(DECAY * decays, len(HEADS))
 
     def split(numbers: NDArray) -> list[tuple[NDArray, NDArray]]:
         parts = numbers.astype(np.float32).reshape(len(HEADS), -1)
-        return [(p[:-outputs].reshape(shape), p[-outputs:].reshape(UNITS, 2)) for p in parts]
+        return [(part[:-UNITS].reshape(shape), part[-UNITS:]) for part in parts]
 
     def loss(numbers: NDArray) -> tuple[float, NDArray]:
-        ratios, inner = np.empty((3, len(weight))), []
+        ratios, inner = np.empty((2, len(weight))), []
         for (hidden, output), chosen, given in zip(split(numbers), heads, inputs, strict=True):
             summed = hidden @ given.T
             summed[-1] += hidden[-1] @ centre
             shrink = 1 / np.sqrt(1 + summed[:UNITS] ** 2)
-            inner.append((summed[:UNITS] * shrink, shrink * shrink * shrink, output))
-            summed[UNITS:-1] += output.T @ inner[-1][0]
+            inner.append((summed[:UNITS] * shrink, shrink * shrink * shrink * output[:, None]))
+            summed[UNITS] += output @ inner[-1][0]
             ratios[:, chosen] = summed[UNITS:]
-        ratios[1:] -= rows.log_claim
+        ratios[1] -= rows.log_claim
         against = np.exp(-ratios.clip(-100, 100))
-        against[1] *= 1 - rows.cues[:, BELIEVED]
         log_odds = rows.log_prior - np.log(against.sum(axis=0))
         odds = np.exp(log_odds)
         totals = 1 + np.add.reduceat(odds, starts)
         value = weight[starts] @ np.log(totals) - (weight * rows.label) @ log_odds
         slopes, gradient = weight * (odds / totals[decision] - rows.label), []
         slopes = (against * (slopes / against.sum(axis=0))).astype(np.float32)
-        for (units, gains, output), chosen, given in zip(inner, heads, inputs, strict=True):
+        value += (as_target + as_scenery) @ np.log1p(against[0]) + as_scenery @ ratios[0]
+        slopes[0] += (as_target + as_scenery) / (1 + against[0]) - as_target
+        for (units, gains), chosen, given in zip(inner, heads, inputs, strict=True):
             own = slopes[:, chosen]
-            by_hidden = np.vstack([gains * (output @ own[:2]), own]) @ given
+            by_hidden = np.vstack([gains * own[0], own]) @ given
             by_hidden[-1] += own[-1].sum() * centre
-            gradient += [by_hidden.ravel(), (units @ own[:2].T).ravel()]
+            gradient += [by_hidden.ravel(), units @ own[0]]
         return value + decays @ numbers**2, np.concatenate(gradient) + 2 * decays * numbers
 
     rng = np.random.default_rng(0)
     hidden = rng.exponential(0.1, shape) * (rng.random(shape) < 0.5)
-    hidden[:, -1] = *rng.normal(0, 1, UNITS + 1), 2.0, 0.0
-    start = np.tile(np.r_[hidden.ravel(), rng.uniform(0, 0.6, outputs)], len(HEADS))
+    hidden[:, -1] = *rng.normal(0, 1, UNITS + 1), 0.0
+    start = np.tile(np.r_[hidden.ravel(), np.full(UNITS, 0.5)], len(HEADS))
     found = minimize(loss, start, jac=True, bounds=bounds * len(HEADS), options={"maxiter": 200})
     weights = {}
     for head, (hidden, output) in zip(HEADS, split(found.x), strict=True):
@@ -259,16 +283,16 @@ def fit(recorded: Sequence[tuple[Rows, NDArray]], typical: NDArray | None) -> We
 
 
 def first_guess() -> Weights:
-    ratio = np.zeros((3, len(NAMES) + 1))
+    ratio = np.zeros((2, len(NAMES) + 1))
     for name, weight in (("score", 5), ("fit", 10), ("peak_gain", 5), ("gate", -0.3)):
         ratio[0, NAMES.index(name)] = weight
-    ratio[:2, -1] = -5, 5
+    ratio[0, -1] = -5
     for name, weight in (("clear_margin", 4), ("believed", 1)):
-        ratio[2, NAMES.index(name)] = weight
+        ratio[1, NAMES.index(name)] = weight
     edges = np.zeros((2, OFFERS, EDGE_CUES))
     edges[:, :, 0] = 2, -1.5, -1.5
     heads = {f"{head}.hidden": ratio for head in HEADS}
-    heads |= {f"{head}.output": np.zeros((0, 2)) for head in HEADS}
+    heads |= {f"{head}.output": np.zeros(0) for head in HEADS}
     return {**heads, "edges": edges, "typical": np.full(len(LOOKS), 0.45)}
 
 

@@ -153,7 +153,7 @@ def test_a_kernel_rounds_alike_when_new_and_from_the_cache(tmp_path):
     program = """
 import cv2, numpy as np
 from tracker.tracking.particles import pose_of
-from tracker.tracking.sparse.boxes.keyframe import Keyframe
+from tracker.tracking.sparse.appearance.keyframe import Keyframe
 frame = cv2.resize(np.random.default_rng(0).integers(0, 256, (9, 9, 3), np.uint8), (99, 99))
 for side in range(30, 60):
     keyframe = Keyframe(frame, pose_of((20, 20, side, side)), None)

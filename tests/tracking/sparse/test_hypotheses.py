@@ -13,7 +13,7 @@ from tracker.tracking.sparse.hypotheses.motion import AGILITY, BRANCH, JITTER, V
 from tracker.tracking.sparse.networks import stored
 from tracker.tracking.sparse.parameters import Parameters
 
-POSE, PICTURE = pose_of((480, 480, 40, 40)), (4000.0, 4000.0, 1.0)
+POSE, PICTURE = pose_of((480, 480, 40, 40)), (4000.0, 4000.0, 1.0, 0.2)
 
 
 def at_rest(count, seed=0):
@@ -44,7 +44,7 @@ def test_a_state_is_a_kalman_filter(seed):
 @given(st.lists(st.floats(0.005, 1), min_size=1, max_size=4), st.integers(4, 200))
 def test_resampling_gives_each_branch_its_weight_however_light(masses, count):
     moved, masses = motion.advance(at_rest(count), 1.0, 1.0), np.divide(masses, sum(masses))
-    particles.expect_visibility(moved, moved[:0], PICTURE)
+    particles.expect_visibility(moved, moved[:0], PICTURE, False)
     poses = POSE + np.arange(len(masses) - 1)[:, None] * (30.0, 0, 0, 0, 0)
     born = particles.resample(moved, poses, np.full(len(poses), 0.02), masses, PICTURE, 0.5)
     weights = [
@@ -60,9 +60,11 @@ def test_the_particles_learn_how_the_target_moves(noise, acceleration):
     rng, states, misses = np.random.default_rng(0), at_rest(96), []
     kicks, errors = rng.normal(size=(2, 150, 2))
     for place in 2000 + np.cumsum(np.cumsum(kicks * acceleration, 0) + 3, 0) + noise * errors:
-        states = motion.diversify(states, states[:0], 1.0, rng.random((96, motion.DRAWS)))
+        states = motion.diversify(
+            states, states[:0], 1.0, PICTURE[:2], rng.random((96, motion.DRAWS))
+        )
         states, pose = motion.advance(states, 1.0, 1.0), np.r_[place, POSE[2:]]
-        particles.expect_visibility(states, states[:0], PICTURE)
+        particles.expect_visibility(states, states[:0], PICTURE, False)
         misses.append(particles.modes_of(states).strongest.pose[:2] - place)
         given = pose[None], np.array([0.02]), np.array([0.999, 0.001])
         states = particles.resample(states, *given, PICTURE, rng.random())

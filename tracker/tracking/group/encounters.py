@@ -1,16 +1,21 @@
 """Telling when two targets may have changed places, so that a person can check."""
 
 import math
+from collections.abc import Mapping
 
 import numpy as np
 
 from tracker.boxes import overlap
-from tracker.tracking.group.member import Encounter, Member
+from tracker.tracking.group.member import Encounter, Key, Member
+from tracker.tracking.group.neighbours import are_near
 from tracker.tracking.particles import pose_of
 from tracker.tracking.sparse.hypotheses import motion
 from tracker.tracking.sparse.hypotheses.clock import Clock
+from tracker.tracking.sparse.hypotheses.likelihood import Posterior
 
 CONTINUITY = 4.0  # log-odds for not having changed places, times the share that never overlapped
+MERGED = 0.6  # the overlap from which one has hidden the other
+EMERGING_ODDS = 2.0  # the prior of a candidate beside that one
 UNRESOLVED = 1.5  # log-odds; a smaller margin is flagged
 
 
@@ -27,11 +32,33 @@ def advance(member: Member, clock: Clock) -> None:
         encounter.state = motion.advance(encounter.state[None], clock.step, clock.rescale)[0]
 
 
+def emerging(member: Member, members: Mapping[Key, Member], posterior: Posterior) -> Posterior:
+    """What comes out from behind the target that hid this one is expected to be this one."""
+    same = member.model.parameters.same_object
+    covers = [
+        members[key].latest.box
+        for key, encounter in member.encounters.items()
+        if key in members and members[key].is_tracking and encounter.overlap > MERGED
+    ]
+    if member.is_tracking or not covers:
+        return posterior
+    weighed = [
+        each._replace(odds=each.odds * max(EMERGING_ODDS / (each.prior_odds + 1e-9), 1))
+        if any(are_near(each.candidate.box, box) for box in covers)
+        and all(overlap(each.candidate.box, box) < same for box in covers)
+        and each.presence_odds > EMERGING_ODDS * each.prior_odds
+        else each
+        for each in posterior.weighed
+    ]
+    return Posterior.of(posterior.proposals, weighed, same)
+
+
 def review(first: Member, second: Member, number: int) -> int | None:
     """Call after each frame of an encounter. If it ends unresolved, gives its closest frame."""
     encounter, shared = first.encounters[second.key], overlap(first.latest.box, second.latest.box)
     if shared > encounter.overlap:
-        encounter.overlap, encounter.frame = shared, number
+        for each in encounter, second.encounters[first.key]:
+            each.overlap, each.frame = shared, number
     if shared or not (first.is_tracking and second.is_tracking):
         return None
     states = np.array(

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tracker.boxes import overlap
-from tracker.estimate import Box, State
+from tracker.boxes import containment, overlap
+from tracker.estimate import State
 from tracker.tracking.base import Image
 from tracker.tracking.group import encounters
 from tracker.tracking.group.exclusion import SAME_OBJECT, Pair, exclude
@@ -43,6 +43,7 @@ def step(
     members = sorted(members, key=lambda member: member.key)
     frames, time_s = _admitted(members, frame, time_s)
     _introduce(members)
+    by_key = {member.key: member for member in members}
     contacts: list[Pair] = []
     neighbours: dict[Member, list[Member]] = {member: [] for member in members}
     for first, second in _about_to_touch(members):
@@ -56,7 +57,8 @@ def step(
             [m.model.modes.strongest.state for m in neighbours[member]], (-1, COLUMNS)
         )
         prediction = member.model.predict(frames[member], time_s, states)
-        return prediction, member.model.weigh(frames[member], prediction)
+        posterior = member.model.weigh(frames[member], prediction)
+        return prediction, encounters.emerging(member, by_key, posterior)
 
     weighed = dict(zip(members, spread(weigh, members), strict=True))
     changed, competing = exclude({member: posterior for member, (_, posterior) in weighed.items()})
@@ -73,7 +75,6 @@ def step(
         )
 
     list(spread(conclude, members))
-    by_key = {member.key: member for member in members}
     for member in members:
         linked = (by_key.get(key) for key in (*member.encounters, *sorted(member.companions)))
         contacts += [(member, other) for other in linked if other and member.key < other.key]
@@ -102,16 +103,10 @@ def _introduce(members: list[Member]) -> None:
     for a, b in touching([member.latest.box for member in members]):
         old, new = sorted((members[a], members[b]), key=lambda member: -member.age)
         is_same = overlap(new.latest.box, old.latest.box) > SAME_OBJECT[1]
-        is_inside = _share_inside(new.latest.box, old.latest.box) > INSIDE
+        is_inside = containment(new.latest.box, old.latest.box) > INSIDE
         if new.age == 0 and new.is_drawn and (not old.was_troubled if is_same else is_inside):
             new.companions.add(old.key)
             old.companions.add(new.key)
-
-
-def _share_inside(first: Box, second: Box) -> float:
-    """Of the smaller box, in the larger."""
-    areas, shared = (first[2] * first[3], second[2] * second[3]), overlap(first, second)
-    return shared / (1 + shared) * sum(areas) / min(areas)
 
 
 def _about_to_touch(members: list[Member]) -> list[Pair]:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from tracker.boxes import overlap
+from tracker.boxes import containment, overlap
 from tracker.tracking.base import Floats, Image, Reals
 from tracker.tracking.particles import ANGLE, Poses
 from tracker.tracking.settings import SparseSettings
@@ -22,6 +22,8 @@ from tracker.tracking.sparse.outline import Outline, outline_of
 from tracker.tracking.sparse.parameters import Parameters
 from tracker.tracking.sparse.proposer import Proposer
 from tracker.tracking.sparse.scene import SceneMemory
+
+PART = 0.5  # a box that is contained so far in the target's, or contains it, is no rival
 
 
 class Outcome(NamedTuple):
@@ -125,8 +127,7 @@ class Models:
         others = [
             each
             for each in posterior.proposals.detections
-            if self._is_rival(each, own)
-            and all(overlap(each.box, b) <= p.same_object for b in taken)
+            if self._is_rival(each, own) and all(containment(each.box, b) < PART for b in taken)
         ]
         self.rivals, seen = rivals.associate(
             rivals.faded(prediction, p), others, target if is_sure else None, p
@@ -134,9 +135,9 @@ class Models:
         self._since_rival += 1
         clear = [each for each in seen if is_sure and each.visible > p.clear_above]
         for each in posterior.proposals.candidates if is_sure else ():
-            if (found := each.detection) and self._is_rival(found, own):
-                if not (overlap(found.box, placed.box) or overlap(each.box, placed.box)):
-                    self._learn_rival(frame, found.descriptor, each.view, each.pose)
+            found = each.detection if not overlap(each.box, placed.box) else None
+            if found and not overlap(found.box, placed.box) and self._is_rival(found, own):
+                self._learn_rival(frame, found.descriptor, each.view, each.pose)
         is_new = len(self.rivals) > len(prediction.rivals)
         if clear and self._since_rival >= (1 if is_new else p.remember_every):
             box = clear[-1 if is_new else self._since_doubt % len(clear)].box
@@ -163,7 +164,7 @@ class Models:
         """Whatever else the network saw in the first view is a rival."""
         detections = self.proposer.detector.first_detections
         p, box = self._parameters, self.placer.last.box
-        others = [each for each in detections if overlap(each.box, box) <= p.same_object]
+        others = [each for each in detections if containment(each.box, box) < PART]
         others = [each for each in others if self._is_rival(each, None)]
         kept = [overlap(each, box) < p.same_box for each in rivals.boxes_of(self.rivals)]
         self.rivals = rivals.associate(self.rivals[kept], others, target, p).rivals

@@ -10,6 +10,7 @@ from pathlib import Path
 # Motion. Each particle draws its own levels from these ranges, evenly in the logarithm.
 JITTERS = 0.005, 0.3  # sizes: a frame's random shift, as by a shaking camera
 AGILITIES = 0.002, 0.5  # sizes: a frame's random acceleration
+SMALL = 12  # pixels; a smaller thing is hardly slower for its size
 TREND_RATES = 0.05, 0.3  # how quickly the growth and the spin adapt
 REDRAW_RATE = 0.06
 TREND_TRUST = 0.8  # the share of a growth or a spin that is carried on
@@ -17,7 +18,7 @@ SLOW_TREND = 0.02  # a slower one is mostly noise
 GATE = 0.15  # sizes: how far a box's centre may be from the true one
 SHAPE_GATE = 0.5  # the same for the logarithm of its size
 CONTACT = 0.9  # sizes between the centres of two things that touch
-BOUNCE_SHARE = 0.3  # of the particles that touch another thing
+BOUNCE_SHARE = 0.3  # of the particles that touch another thing, or the picture's edge
 
 # Being in view, hidden or gone.
 HIDE_RATE = 0.02
@@ -65,6 +66,7 @@ class Parameters:
     movement_weight: float = 1.9  # beside the colours'
     movement_floor: float = 3.0  # times the change in the surroundings, for a cell to count half
     clear_movement: float = 0.3  # in the target's box, as a rule, for that whole weight
+    needed_fit: float = 0.84  # above it, movement does not count
     weak_peak: float = 0.7  # of the usual one; below it, movement always counts
 
     # The search, and the network's other detections.
@@ -95,8 +97,9 @@ class Parameters:
     # Rivals.
     rival_similar: float = 0.6  # the network's log-odds, for a thing to be followed as a rival
     rival_miss_rate: float = 0.1
-    # The odds of a look-alike that is not being followed: at any place; more, where a search led.
-    stranger_odds: tuple[float, float] = 0.1, 1.0
+    # The odds of a look-alike that is not being followed: at any place; and more where a search
+    # led, once the scene is known to be crowded.
+    stranger_odds: tuple[float, float] = 0.03, 1.0
     rival_kept: float = 0.95  # of its weight, on a frame on which it is not seen
     rival_blur: float = 0.05  # sizes
     least_rival_gate: float = 0.01
@@ -109,7 +112,7 @@ class Parameters:
     lost_after: int = 30  # frames in doubt
     least_contrast: float = 4.5  # levels in the first box; with less, it is blank
     least_blur: float = 0.02  # sizes: the error of a measured centre
-    cover_blur: float = 1.0  # more, if another thing covers all of the box
+    cover_blur: float = 0.5  # more, if another thing covers all of the box
     first_cut: float = 0.1  # one less the correlation of two frames, until its usual value is known
     least_cut: float = 0.25
     sure_cut: float = 0.6
@@ -167,17 +170,16 @@ class Parameters:
     rival_change: float = 0.6  # and the rivals' whole share of the code
     disagreement_change: float = 18.0  # and (1 − IoU)² between the network's last box and ours
     rigid_change: float = 0.25  # how much a rigid frame counts
-    calm_fit: float = 0.7
-    needed_fit: float = 0.84
-    most_carried: int = 2
-    calm_peak: float = 1.1
-    calm_context: float = 0.85
+    calm_fit: float = 0.62  # from which the next frames may be calm
+    most_carried: int = 3  # calm frames in a row
+    calm_peak: float = 1.1  # of the last weighed peak, which the window's taper had dimmed
+    calm_context: float = 0.85  # as `context`
     ask_above: float = 0.004  # the share of the posterior that a candidate might have
     ask_fit: float = 0.5
     ask_cover: float = 0.1  # of the box, in a rival's
     search_below: float = 0.6
     search_every: int = 3  # frames in doubt, when the allowance has run out
-    allowance: float = 0.8  # calls of the network, for each frame
-    most_allowance: float = 30.0
+    allowance: float = 0.4  # calls of the network, for each frame
+    most_allowance: float = 12.0
     most_network_calls: int = 4  # on one frame
-    survey_gaps: tuple[int, int] = 12, 96  # frames between scans for rivals: with some, and without
+    survey_gaps: tuple[int, int] = 18, 120  # frames between scans for rivals, with and without any

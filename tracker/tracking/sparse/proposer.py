@@ -12,12 +12,13 @@ from tracker.tracking.particles import ANGLE, LOG_SIZE, Poses, X, Y, box_of, pos
 from tracker.tracking.sparse.appearance.gallery import Gallery
 from tracker.tracking.sparse.boxes.bounds import Bounds
 from tracker.tracking.sparse.boxes.placer import Placement, Placer
+from tracker.tracking.sparse.hypotheses.motion import cover
 from tracker.tracking.sparse.hypotheses.particles import priors
 from tracker.tracking.sparse.hypotheses.prediction import Prediction
 from tracker.tracking.sparse.networks.detector import Detector
 from tracker.tracking.sparse.networks.network import Detection
 from tracker.tracking.sparse.outline import Outline, outline_of
-from tracker.tracking.sparse.parameters import HIDE_RATE, Parameters
+from tracker.tracking.sparse.parameters import GATE, HIDE_RATE, Parameters
 from tracker.tracking.sparse.proposals.candidate import Candidate, Proposals, Source
 from tracker.tracking.sparse.proposals.locator import Located, Locator
 from tracker.tracking.sparse.proposals.search import Search
@@ -65,12 +66,14 @@ class Proposer:
         last, alignment, peak = placer.last, None, calm.response.peak
         if last.alignment:
             alignment = placer.aligner.align_with(frame, last.alignment.keyframe, pose)
-            found = alignment and (alignment.pose, peak)
-        else:
-            found = not self.locator.movement.is_needed and self.locator.relocate(frame, pose, peak)
-        if not found or found[1] < self._parameters.calm_peak * peak:
+            found = alignment.pose if alignment else None
+        elif self.locator.movement.is_needed:
             return None
-        place = last.outline.around(found[0]), found[0], last.outline
+        else:
+            found = self.locator.relocate(frame, pose, peak)
+        if found is None:
+            return None
+        place = last.outline.around(found), found, last.outline
         return Candidate(*place, calm.view, calm.response, Source.CALM, alignment=alignment)
 
     def at_modes(self, frame: Image, expected: Expectation) -> Proposals:
@@ -89,9 +92,12 @@ class Proposer:
                 if is_first and expected.can_turn and prediction.waited < p.search_every:
                     located = self._turned(frame, located, pose, expected.usual_peak)
                 found = self._with(found, located, last.outline, Source.FILTER)
-                # A stronger peak far off may be a look-alike's, so the nearest one is offered too.
-                if not prediction.waited and _sizes_apart(located.pose, pose) > 1:
-                    located = self.locator.locate(frame, pose, expected.usual_peak, p.near_cost)
+                # A peak on a rival, or far off, may be a look-alike's, so offer a near one too.
+                shift = _sizes_apart(located.pose, pose)
+                is_taken = shift > GATE and cover(located.pose, prediction.others) > p.ask_cover
+                if is_taken or (shift > 1 and not prediction.waited):
+                    cost = PINNED_COST / 4 if is_taken else p.near_cost
+                    located = self.locator.locate(frame, pose, expected.usual_peak, cost)
                     found = self._with(found, located, last.outline, Source.FILTER)
         is_missed = found.candidates[0].response.peak < p.weak_peak * expected.usual_peak
         if is_missed and not prediction.waited and _sizes_apart(last.pose, places[0]) > 1:
@@ -123,9 +129,8 @@ class Proposer:
         modes = prediction.modes
         place = expected.bounds.clamp(modes.strongest.pose)
         if source is Source.FAR_SCAN:
-            place = self.search.next_place(
-                frame, place, self.locator.colours, modes.gone.weight > 0.5, found.scanned
-            )
+            band = prediction.picture[-1] if modes.gone.weight > 0.5 else 1.0
+            place = self.search.next_place(frame, place, self.locator.colours, band, found.scanned)
         found = found._replace(scanned=(*found.scanned, place))
         known = [each.box for each in found.candidates] + [each.box for each in found.detections]
         peaks = [

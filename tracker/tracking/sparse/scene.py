@@ -30,6 +30,7 @@ class SceneChange(NamedTuple):
     usual_cut: float  # the same from one frame to the next, as a rule
     still_for: int  # frames for which the last known place has looked as it did without the target
     stirred_for: int  # frames since then
+    is_cut: bool = False  # whether `cut` is far above the usual one
 
 
 class SceneMemory:
@@ -49,7 +50,9 @@ class SceneMemory:
             is_still = change < self._parameters.still_cover
             still_for = before.still_for + is_still
             stirred_for = 0 if is_still else before.stirred_for + 1
-        return SceneChange(summary, cut, before.usual_cut, still_for, stirred_for)
+        p = self._parameters
+        is_cut = cut > min(p.least_cut + 3 * before.usual_cut, p.sure_cut)
+        return SceneChange(summary, cut, before.usual_cut, still_for, stirred_for, is_cut)
 
     def change_since_seen(self, frame: Image, box: Box) -> float:
         """How unlike a place is to what stood there while the target was seen elsewhere."""

@@ -34,6 +34,7 @@ class Schedule:
         """The last posterior that was weighed, if this frame may do without one of its own."""
         p, others = self._parameters, prediction.others
         is_due = self._carried >= p.most_carried or self._change >= p.ask_after_change
+        is_due = is_due or prediction.scene.is_cut
         if is_due or (len(others) and motion.cover(prediction.modes.strongest.state, others)):
             return None
         return self._calm

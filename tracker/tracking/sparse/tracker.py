@@ -29,7 +29,7 @@ from tracker.tracking.sparse.hypotheses.prediction import Prediction
 from tracker.tracking.sparse.inspection import inspection_of
 from tracker.tracking.sparse.models import Models, Outcome
 from tracker.tracking.sparse.outline import outline_of
-from tracker.tracking.sparse.parameters import JUMP_ODDS, Parameters
+from tracker.tracking.sparse.parameters import EDGE_BAND, JUMP_ODDS, Parameters
 from tracker.tracking.sparse.proposer import Expectation
 from tracker.tracking.sparse.schedule import Schedule
 
@@ -50,7 +50,7 @@ class SparseTracker(Tracker[SparseSettings]):
         self.models = Models(frame, pose, (self.coder, self.likelihood), self.settings, p)
         self._schedule, self._clock, self._waited = Schedule(p), Clock(time_s), 0
         size = float(width), float(height)
-        self._picture = (*size, particles.share_inside(pose, (*size, 1.0)))
+        self._picture = (*size, particles.share_inside(pose, (*size, 1.0, 1.0)))
         self._is_blank = contrast_of(frame, pose) < p.least_contrast
         self._particles = motion.at_rest(pose, self._draws())
         self.modes = particles.modes_of(self._particles)
@@ -105,15 +105,15 @@ class SparseTracker(Tracker[SparseSettings]):
             rivals.apart_from(self.models.rivals, neighbours, self.parameters),
         )
         others, draws = np.vstack([own, neighbours]) if len(neighbours) else own, self._draws()
-        moved = motion.diversify(self._particles, others, clock.step, draws)
+        moved = motion.diversify(self._particles, others, clock.step, self._picture[:2], draws)
         moved = motion.advance(moved, clock.step, clock.rescale)
         others = motion.advance(others, clock.step, clock.rescale) if len(others) else others
-        particles.expect_visibility(moved, others, self._picture)
-        modes, scene = particles.modes_of(moved), self.models.scene.compare(frame)
-        own = others[: len(own)]
-        return Prediction(
-            clock, self._picture, moved, modes, draws.item(0), own, others, scene, self._waited
-        )
+        scene = self.models.scene.compare(frame)
+        # Once the camera has turned, what was beyond the edge may be anywhere.
+        picture = *self._picture, 1.0 if scene.cut > self.parameters.least_cut else EDGE_BAND
+        particles.expect_visibility(moved, others, picture, scene.is_cut)
+        modes, own, draw = particles.modes_of(moved), others[: len(own)], draws.item(0)
+        return Prediction(clock, picture, moved, modes, draw, own, others, scene, self._waited)
 
     def weigh(self, frame: Image, prediction: Prediction) -> Posterior:
         """On a calm frame, the evidence is carried over from the last one that was weighed."""
@@ -145,7 +145,7 @@ class SparseTracker(Tracker[SparseSettings]):
     def _estimate(self, frame: Image, prediction: Prediction, posterior: Posterior) -> Outcome:
         """In doubt, the best guess is anything that is plainly there, or else the prediction."""
         p, best, placer = self.parameters, posterior.best, self.models.placer
-        if posterior.confidence > p.follow_above:
+        if self._is_followed(posterior):
             state = prediction.modes.strongest.state
             trends = state.item(GROWTH), state.item(SPIN)
             trial = None if posterior.is_carried else int(prediction.draw * PATTERNS)
@@ -157,6 +157,12 @@ class SparseTracker(Tracker[SparseSettings]):
                 plainest.candidate.pose if is_plain else prediction.modes.unseen.pose
             )
         return Outcome(prediction, posterior, placed, posterior.confidence > 0.5)
+
+    def _is_followed(self, posterior: Posterior) -> bool:
+        """In doubt, the best candidate must at least look more like the target than scenery."""
+        best, confidence = posterior.best, posterior.confidence
+        is_present = best.presence_odds > best.prior_odds
+        return confidence > (self.parameters.follow_above if is_present else 0.5)
 
     def _learn(self, frame: Image, outcome: Outcome) -> None:
         prediction, posterior, placed, is_tracking = outcome
@@ -184,7 +190,7 @@ class SparseTracker(Tracker[SparseSettings]):
         kept = [each for each in kept[: particles.MOST_MODES] if each[1] > p.follow_above / 2]
         poses = np.array([each.candidate.pose for each, _ in kept]).reshape(-1, ANGLE + 1)
         moved = prediction.particles
-        if posterior.confidence > p.follow_above:
+        if self._is_followed(posterior):
             poses[0] = placed.pose
         if placed.shift:
             moved = moved.copy()
@@ -192,8 +198,8 @@ class SparseTracker(Tracker[SparseSettings]):
             moved[:, Y] += placed.shift.imag
         blurs = np.array([p.least_blur + p.cover_blur * each.cover for each, _ in kept])
         masses = np.array([*(mass for _, mass in kept), 1 / posterior.total])
-        draw = self._rng.random()
-        return particles.resample(moved, poses, blurs, masses / masses.sum(), self._picture, draw)
+        masses, draw = masses / masses.sum(), self._rng.random()
+        return particles.resample(moved, poses, blurs, masses, prediction.picture, draw)
 
     def _draws(self) -> States:
         return self._rng.random((self.settings.particles, motion.DRAWS))

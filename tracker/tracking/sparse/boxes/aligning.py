@@ -6,7 +6,7 @@ import numpy as np
 
 from tracker.tracking.base import Image
 from tracker.tracking.particles import LOG_SIZE, Poses, X, Y
-from tracker.tracking.sparse.boxes.keyframe import Alignment, Keyframe
+from tracker.tracking.sparse.appearance.keyframe import Alignment, Keyframe
 from tracker.tracking.sparse.outline import Outline
 from tracker.tracking.sparse.parameters import GATE, Parameters
 

@@ -45,15 +45,17 @@ class AngleFilter:
         is_large = silhouette.area > parameters.least_silhouette
         self._has_axis = is_long and is_large and silhouette.spill < parameters.most_spill
 
-    def measure(self, view: View, pose: Poses, variance: float, codes: Codes) -> Angle:
-        """`pose` has this frame's followed angle, and `variance` is the last frame's."""
-        p, radians = self._parameters, pose.item(ANGLE)
+    def measure(self, view: View, pose: Poses, last: Angle, codes: Codes) -> Angle:
+        """`pose` has this frame's followed angle."""
+        p, radians, variance = self._parameters, pose.item(ANGLE), last.variance
         if self._has_axis:
             axis, elongation, area, spill = self._silhouette(view, pose)
             is_whole = abs(math.log(area / self._area)) < p.most_spill * 3 and spill < p.most_spill
             miss = math.remainder(axis - self._first_axis - radians, math.pi)
-            # An axis has two ends, so it cannot settle an angle that was unknown.
-            if is_whole and elongation > p.least_elongation and abs(miss) < 1 and variance < 1:
+            # After a gap, a silhouette at a new angle may be another thing's. And an axis has two
+            # ends, so it cannot settle an angle that was unknown.
+            is_near = abs(miss) < (1 if last.area or last is self.first else p.turn_step)
+            if is_whole and elongation > p.least_elongation and is_near and variance < 1:
                 return Angle(radians + miss, self.first.variance + p.angle_drift**2, area)
         variance += (p.angle_drift * codes.by_lasting.residual) ** 2
         fit = max(codes.first_fit, 1e-3)

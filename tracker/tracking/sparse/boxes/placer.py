@@ -13,13 +13,13 @@ from tracker.boxes import overlap
 from tracker.estimate import Box
 from tracker.tracking.base import Floats, Image
 from tracker.tracking.particles import ANGLE, LOG_SIZE, Poses
+from tracker.tracking.sparse.appearance.keyframe import Alignment, Keyframe
 from tracker.tracking.sparse.appearance.templates import Codes, Templates
 from tracker.tracking.sparse.appearance.views import View
 from tracker.tracking.sparse.boxes.aligning import Aligner
 from tracker.tracking.sparse.boxes.angle import Angle, AngleFilter
 from tracker.tracking.sparse.boxes.bounds import Bounds
 from tracker.tracking.sparse.boxes.edges import EdgeFilter, Edges
-from tracker.tracking.sparse.boxes.keyframe import Alignment, Keyframe
 from tracker.tracking.sparse.boxes.refining import Refiner
 from tracker.tracking.sparse.outline import Outline, outline_of
 from tracker.tracking.sparse.parameters import Parameters
@@ -83,7 +83,7 @@ class Placer:
         cover: float,
         trial: int | None,
     ) -> Placement:
-        """`trial` picks the refiner's pattern. It is None on a calm frame, which keeps the shape."""
+        """`trial` picks the refiner's pattern. A calm frame has none, and keeps the shape."""
         p, last, pose = self._parameters, self.last, candidate.pose
         change = math.inf
         if self._pixels is not None and overlap(candidate.box, last.box) > p.same_object:
@@ -114,7 +114,7 @@ class Placer:
         pose, outline, angle, view = placed[:4]
         for _ in range(MOST_VIEWS if self.can_turn else 0):
             assert view
-            angle = self._angles.measure(view, pose, placed.angle.variance, codes)
+            angle = self._angles.measure(view, pose, placed.angle, codes)
             pose = np.append(pose[:ANGLE], angle.radians)
             if abs(pose[ANGLE] - view.pose[ANGLE]) < self._parameters.angle_sigma:
                 break

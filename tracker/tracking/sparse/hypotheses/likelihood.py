@@ -8,10 +8,10 @@ ratios: for presence, against scenery, and for identity, against a look-alike. I
 where the claim is the odds that a look-alike is there. A rival has a strong claim, and so has a
 mode that is not yet believed: however plainly it is there, only its identity can earn it belief.
 
-The coder gives the main cues for both ratios: how well the target's templates explain the view,
-and how much of the code goes to rival and trivial templates. A small monotonic network turns cues
-into ratios, so that no better match can make a candidate less likely. training/ fits it to the
-tracker's own candidates, which allows for errors that last from one frame to the next.
+Presence is judged by all the cues together: the filter's, the coder's and the network's. Identity
+rests on how the coder shares a view out between the target's atoms and the rivals'. A small
+monotonic network turns cues into ratios, so that no better match can make a candidate less likely.
+training/ fits it to the tracker's own candidates, which allows for errors that last.
 """
 
 import math
@@ -128,7 +128,8 @@ class Likelihood:
             looks = self._looks(candidate, codes, proposals)
             cues = np.array((*looks, *looks, *context))
             cues[len(looks) : 2 * len(looks)] -= self._usual
-            claim += prior.continuing + p.stranger_odds[0] + p.stranger_odds[1] * prior.jump
+            strangers = p.stranger_odds[0] - p.stranger_odds[1] * prior.jump * context.lonely
+            claim += prior.continuing + strangers
             presence, identity = self._ratios(cues, candidate)
             odds = prior.odds / (1 / presence + claim / identity)
             weighed.append(
@@ -206,7 +207,7 @@ class Likelihood:
             not_a_bystander=math.tanh(3 * since_seen) - 1,
             revealed=has_stirred - (waited > 0 and scene.stirred_for == 0),
             same_scene=-scene.cut,
-            uncut=-(scene.cut > min(p.least_cut + 3 * scene.usual_cut, p.sure_cut)),
+            uncut=-scene.is_cut,
             record=self._record,
             first_record=self._usual.item(FIRST_SCORE),
             distinct=self._usual.item(MARGIN),
@@ -227,19 +228,17 @@ def _squashed(log_odds: float) -> float:
 def _ratios(cues: Reals, hidden: Floats, output: Floats, boldness: float) -> tuple[float, float]:
     """The ratios for presence and identity. Each row of `hidden` is a unit's weights and bias.
 
-    The units that have an `output` level off. The three after them are straight: for presence,
-    against a stranger, and against a rival. The weaker of those two sets the ratio for identity,
-    but a mode that is already believed need not show that it is no stranger.
+    The units that have an `output` level off. The two after them are the ratios' straight parts.
     """
-    logs = np.array([boldness * cues[BELIEVED], 0.0, 0.0])
+    presence, identity = boldness * cues[BELIEVED], 0.0
     for unit in range(len(hidden)):
         summed = np.float64(hidden[unit, -1])
         for cue in range(len(cues)):
             summed += hidden[unit, cue] * cues[cue]
         if unit < len(output):
-            for ratio in range(2):
-                logs[ratio] += output[unit, ratio] * summed / math.sqrt(1 + summed * summed)
+            presence += output[unit] * summed / math.sqrt(1 + summed * summed)
+        elif unit == len(output):
+            presence += summed
         else:
-            logs[unit - len(output)] += summed
-    presence, stranger, rival = np.exp(np.minimum(np.maximum(logs, -50), 50))
-    return presence, 1 / ((1 - cues[BELIEVED]) / stranger + 1 / rival)
+            identity += summed
+    return math.exp(min(max(presence, -50), 50)), math.exp(min(max(identity, -50), 50))

@@ -22,6 +22,7 @@ from tracker.tracking.sparse.parameters import (
     REDRAW_RATE,
     SHAPE_GATE,
     SLOW_TREND,
+    SMALL,
     STOP_RATE,
     TREND_RATES,
     TREND_TRUST,
@@ -52,7 +53,7 @@ def _draw_noise_levels(state: Reals, draws: Reals) -> None:
 @inline
 def _unknown_speed(state: Reals) -> float:
     """The variance of a velocity that has not been seen yet. An agile thing may be fast."""
-    return 4 * state[AGILITY] * math.exp(2 * state[LOG_SIZE])
+    return 4 * state[AGILITY] * (math.exp(state[LOG_SIZE]) + SMALL) ** 2
 
 
 @kernel
@@ -88,14 +89,22 @@ def _bounce(state: Reals, other: Reals, step: float) -> None:
 
 
 @kernel
-def diversify(states: States, others: States, step: float, draws: Reals) -> States:
-    """A copy in which a few change their noise levels, stop, or bounce."""
+def diversify(
+    states: States, others: States, step: float, size: tuple[float, float], draws: Reals
+) -> States:
+    """A copy in which a few change their noise levels, are stopped by an impact, or bounce.
+
+    A floor or a wall often lies at the edge of the picture, whose width and height are `size`.
+    """
     states = states.copy()
     for i in range(len(states)):
         state = states[i]
         if draws[i, 0] < REDRAW_RATE and state[BRANCH] >= 0:
             _draw_noise_levels(state, draws[i])
-        if draws[i, 4] > 1 - STOP_RATE:
+        x, y = state[X] + state[VX] * step, state[Y] + state[VY] * step
+        is_leaving = state[BRANCH] >= 0 and not (0 < x < size[0] and 0 < y < size[1])
+        if draws[i, 4] > 1 - (BOUNCE_SHARE if is_leaving else STOP_RATE):
+            state[SPEED_VARIANCE] += (state[BRANCH] >= 0) * (state[VX] ** 2 + state[VY] ** 2) / 4
             state[VX] = state[VY] = 0
         if draws[i, 4] < BOUNCE_SHARE and state[BRANCH] >= 0:
             for other in range(len(others)):

@@ -32,7 +32,6 @@ from tracker.tracking.sparse.hypotheses.motion import (
     nearness,
 )
 from tracker.tracking.sparse.parameters import (
-    EDGE_BAND,
     GATE,
     HIDE_RATE,
     JUMP_ODDS,
@@ -43,7 +42,9 @@ from tracker.tracking.sparse.parameters import (
 )
 
 MOST_MODES = 3
-Picture = tuple[float, float, float]  # width, height, and the share of the first box inside them
+# The width and height; the share of the first box inside them; and how far from an edge a target
+# that has left can come back, as a share of the shorter side.
+Picture = tuple[float, float, float, float]
 
 
 class Mode(NamedTuple):
@@ -102,19 +103,19 @@ def _branch_means(particles: States) -> States:
 @kernel
 def share_inside(state: Reals, picture: Picture) -> float:
     """Of a state's or a pose's box, or of the picture if that is smaller, beside the first box."""
-    (wide, tall), (width, height, first) = half_sides(state), picture
+    (wide, tall), (width, height, first, _) = half_sides(state), picture
     across = max(min(state[X] + wide, width) - max(state[X] - wide, 0), 0) / min(2 * wide, width)
     down = max(min(state[Y] + tall, height) - max(state[Y] - tall, 0), 0) / min(2 * tall, height)
     return across * down / first
 
 
 @kernel
-def expect_visibility(particles: States, others: States, picture: Picture) -> None:
+def expect_visibility(particles: States, others: States, picture: Picture, is_cut: bool) -> None:
     """Set each particle's chance of being seen. One that meets another thing may go behind it."""
     for particle in particles:
         if particle[BRANCH] == GONE:
             particle[VISIBILITY] = RETURN_RATE
-        elif particle[BRANCH] == HIDDEN:
+        elif particle[BRANCH] == HIDDEN or is_cut:
             particle[VISIBILITY] = REAPPEAR_RATE
         else:
             inside = min(share_inside(particle, picture) / (2 * LEFT_BELOW), 1)
@@ -125,10 +126,10 @@ def expect_visibility(particles: States, others: States, picture: Picture) -> No
 @inline
 def _reachable(pose: Poses, picture: Picture) -> tuple[bool, bool]:
     """Whether the target can show at `pose`; and whether it can when it comes back into view."""
-    width, height, _ = picture
+    width, height, _, edge_band = picture
     from_edge = min(pose[X], pose[Y], width - pose[X], height - pose[Y])
     is_inside = share_inside(pose, picture) > LEFT_BELOW
-    band = max(EDGE_BAND * min(width, height), 2 * math.exp(pose[LOG_SIZE]))
+    band = max(edge_band * min(width, height), 2 * math.exp(pose[LOG_SIZE]))
     return is_inside, is_inside and from_edge < band
 
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from tracker.estimate import Box
 from tracker.tracking.particles import Poses
+from tracker.tracking.sparse.appearance.keyframe import Alignment
 from tracker.tracking.sparse.appearance.views import View
-from tracker.tracking.sparse.boxes.keyframe import Alignment
 from tracker.tracking.sparse.networks.network import Detection, Encoding
 from tracker.tracking.sparse.outline import Outline
 from tracker.tracking.sparse.proposals.locator import Response

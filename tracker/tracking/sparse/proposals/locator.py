@@ -88,13 +88,14 @@ class Locator:
         colours = self.colours.match(view.colours, columns, rows)
         return Located(view, pose, Response(peak, *colours, core, core - ring), moved)
 
-    def relocate(self, frame: Image, pose: Poses, usual_peak: float) -> tuple[Poses, float] | None:
-        """The best place and the filter's answer there, if it lies within a few cells of `pose`."""
+    def relocate(self, frame: Image, pose: Poses, usual_peak: float) -> Poses | None:
+        """The best place, if it lies within a few cells of `pose` and its peak is as usual."""
         p = self._parameters
         response, support = self._maps(frame, pose, p.calm_context)
         columns, rows, peak = _best_place(response, support, p.colour_weight * usual_peak, 0.0)
         is_inside = max(abs(columns), abs(rows)) < min(response.shape) // 2 - 1.25
-        return (self.grid.moved(pose, columns, rows), peak) if is_inside else None
+        is_usual = peak >= p.calm_peak * usual_peak
+        return self.grid.moved(pose, columns, rows) if is_inside and is_usual else None
 
     def _maps(self, frame: Image, pose: Poses, context: float) -> tuple[Floats, Floats]:
         """The filter's answers and the colours' support, with this much background round `pose`."""

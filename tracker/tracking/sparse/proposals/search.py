@@ -13,7 +13,7 @@ import numpy as np
 
 from tracker.tracking.base import Image
 from tracker.tracking.particles import LOG_SIZE, Poses, X, Y
-from tracker.tracking.sparse.parameters import EDGE_BAND, Parameters
+from tracker.tracking.sparse.parameters import Parameters
 from tracker.tracking.sparse.proposals.colour import ColourModel
 from tracker.tracking.sparse.scene import thumbnail
 
@@ -28,9 +28,10 @@ class Search:
         frame: Image,
         expected: Poses,
         colours: ColourModel,
-        has_left: bool,
+        edge_band: float,
         scanned: Sequence[Poses],
     ) -> Poses:
+        """No further from an edge than `edge_band` of the picture's shorter side."""
         p, small = self._parameters, thumbnail(frame)
         x, y, size = self._on_thumbnail(frame, expected)
         change = cv2.cvtColor(cv2.absdiff(small, self._scanned), cv2.COLOR_BGR2GRAY)
@@ -43,9 +44,8 @@ class Search:
         priority *= p.least_promise + 1 / (1 + distances)
         for each in scanned:
             priority[self._area(frame, each)] = 0
-        if has_left:
-            band = round(max(EDGE_BAND * min(priority.shape), 2 * size))
-            priority[band:-band, band:-band] = 0
+        band = round(max(edge_band * min(priority.shape), 2 * size))
+        priority[band:-band, band:-band] = 0
         _, _, _, (column, row) = cv2.minMaxLoc(priority)
         place = expected.copy()
         place[X] = (column + 0.5) * frame.shape[1] / small.shape[1]
