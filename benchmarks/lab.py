@@ -16,7 +16,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from tracker import Estimate
+from tracker import Estimate, create
+from tracker.pipeline import follow
 from tracker.project.measures import Choices, Measurement, Zone, summary_rows
 from tracker.track import Track
 from tracker.video import open_source
@@ -39,6 +40,29 @@ def pendulum(lab: Path) -> None:
         lab / "pendulum.mp4", "--box 441,564,37,40 --fit x=sine --fit-table f.csv", "f.csv"
     )[0]
     print(f"Pendulum: {float(period['value']):.4f} ± {float(period['margin_95']):.4f} s")
+
+
+def cups(lab: Path) -> None:
+    rows = track(lab / "cups.mp4", "--start 2 --box 248.8,53.1,9,6.4")
+    marks = csv.DictReader((lab / "cups.points.csv").read_text().splitlines())
+    true = {m["frame"]: complex(float(m["x"]), float(m["y"])) for m in marks if "7" in m["target"]}
+    claimed = {row["frame"]: row for row in rows if row["state"] == "tracking"}
+    misses = [
+        abs(complex(x + w / 2, y + h / 2) - true.get(frame, np.inf))
+        for frame, row in claimed.items()
+        for x, y, w, h in [[float(row[key]) for key in "xywh"]]
+    ]
+    print(f"Cup: {len(claimed)} frames are `tracking`, within {max(misses):.1f} px of its marks")
+
+
+def loop(lab: Path) -> None:
+    with open_source(lab / "loop.mp4") as source:
+        steps = follow(source.frames(), [(create(), (535.48, 511.77, 239.11, 63))])
+        rows = [step.estimates[0] for step in steps]
+    tracking = sum(row.state == "tracking" for row in rows)
+    angles = [row.angle for row in rows if np.isfinite(row.angle)]
+    print(f"Loop: {tracking} of {len(rows)} frames are `tracking`, and {len(angles)} have an angle")
+    print(f"The last of those is {angles[-1]:.0f}°")
 
 
 def pucks(lab: Path) -> None:
@@ -98,7 +122,7 @@ def steady(lab: Path) -> None:
 
 
 def main() -> None:
-    jobs = {job.__name__: job for job in (pendulum, pucks, squat, mouse, steady)}
+    jobs = {job.__name__: job for job in (pendulum, cups, loop, pucks, squat, mouse, steady)}
     parser = argparse.ArgumentParser(description="Measure the lab clips on the command line.")
     parser.add_argument("lab", type=Path)
     parser.add_argument("--only", action="append", choices=jobs)

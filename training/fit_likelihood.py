@@ -27,7 +27,7 @@ from tracker.boxes import overlaps
 from tracker.tracking.settings import SparseSettings
 from tracker.tracking.sparse.boxes.edges import OFFERS, OWN_CUES, SHARED_CUES
 from tracker.tracking.sparse.hypotheses.cues import EITHER_WAY, LOOKS, NAMES, OF_IDENTITY
-from tracker.tracking.sparse.hypotheses.likelihood import BELIEVED, Likelihood, Posterior
+from tracker.tracking.sparse.hypotheses.likelihood import Likelihood, Posterior
 from tracker.tracking.sparse.outline import outline_of
 from tracker.tracking.sparse.parameters import Parameters
 from tracker.tracking.sparse.tracker import SparseTracker
@@ -202,7 +202,7 @@ def _balanced(rows: Rows) -> tuple[NDArray, NDArray]:
     A classifier of these gives a likelihood ratio. Fitted through the posterior alone, presence
     would learn nothing from the many candidates that their prior rules out.
     """
-    case = (2 * (rows.cues[:, BELIEVED] > 0.5) + rows.is_detected).astype(int)
+    case = (2 * (rows.cues[:, NAMES.index("believed")] > 0.5) + rows.is_detected).astype(int)
     shares = np.bincount(case, rows.weight) / rows.weight.sum()
     target, scenery = (
         each * (PRESENCE_WEIGHT * shares / (np.bincount(case, each) + 1e-9))[case]

@@ -1,4 +1,4 @@
-"""What the training of both networks shares. It runs on a GPU if there is one."""
+"""What the training of both networks shares."""
 
 import time
 from collections.abc import Callable
@@ -11,26 +11,23 @@ from torch.nn import functional
 MATRIX_RATE, OTHER_RATE, DECAY = 0.008, 0.002, 0.03
 WARM_UP = 50  # steps
 REPORT_EVERY = 300  # steps
-DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
-_HAS_SHORT_FLOATS = DEVICE == "cuda" or torch.cpu._is_avx512_bf16_supported()
+_HAS_SHORT_FLOATS = torch.cpu._is_avx512_bf16_supported()
 
 Marks = dict[str, Tensor]  # one batch's "loss", and other figures to report
 
 
 def fast_numbers() -> torch.autocast:
-    """16-bit floats, on a device that has instructions for them."""
-    return torch.autocast(DEVICE, torch.bfloat16, _HAS_SHORT_FLOATS)
+    """16-bit floats, on a processor that has instructions for them."""
+    return torch.autocast("cpu", torch.bfloat16, _HAS_SHORT_FLOATS)
 
 
 def depthwise(maps: Tensor, taps: Tensor) -> Tensor:
     """A 5×5 convolution of each channel alone."""
-    if maps.is_cuda:
-        return functional.conv2d(maps, taps, padding=2, groups=len(taps))
     return _Depthwise.apply(maps, taps)
 
 
 class _Depthwise(torch.autograd.Function):
-    """On a processor, PyTorch's own gradient takes ten times as long as this."""
+    """PyTorch's own gradient takes ten times as long as this."""
 
     @staticmethod
     def forward(context: Any, maps: Tensor, taps: Tensor) -> Tensor:
@@ -97,7 +94,7 @@ def learn(
 ) -> None:
     """`paces` are the rates of learning at the start and at the end, as shares of the full rate."""
     torch.set_flush_denormal(True)
-    optimiser, steps, means = Optimiser(network), 0, torch.zeros((), device=DEVICE)
+    optimiser, steps, means = Optimiser(network), 0, torch.zeros(())
     mark_batch()["loss"].backward()  # which may compile, so it is not timed
     began = time.monotonic()
     while (done := (time.monotonic() - began) / seconds) < 1:

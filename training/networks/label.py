@@ -56,7 +56,7 @@ def masks_of(model: SamModel, canvas: Bytes, edges: Tensor) -> Bytes:
     odds = torch.cat([answer.pred_masks[0] for answer in answers])
     scores = torch.cat([answer.iou_scores.flatten() for answer in answers])
     low, high = edges[:, None].split(2, -1)
-    points = low.lerp(high, grid(2 * MASK_SIDE).cpu() + 0.5).unflatten(1, (2 * MASK_SIDE, -1))
+    points = low.lerp(high, grid(2 * MASK_SIDE) + 0.5).unflatten(1, (2 * MASK_SIDE, -1))
     inside = functional.grid_sample(odds, points * 2 / CANVAS - 1, align_corners=False) > 0
     masks = functional.avg_pool2d(inside.float(), 2)[:, 0]
     reach = torch.minimum(masks.amax(1).mean(1), masks.amax(2).mean(1))

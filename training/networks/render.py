@@ -6,7 +6,6 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from training.learning import DEVICE
 from training.networks.model import CELLS, MASK_SIDE, VIEW, steps
 from training.networks.tiles import BANDS
 
@@ -118,7 +117,7 @@ def _filmed(picture: Tensor, plan: Plan) -> Tensor:
     picture = picture * gain * (1 + slope_x * along + slope_y * along[:, None]) + offset
     picture = picture + torch.randn_like(picture[:, :1]) * noise
     size, phase, blur = _numbers(plan.optics).unbind()
-    places = torch.arange(VIEW, device=DEVICE)
+    places = torch.arange(VIEW)
     centres = ((places[:, None] - phase) * size).minimum(VIEW + size)
     reduce = (((centres - places) / blur).square() / -2).softmax(-1)
     enlarge = (1 - ((centres - places) / size).abs()).relu()

@@ -14,7 +14,6 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from training.learning import DEVICE
 from training.networks import markers, packs
 from training.networks.packs import MASK_SIDE, Bytes, Kind, Pack
 
@@ -219,7 +218,7 @@ def load(folder: Path, has_clips: bool) -> Tiles:
     table["has_category"] = table["category"] != ""
     _, category, counts = np.unique(table["category"], return_inverse=True, return_counts=True)
     table["category"] = np.where(counts[category] < 20, -1, category)
-    tensors = {key: torch.from_numpy(array).to(DEVICE) for key, array in table.items()}
+    tensors = {key: torch.from_numpy(array) for key, array in table.items()}
     tensors = {key: t.float() if t.is_floating_point() else t for key, t in tensors.items()}
     # A photograph's look-alike is never a frame of a clip, nor the other way round.
     is_filmed = tensors["kind"] == Kind.FILMED
@@ -241,7 +240,7 @@ def _alike(table: dict[str, Tensor]) -> Tensor:
         )
         for third, features in enumerate((shape[members], both[members], colour[members])):
             distances = torch.cdist(features, features) + penalty + torch.rand_like(penalty) * 0.3
-            ranks = torch.arange(ALIKE // 3, device=DEVICE) % len(members)
+            ranks = torch.arange(ALIKE // 3) % len(members)
             nearest = distances.topk(min(ALIKE // 3, len(members)), largest=False).indices
             alike[members, third::3] = members[nearest[:, ranks]]
     return alike

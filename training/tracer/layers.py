@@ -54,7 +54,7 @@ def arrays_of(network: nn.Module) -> dict[str, np.ndarray]:
     arrays = {}
     for name, (weights, *bias) in _as_stored(network):
         weights = torch.cat([weights.flatten(0, -2), bias[0][None]]) if bias else weights
-        arrays[name] = weights.half().cpu().numpy()
+        arrays[name] = weights.half().numpy()
     return arrays
 
 

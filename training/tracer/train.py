@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from training.learning import DEVICE, fast_numbers, learn
+from training.learning import fast_numbers, learn
 from training.tracer import tiles
 from training.tracer.crops import Cropper, Crops
 from training.tracer.layers import WIDTH, Block, arrays_of, as_cells, as_maps, convolution, load
@@ -78,7 +78,6 @@ def batches(cropper: Cropper) -> Iterator[Crops]:
 
 
 def main() -> None:
-    torch.set_default_device(DEVICE)
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tiles", type=Path)
     parser.add_argument("weights", type=Path)

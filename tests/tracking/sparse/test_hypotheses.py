@@ -13,7 +13,7 @@ from tracker.tracking.sparse.hypotheses.motion import AGILITY, BRANCH, JITTER, V
 from tracker.tracking.sparse.networks import stored
 from tracker.tracking.sparse.parameters import Parameters
 
-POSE, PICTURE = pose_of((480, 480, 40, 40)), (4000.0, 4000.0, 1.0, 0.2)
+POSE, PICTURE = pose_of((480, 480, 40, 40)), (9000.0, 9000.0, 1.0, 0.2)
 
 
 def at_rest(count, seed=0):
@@ -84,7 +84,7 @@ def test_a_better_match_is_never_less_likely(seed, name, gain, head):
     )
     better = cues + gain * (np.array(NAMES) == name)
     layers = weights[head + ".hidden"], weights[head + ".output"]
-    before, after = (np.log(likelihood._ratios(each, *layers, 0.0)) for each in (cues, better))
+    before, after = (np.log(likelihood._ratios(each, *layers)) for each in (cues, better))
     assert (after >= before - 1e-9).all()
 
 

@@ -101,3 +101,18 @@ def test_a_correction_onto_a_rival_makes_it_the_target():
     estimates = [model.update(frame) for frame in frames[15:]]
     assert states_of(estimates) == {"tracking"}
     assert discs.miss(estimates[-1], path[-1, 1]) < 1
+
+
+def test_a_row_of_twins_that_moves_on_a_plain_ground_is_no_cut():
+    path = 160 + 30j + np.arange(4) * 36 - 54 + 15j * np.arange(10)[:, None]
+    estimates, misses = followed(path)
+    assert states_of(estimates) == {"tracking"}
+    assert misses.max() < 3
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_target_that_bounces_at_the_edge_is_never_in_doubt(seed):
+    heights = [20, 30, 48, 74, 108, 146, 186, 166, 149, 135, 124]
+    estimates, misses = followed(160 + 1j * np.array(heights)[:, None], seed)
+    assert states_of(estimates) == {"tracking"}
+    assert misses.max() < 3

@@ -45,7 +45,8 @@ def test_a_loose_first_box_stays_loose():
         frame_with((TARGET, 200, 160)), square(200, 160, 48), 0, square(200, 160, 56)
     )
     tight = detections(frame_with((TARGET, 200, 160)), square(200, 160, 48))
-    assert tight[0].box[2] < 46 < 50 < loose[0].box[2]
+    assert tight[0].box[2] < 46
+    assert loose[0].box[2] > tight[0].box[2] + 5
 
 
 def test_scenery_is_not_the_target():

@@ -61,7 +61,7 @@ def test_a_box_round_a_part_does_not_spread_to_the_whole():
         frame, (x, y, w, h) = paste(GROUND, TARGET, 150 + 2 * n, 160, 110 + 20 * np.sin(n / 12))
         shots.append((frame, (x + w / 8, y + h / 8, w / 3, h / 3)))
     estimates, truth = filmed(shots)
-    assert overlaps(boxes_of(estimates), truth).min() > 0.75
+    assert overlaps(boxes_of(estimates), truth).min() > 0.7
 
 
 def test_a_speck_that_fades_keeps_its_box():

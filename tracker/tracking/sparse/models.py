@@ -93,6 +93,7 @@ class Models:
             pose, rigidity = candidate.pose if is_tracking else None, self.placer.aligner.rigidity
             locator.movement.update(proposals.moved, pose, best.codes.by_all.fit, rigidity)
         clear = (1 - best.cover) * (detection.visible if detection else 1.0)
+        clear *= self.placer.bounds.share_inside(placed.box)
         is_new = is_tracking and not posterior.is_carried
         trust = is_new * posterior.confidence * min(clear / p.clear_above, 1) ** 2
         self.likelihood.update(posterior, trust)

@@ -100,13 +100,14 @@ class Parameters:
     # The odds of a look-alike that is not being followed: at any place; and more where a search
     # led, once the scene is known to be crowded.
     stranger_odds: tuple[float, float] = 0.03, 1.0
-    rival_kept: float = 0.95  # of its weight, on a frame on which it is not seen
+    rival_kept: float = 0.98  # of its weight, on a frame on which it is not seen
     rival_blur: float = 0.05  # sizes
     least_rival_gate: float = 0.01
 
     # States.
     # A needless doubt stops the learning and so loses a changing target, which no one frame shows.
-    boldness: float = 1.0  # log-odds that are added for the presence of a believed mode
+    # Among look-alikes, a wrong belief costs as much.
+    boldness: float = 1.0  # log-odds for presence: added for a believed mode, taken off in a crowd
     follow_above: float = 0.01  # the weight from which a mode is followed, and its box reported
     plain_above: float = 0.2  # the odds by presence alone, from which a candidate's box is reported
     lost_after: int = 30  # frames in doubt
@@ -119,6 +120,7 @@ class Parameters:
     still_cover: float = 0.35  # the change in a place, below which it is still covered
 
     # Refining a pose.
+    whole_above: float = 0.85  # the share of the box in the picture, for it to shrink
     place_sigma: float = 0.015  # sizes
     size_sigma: float = 0.03
     aspect_sigma: float = 0.02
@@ -177,6 +179,7 @@ class Parameters:
     ask_above: float = 0.004  # the share of the posterior that a candidate might have
     ask_fit: float = 0.5
     ask_cover: float = 0.1  # of the box, in a rival's
+    company_reach: float = 0.7  # the logarithm of the sizes across, in which a rival is watched
     search_below: float = 0.6
     search_every: int = 3  # frames in doubt, when the allowance has run out
     allowance: float = 0.4  # calls of the network, for each frame

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tracker.boxes import overlap
-from tracker.tracking.base import Image
+from tracker.tracking.base import Image, Reals
 from tracker.tracking.particles import ANGLE, LOG_SIZE, Poses, X, Y, box_of, pose_of
 from tracker.tracking.sparse.appearance.gallery import Gallery
 from tracker.tracking.sparse.boxes.bounds import Bounds
@@ -32,6 +32,7 @@ class Expectation(NamedTuple):
 
     prediction: Prediction
     last: Placement
+    usual_shape: Reals
     usual_peak: float
     bounds: Bounds
     gallery: Gallery
@@ -128,6 +129,9 @@ class Proposer:
         p, prediction, usual_peak = self._parameters, expected.prediction, expected.usual_peak
         modes = prediction.modes
         place = expected.bounds.clamp(modes.strongest.pose)
+        # A box often shrinks as its target goes out of sight, so half of the scans undo that.
+        if prediction.waited > 1 and prediction.draw < 0.5:
+            place[LOG_SIZE:ANGLE] = expected.usual_shape
         if source is Source.FAR_SCAN:
             band = prediction.picture[-1] if modes.gone.weight > 0.5 else 1.0
             place = self.search.next_place(frame, place, self.locator.colours, band, found.scanned)
@@ -157,7 +161,7 @@ class Proposer:
         self, frame: Image, expected: Expectation, found: Proposals, about: Candidate
     ) -> Proposals:
         """Ask about a candidate, and make one of the most promising thing beside it."""
-        count, like = len(found.detections), found.candidates[0].pose
+        count, like = len(found.detections), about.pose
         found = self._asked(frame, found, about)
         if detection := self._promising(expected, found, found.detections[count:]):
             # Away from the middle of its view, the network's shapes are worth only half.

@@ -52,6 +52,8 @@ class SceneMemory:
             stirred_for = 0 if is_still else before.stirred_for + 1
         p = self._parameters
         is_cut = cut > min(p.least_cut + 3 * before.usual_cut, p.sure_cut)
+        # On a plain ground, a few things that move undo the correlation too.
+        is_cut = is_cut and bool(np.median(abs(summary - self._with_target)) > NOISE)
         return SceneChange(summary, cut, before.usual_cut, still_for, stirred_for, is_cut)
 
     def change_since_seen(self, frame: Image, box: Box) -> float:

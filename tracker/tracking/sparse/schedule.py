@@ -8,6 +8,7 @@ the network, bounds the mean time of a long doubt.
 
 from typing import NamedTuple
 
+from tracker.tracking.particles import LOG_SIZE
 from tracker.tracking.sparse.hypotheses import motion
 from tracker.tracking.sparse.hypotheses.likelihood import Posterior, Weighed
 from tracker.tracking.sparse.hypotheses.prediction import Prediction
@@ -32,12 +33,19 @@ class Schedule:
 
     def calm(self, prediction: Prediction) -> Posterior | None:
         """The last posterior that was weighed, if this frame may do without one of its own."""
-        p, others = self._parameters, prediction.others
+        p = self._parameters
         is_due = self._carried >= p.most_carried or self._change >= p.ask_after_change
-        is_due = is_due or prediction.scene.is_cut
-        if is_due or (len(others) and motion.cover(prediction.modes.strongest.state, others)):
+        if is_due or prediction.scene.is_cut or self._has_company(prediction):
             return None
         return self._calm
+
+    def _has_company(self, prediction: Prediction) -> bool:
+        """Whether a rival is in the network's view. Its velocity must be known before they meet."""
+        if not len(prediction.others):
+            return False
+        view = prediction.modes.strongest.state.copy()
+        view[LOG_SIZE] += self._parameters.company_reach
+        return motion.cover(view, prediction.others) > self._parameters.ask_cover / 4
 
     def interrupt(self) -> None:
         self._calm = None
@@ -71,6 +79,7 @@ class Schedule:
         if waited:
             return is_plausible or waited % p.search_every == 1
         is_contested = it.cover > p.ask_cover or len(posterior.weighed) > 1
+        is_contested = is_contested or (self._frames % 2 == 0 and self._has_company(prediction))
         is_unsure = confidence < p.sure_above or it.codes.by_all.fit < p.ask_fit
         return is_contested or is_unsure or self._change >= p.ask_after_change
 

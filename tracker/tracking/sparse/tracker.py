@@ -125,7 +125,13 @@ class SparseTracker(Tracker[SparseSettings]):
         is_like_first = models.likelihood.usual_first_core > self.parameters.turn_likeness
         may_turn = placer.can_turn and is_like_first and not motion.cover(pose, prediction.others)
         expected = Expectation(
-            prediction, placer.last, usual_peak, placer.bounds, models.gallery, may_turn
+            prediction,
+            placer.last,
+            placer.usual_shape,
+            usual_peak,
+            placer.bounds,
+            models.gallery,
+            may_turn,
         )
         proposals = models.proposer.at_modes(frame, expected)
         posterior = models.likelihood.weigh(frame, prediction, proposals)

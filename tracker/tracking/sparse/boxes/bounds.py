@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from tracker.boxes import containment
 from tracker.estimate import Box
 from tracker.tracking.base import Image
 from tracker.tracking.particles import Poses
@@ -20,6 +21,9 @@ class Bounds:
         largest = math.log(LARGEST_SIZE * max(self._width, self._height))
         self._sizes = min(math.log(smallest), size), max(largest, size)
         self._aspects = aspect - MAX_STRETCH, aspect + MAX_STRETCH
+
+    def share_inside(self, box: Box) -> float:
+        return containment(box, (0, 0, self._width, self._height))
 
     def continued(self, seen: Box, whole: Box) -> Box:
         """`seen`, but where it is cut off by the picture's edge it goes as far as `whole` does."""

@@ -64,6 +64,7 @@ class Placer:
         keyframe = Keyframe(frame, pose, first.outline)
         reach = max(keyframe.reach(), 0.01)
         looseness = float(np.interp(reach, (p.loose_reach, p.tight_reach), (1, 0)))
+        self.usual_shape = pose[LOG_SIZE:ANGLE].copy()  # a running mean
         self.can_turn = not keyframe.is_round()
         self.bounds, self.aligner = (
             Bounds(pose, frame, p.least_detail / reach),
@@ -107,7 +108,15 @@ class Placer:
         placed = self._turned(
             frame, Placement(pose, candidate.outline, last.angle, candidate.view), codes
         )
-        return self._reshaped(frame, placed, candidate, codes, cover)
+        reshaped = self._reshaped(frame, placed, candidate, codes, cover)
+        # A target that is covered, or cut off by the picture's edge, shows little of its shape.
+        is_cut_off = self.bounds.share_inside(last.outline.around(placed.pose)) < p.whole_above
+        has_shrunk = math.prod(reshaped.box[2:]) < math.prod(last.box[2:])
+        if cover > p.most_hidden or (is_cut_off and has_shrunk):
+            pose = placed.pose.copy()
+            pose[LOG_SIZE:ANGLE] = last.pose[LOG_SIZE:ANGLE]
+            return placed._replace(pose=pose, outline=last.outline)
+        return reshaped
 
     def _turned(self, frame: Image, placed: Placement, codes: Codes) -> Placement:
         """A view's edge directions do not turn with a patch, so a large turn needs a new view."""
@@ -159,6 +168,8 @@ class Placer:
         if candidate:
             self.aligner.update(frame, *placed[:2], placed.alignment, placed.is_still)
             self._angles.update(placed.angle)
+            change = placed.pose[LOG_SIZE:ANGLE] - self.usual_shape
+            self.usual_shape += self._parameters.usual_rate * change
         self._edges.update(placed.edges, codes, placed.is_rigid)
         return pixels
 

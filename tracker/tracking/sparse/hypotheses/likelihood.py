@@ -27,7 +27,7 @@ from tracker.tracking.particles import LOG_SIZE
 from tracker.tracking.sparse.appearance.gallery import Gallery, Likeness
 from tracker.tracking.sparse.appearance.templates import Codes, Templates
 from tracker.tracking.sparse.hypotheses import motion, particles, rivals
-from tracker.tracking.sparse.hypotheses.cues import LOOKS, NAMES, Coded, Context, Detected
+from tracker.tracking.sparse.hypotheses.cues import LOOKS, Coded, Context, Detected
 from tracker.tracking.sparse.hypotheses.prediction import Prediction
 from tracker.tracking.sparse.networks import stored
 from tracker.tracking.sparse.networks.network import Detection
@@ -36,7 +36,6 @@ from tracker.tracking.sparse.proposals.candidate import Candidate, Proposals, So
 from tracker.tracking.sparse.scene import SceneMemory
 
 FROM_NETWORK = slice(LOOKS.index("similar"), len(LOOKS))
-BELIEVED = NAMES.index("believed")
 FIRST_SCORE, MARGIN = LOOKS.index("first_score"), LOOKS.index("margin")
 
 
@@ -131,6 +130,7 @@ class Likelihood:
             strangers = p.stranger_odds[0] - p.stranger_odds[1] * prior.jump * context.lonely
             claim += prior.continuing + strangers
             presence, identity = self._ratios(cues, candidate)
+            presence *= math.exp(p.boldness * (context.believed + context.lonely))
             odds = prior.odds / (1 / presence + claim / identity)
             weighed.append(
                 Weighed(
@@ -152,7 +152,7 @@ class Likelihood:
     def _ratios(self, cues: Reals, candidate: Candidate) -> tuple[float, float]:
         p, head = self._parameters, "detected" if candidate.detection else "undetected"
         weights = stored.read(p.likelihood)
-        return _ratios(cues, weights[head + ".hidden"], weights[head + ".output"], p.boldness)
+        return _ratios(cues, weights[head + ".hidden"], weights[head + ".output"])
 
     def _looks(self, candidate: Candidate, codes: Codes, proposals: Proposals) -> tuple[float, ...]:
         """If the network was not asked, its cues are those of the last time that it was."""
@@ -225,12 +225,12 @@ def _squashed(log_odds: float) -> float:
 
 
 @kernel
-def _ratios(cues: Reals, hidden: Floats, output: Floats, boldness: float) -> tuple[float, float]:
+def _ratios(cues: Reals, hidden: Floats, output: Floats) -> tuple[float, float]:
     """The ratios for presence and identity. Each row of `hidden` is a unit's weights and bias.
 
     The units that have an `output` level off. The two after them are the ratios' straight parts.
     """
-    presence, identity = boldness * cues[BELIEVED], 0.0
+    presence = identity = 0.0
     for unit in range(len(hidden)):
         summed = np.float64(hidden[unit, -1])
         for cue in range(len(cues)):
