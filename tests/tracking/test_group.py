@@ -25,7 +25,7 @@ def follow(path, **look):
 
 @pytest.mark.parametrize(
     "path",
-    [discs.crossing(30, 2), discs.crossing(160, 6), discs.bouncing(6, 20), discs.bouncing(14, 35)],
+    [discs.crossing(50, 2), discs.crossing(160, 6), discs.bouncing(6, 20), discs.bouncing(14, 35)],
     ids=["slow crossing", "fast crossing", "slow bounce", "fast bounce"],
 )
 def test_equal_discs_keep_their_identities(path):
@@ -44,6 +44,12 @@ def test_looks_decide_where_motion_cannot_and_the_one_behind_is_occluded():
     assert [each.state for each in rows[20]] == ["occluded", "tracking"]
     assert max(map(discs.miss, rows[-1], path[-1])) < 3
     assert not group.swaps
+
+
+def test_a_merge_that_lasts_until_one_is_lost_ends_right_or_is_flagged():
+    path = discs.crossing(30, 2)
+    group, rows = follow(path)
+    assert group.swaps or max(map(discs.miss, rows[-1], path[-1])) < 3
 
 
 def test_a_swap_that_nothing_can_settle_is_flagged():

@@ -131,7 +131,10 @@ def _review(members: list[Member], number: int) -> list[Suspect]:
         for key in list(member.encounters):
             other = present.get(key)
             if not other or member.key not in present or member.key not in other.encounters:
-                del member.encounters[key]
+                encounter = member.encounters.pop(key)
+                # Two went in, and the one that is left may be either.
+                if other and member.key not in present and encounter.overlap > encounters.MERGED:
+                    suspects.append((encounter.frame, member, other))
             elif (
                 member.key < key and (frame := encounters.review(member, other, number)) is not None
             ):
