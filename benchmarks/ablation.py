@@ -33,6 +33,7 @@ CHANGES = {
     "no colour histograms": {"colour_weight": 0},
     "no turned filter": {"turn_likeness": 1},
     "no search": {"least_peak": math.inf},
+    "no calm frames": {"most_carried": 0},
     "no alignment": {"first_rigid_below": 0, "rigid_below": 0},
     "no care for loose boxes": {"loose_damping": 0, "least_detail": 0.1},
 }

@@ -148,6 +148,8 @@ class Likelihood:
             rate = max(rate * trust, 1 / (1 + self._sightings))
             self._usual += rate * best.cues[len(LOOKS) : 2 * len(LOOKS)]
             self._last_detected = tuple(best.cues[FROM_NETWORK].tolist())
+        elif posterior.confidence < 0.5:  # the last look before a doubt is often a bad one
+            self._last_detected = tuple(self._usual[FROM_NETWORK].tolist())
 
     def _ratios(self, cues: Reals, candidate: Candidate) -> tuple[float, float]:
         p, head = self._parameters, "detected" if candidate.detection else "undetected"
