@@ -14,6 +14,7 @@ import numpy as np
 from accuracy import argument_parser
 from crowds import alone
 
+from tracker.evaluation.running.worker_process import SPAWN
 from tracker.tracking.settings import SparseSettings
 from tracker.tracking.sparse.parameters import Parameters
 from tracker.tracking.sparse.tracker import SparseTracker
@@ -61,7 +62,7 @@ def main() -> None:
     arguments = parser.parse_args()
     names, seeds = arguments.only or list(CHANGES), arguments.seeds
     makers = [functools.partial(make, **CHANGES[name]) for name in names]
-    with ProcessPoolExecutor() as pool:
+    with ProcessPoolExecutor(mp_context=SPAWN) as pool:
         job = functools.partial(in_crowd, makers=makers, seeds=seeds)
         crowds = np.mean(list(pool.map(job, find_crowds(arguments.data / "crowds"))), axis=0)
     lines = [

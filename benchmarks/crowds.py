@@ -17,6 +17,7 @@ import numpy as np
 
 import tracker
 from tracker.estimate import Estimate
+from tracker.evaluation.running.worker_process import SPAWN
 from tracker.tracking.base import Image, Tracker
 from training.crowds import Crowd, Rows, find_crowds
 
@@ -70,7 +71,7 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=3)
     arguments = parser.parse_args()
     crowds = find_crowds(arguments.folder)
-    with ProcessPoolExecutor() as pool:
+    with ProcessPoolExecutor(mp_context=SPAWN) as pool:
         found = list(pool.map(functools.partial(figures, seeds=arguments.seeds), crowds))
     print("| Followed / wrong | Up to 16, alone | Everyone, alone | Everyone, together |")
     print("|---|---|---|---|")

@@ -24,6 +24,7 @@ from scipy.special import expit
 from threadpoolctl import threadpool_limits
 
 from tracker.boxes import overlaps
+from tracker.evaluation.running.worker_process import SPAWN
 from tracker.tracking.settings import SparseSettings
 from tracker.tracking.sparse.boxes.edges import OFFERS, OWN_CUES, SHARED_CUES
 from tracker.tracking.sparse.hypotheses.cues import EITHER_WAY, LOOKS, NAMES, OF_IDENTITY
@@ -312,7 +313,7 @@ def main() -> None:
     clips = tuning_clips(arguments.data)
     sources, rounds = [*tuning_crowds(arguments.data), *clips], []
     weights = dict(np.load(arguments.start)) if arguments.start else first_guess()
-    pool = ProcessPoolExecutor(initializer=threadpool_limits, initargs=(1,))
+    pool = ProcessPoolExecutor(mp_context=SPAWN, initializer=threadpool_limits, initargs=(1,))
     with pool, tempfile.TemporaryDirectory() as folder:
         for number in range(arguments.rounds):
             # A new name each time, as a process keeps the weights that it has read.

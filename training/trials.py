@@ -14,6 +14,7 @@ from tracker.boxes import overlaps
 from tracker.cli.progress import progress
 from tracker.estimate import State
 from tracker.evaluation.metrics import score
+from tracker.evaluation.running.worker_process import SPAWN
 from tracker.pipeline import follow
 from tracker.tracking.base import Tracker
 from tracker.video.source import Frame
@@ -55,7 +56,7 @@ def _play_all(clip: Clip, makers: Sequence[Maker], seeds: int) -> list[list[Tria
 def trials(clips: Sequence[Clip], makers: Sequence[Maker], seeds: int) -> list[list[list[Trial]]]:
     """One pass from the first frame, by maker, clip and seed."""
     by_clip = []
-    with ProcessPoolExecutor() as pool:
+    with ProcessPoolExecutor(mp_context=SPAWN) as pool:
         pending = pool.map(functools.partial(_play_all, makers=makers, seeds=seeds), clips)
         with progress("Tracking", len(clips), "clips") as advance:
             for result in pending:
