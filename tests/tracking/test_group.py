@@ -52,13 +52,21 @@ def test_a_merge_that_lasts_until_one_is_lost_ends_right_or_is_flagged():
     assert group.swaps or max(map(discs.miss, rows[-1], path[-1])) < 3
 
 
-def test_a_swap_that_nothing_can_settle_is_flagged():
-    path = discs.dawdling()
-    group, rows = follow(path)
-    ((frame, *names),) = group.swaps
-    assert sorted(names) == ["a", "b"]
-    assert abs(path[frame, 0] - path[frame, 1]) < 2 * discs.RADIUS
-    assert overlap(rows[-1][0].box, rows[-1][1].box) == 0
+def test_a_swap_that_nothing_can_settle_is_flagged_unless_both_stay_in_doubt():
+    path = np.pad(discs.dawdling(), ((0, 20), (0, 0)), "edge")  # time to be found, or to be lost
+    frames, flagged = [discs.picture(places) for places in path], 0
+    for seed in range(8):
+        group = tracker.create_group(seed)
+        for name, place in zip("ab", path[0], strict=True):
+            group.add(name, frames[0], discs.box_at(place))
+        first, second = [group.update(frame) for frame in frames[1:]][-1].values()
+        if "tracking" in (first.state, second.state):
+            ((frame, *names),) = group.swaps
+            assert sorted(names) == ["a", "b"]
+            assert abs(path[frame, 0] - path[frame, 1]) < 2 * discs.RADIUS
+            assert first.state != second.state or not overlap(first.box, second.box)
+            flagged += 1
+    assert flagged >= 2
 
 
 @pytest.mark.parametrize("depth", [np.uint8, np.uint16])

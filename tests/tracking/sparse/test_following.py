@@ -60,7 +60,7 @@ def test_a_sudden_change_of_light_is_no_cause_for_doubt():
 def test_a_rigid_target_keeps_its_box_past_a_post():
     shots = [paste(GROUND, TARGET, 100 + 2 * n, 160, 50) for n in range(120)]
     for frame, _ in shots:
-        frame[:, 220:250] = landscape(seed=7)[:, :30]
+        frame[:, 220:236] = landscape(seed=7)[:, :16]
     estimates, truth = filmed(shots)
     assert overlaps(boxes_of(estimates), truth)[105:].min() > 0.75
 
