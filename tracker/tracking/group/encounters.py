@@ -34,13 +34,15 @@ def advance(member: Member, clock: Clock) -> None:
 
 def emerging(member: Member, members: Mapping[Key, Member], posterior: Posterior) -> Posterior:
     """What comes out from behind the target that hid this one is expected to be this one."""
+    if member.is_tracking:
+        return posterior
     same = member.model.parameters.same_object
     covers = [
         members[key].latest.box
         for key, encounter in member.encounters.items()
         if key in members and members[key].is_tracking and encounter.overlap > MERGED
     ]
-    if member.is_tracking or not covers:
+    if not covers:
         return posterior
     weighed = [
         each._replace(odds=each.odds * max(EMERGING_ODDS / (each.prior_odds + 1e-9), 1))

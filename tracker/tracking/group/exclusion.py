@@ -67,7 +67,7 @@ def exclude(posteriors: Mapping[Member, Posterior]) -> tuple[dict[Member, Poster
 
 
 def _compete(first: Entry, second: Entry, posteriors: Mapping[Member, Posterior]) -> bool:
-    """Far apart, two targets do only if a search is about to claim the other's object."""
+    """Distant targets compete only if one is searching, and about to claim the other's."""
     one, other = first[0], second[0]
     if one is other or other.key in one.companions:
         return False

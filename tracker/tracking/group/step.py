@@ -132,7 +132,7 @@ def _review(members: list[Member], number: int) -> list[Suspect]:
             other = present.get(key)
             if not other or member.key not in present or member.key not in other.encounters:
                 encounter = member.encounters.pop(key)
-                # Two went in, and the one that is left may be either.
+                # One was lost while they overlapped, so the other's box may be on either.
                 if other and member.key not in present and encounter.overlap > encounters.MERGED:
                     suspects.append((encounter.frame, member, other))
             elif (

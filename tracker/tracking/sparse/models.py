@@ -23,7 +23,7 @@ from tracker.tracking.sparse.parameters import Parameters
 from tracker.tracking.sparse.proposer import Proposer
 from tracker.tracking.sparse.scene import SceneMemory
 
-PART = 0.5  # a box that is contained so far in the target's, or contains it, is no rival
+PART = 0.5  # from this containment, a detection is a part of the target and not a rival
 
 
 class Outcome(NamedTuple):

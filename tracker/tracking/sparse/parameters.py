@@ -10,7 +10,7 @@ from pathlib import Path
 # Motion. Each particle draws its own levels from these ranges, evenly in the logarithm.
 JITTERS = 0.005, 0.3  # sizes: a frame's random shift, as by a shaking camera
 AGILITIES = 0.002, 0.5  # sizes: a frame's random acceleration
-SMALL = 12  # pixels; a smaller thing is hardly slower for its size
+SIZE_OFFSET = 12  # pixels added to a size in guessing a speed, as tiny things can be fast too
 TREND_RATES = 0.05, 0.3  # how quickly the growth and the spin adapt
 REDRAW_RATE = 0.06
 TREND_TRUST = 0.8  # the share of a growth or a spin that is carried on
@@ -105,8 +105,8 @@ class Parameters:
     least_rival_gate: float = 0.01
 
     # States.
-    # A needless doubt stops the learning and so loses a changing target, which no one frame shows.
-    # Among look-alikes, a wrong belief costs as much.
+    # The fit sees single frames. It misses that a doubt stops the learning, and so can lose a
+    # changing target, and that a wrong belief in a crowd lasts.
     boldness: float = 1.0  # log-odds for presence: added for a believed mode, taken off in a crowd
     follow_above: float = 0.01  # the weight from which a mode is followed, and its box reported
     plain_above: float = 0.2  # the odds by presence alone, from which a candidate's box is reported
@@ -179,7 +179,7 @@ class Parameters:
     ask_above: float = 0.004  # the share of the posterior that a candidate might have
     ask_fit: float = 0.5
     ask_cover: float = 0.1  # of the box, in a rival's
-    company_reach: float = 0.7  # the logarithm of the sizes across, in which a rival is watched
+    rival_reach: float = 0.7  # a rival is near if it is in the box enlarged by exp() of this
     search_below: float = 0.6
     search_every: int = 3  # frames in doubt, when the allowance has run out
     allowance: float = 0.4  # calls of the network, for each frame

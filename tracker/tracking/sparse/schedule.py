@@ -35,16 +35,16 @@ class Schedule:
         """The last posterior that was weighed, if this frame may do without one of its own."""
         p = self._parameters
         is_due = self._carried >= p.most_carried or self._change >= p.ask_after_change
-        if is_due or prediction.scene.is_cut or self._has_company(prediction):
+        if is_due or prediction.scene.is_cut or self._is_rival_near(prediction):
             return None
         return self._calm
 
-    def _has_company(self, prediction: Prediction) -> bool:
+    def _is_rival_near(self, prediction: Prediction) -> bool:
         """Whether a rival is in the network's view. Its velocity must be known before they meet."""
         if not len(prediction.others):
             return False
         view = prediction.modes.strongest.state.copy()
-        view[LOG_SIZE] += self._parameters.company_reach
+        view[LOG_SIZE] += self._parameters.rival_reach
         return motion.cover(view, prediction.others) > self._parameters.ask_cover / 4
 
     def interrupt(self) -> None:
@@ -79,7 +79,7 @@ class Schedule:
         if waited:
             return is_plausible or waited % p.search_every == 1
         is_contested = it.cover > p.ask_cover or len(posterior.weighed) > 1
-        is_contested = is_contested or (self._frames % 2 == 0 and self._has_company(prediction))
+        is_contested = is_contested or (self._frames % 2 == 0 and self._is_rival_near(prediction))
         is_unsure = confidence < p.sure_above or it.codes.by_all.fit < p.ask_fit
         return is_contested or is_unsure or self._change >= p.ask_after_change
 

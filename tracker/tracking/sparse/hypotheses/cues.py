@@ -49,7 +49,7 @@ class Context(NamedTuple):
     record: float  # the worst of the recent confidence
     first_record: float  # the network's recent scores by the first view alone
     distinct: float  # the target's usual margin over its rivals
-    lonely: float  # from 0 to −1, as more and more look-alikes have been met
+    uncrowded: float  # from 0 to −1, as more and more look-alikes have been met
     in_doubt: float
     waited: float  # grows with the frames in doubt
     youth: float

@@ -127,10 +127,10 @@ class Likelihood:
             looks = self._looks(candidate, codes, proposals)
             cues = np.array((*looks, *looks, *context))
             cues[len(looks) : 2 * len(looks)] -= self._usual
-            strangers = p.stranger_odds[0] - p.stranger_odds[1] * prior.jump * context.lonely
+            strangers = p.stranger_odds[0] - p.stranger_odds[1] * prior.jump * context.uncrowded
             claim += prior.continuing + strangers
             presence, identity = self._ratios(cues, candidate)
-            presence *= math.exp(p.boldness * (context.believed + context.lonely))
+            presence *= math.exp(p.boldness * (context.believed + context.uncrowded))
             odds = prior.odds / (1 / presence + claim / identity)
             weighed.append(
                 Weighed(
@@ -213,7 +213,7 @@ class Likelihood:
             record=self._record,
             first_record=self._usual.item(FIRST_SCORE),
             distinct=self._usual.item(MARGIN),
-            lonely=-math.tanh(self._gallery.rivals_met / 10),
+            uncrowded=-math.tanh(self._gallery.rivals_met / 10),
             in_doubt=waited > 0,
             waited=waited / (waited + 10),
             youth=1 / (1 + self._sightings / 3),

@@ -21,8 +21,8 @@ from tracker.tracking.sparse.parameters import (
     JITTERS,
     REDRAW_RATE,
     SHAPE_GATE,
+    SIZE_OFFSET,
     SLOW_TREND,
-    SMALL,
     STOP_RATE,
     TREND_RATES,
     TREND_TRUST,
@@ -53,7 +53,7 @@ def _draw_noise_levels(state: Reals, draws: Reals) -> None:
 @inline
 def _unknown_speed(state: Reals) -> float:
     """The variance of a velocity that has not been seen yet. An agile thing may be fast."""
-    return 4 * state[AGILITY] * (math.exp(state[LOG_SIZE]) + SMALL) ** 2
+    return 4 * state[AGILITY] * (math.exp(state[LOG_SIZE]) + SIZE_OFFSET) ** 2
 
 
 @kernel
