@@ -66,6 +66,7 @@ def test_highlighted_targets_are_classed_and_removed_together(crowd):
     crowd.window.current.refresh()
     targets.filter.setText("bee")
     crowd.rename("queen")
+    crowd.window.current.refresh()
     assert targets.names() == ["Target 3", "Target 4", "queen"]
     targets.table.selectAll()
     crowd.menu("Remove Target")
