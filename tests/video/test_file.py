@@ -378,3 +378,10 @@ def test_a_download_that_ends_in_zeros_has_one_length_by_any_route(long_clip, tm
     with open_source(tmp_path / "a.mp4") as source:
         assert source.count() < 500
         assert "cut off" in source.notice
+
+
+def test_a_video_whose_tags_are_not_utf8_opens(tmp_path):
+    path = encode(tmp_path / "a.mkv", f"{H264} -metadata title=cafeX -metadata:s title=cafeX", 3)
+    path.write_bytes(path.read_bytes().replace(b"cafeX", b"caf\xe9 "))
+    with open_source(path) as source:
+        assert [number_on(frame.image) for frame in source.frames()] == [0, 1, 2]

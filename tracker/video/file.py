@@ -154,7 +154,8 @@ class VideoFile(Source):
         if len(usable) > 1:
             self.choices = [choose("stream", range(len(usable)), pick, self.name)]
         chosen = usable[self.choices[0].place if self.choices else 0]
-        check_size(self.name, streams[chosen].width, streams[chosen].height)
+        codec = streams[chosen].codec_context
+        check_size(self.name, codec.width, codec.height)
         return chosen
 
     def _read_rates(self, container: InputContainer) -> None:

@@ -15,6 +15,7 @@ from collections.abc import Generator, Iterator
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import av
 from av.container import InputContainer
@@ -32,12 +33,17 @@ _GIF_FRAME = re.compile(rb"!\xf9\x04....\0,", re.DOTALL)  # how one begins
 # At most this much lies between one packet and the next.
 _HEADER_BYTES = {"matroska": 64, "avi": 64, "ogg": 1024}
 
+# Before version 19, PyAV refuses a file whose tags are not UTF-8. Since then it has no such option.
+_LENIENT_TAGS: dict[str, Any] = (
+    {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
+)
+
 
 def open_container(location: Path | str) -> InputContainer:
     if isinstance(location, Path):
         # Absolute, or FFmpeg reads `12:30.mp4` as a protocol.
-        return av.open(str(location.absolute()), metadata_errors="replace")
-    return av.open(location, metadata_errors="replace", timeout=STREAM_TIMEOUT_S)
+        return av.open(str(location.absolute()), **_LENIENT_TAGS)
+    return av.open(location, timeout=STREAM_TIMEOUT_S, **_LENIENT_TAGS)
 
 
 def read_packets(container: InputContainer) -> Iterator[av.Packet]:

@@ -27,8 +27,9 @@ class SoundTrack:
             key=lambda each: bool(each.disposition & av.stream.Disposition.default),
         )
         self._layout = "mono" if self._source.codec_context.channels == 1 else "stereo"
+        options = {"aac_coder": "fast"} if codec == "aac" else {}
         self._stream: Any = output.add_stream(
-            codec, _RATE, {"aac_coder": "fast"}, layout=self._layout, bit_rate=128_000
+            codec, _RATE, options, layout=self._layout, bit_rate=128_000
         )
         self._samples = 0
         self._frames = self._resampled()
