@@ -49,6 +49,27 @@ def test_a_target_that_was_ended_comes_back_under_its_name_and_a_stranger_does_n
     assert (named[40], named[-1]) == ({2: "2"}, {0: "1"})
 
 
+def test_a_tracked_target_that_the_detector_misses_does_not_jump_to_its_twin():
+    frame, box = paste(GROUND, LOOKS[0], 80, 80)
+    both, twin = paste(frame, LOOKS[0], 400, 240)
+    group = tracker.create_group()
+    for number in range(5):
+        group.update(frame, detections=None if number else [box])
+    estimates = group.update(both, detections=[twin])
+    assert overlap(estimates["1"].box, box) > 0.8
+    assert estimates["2"].box == twin
+
+
+def test_a_twin_that_comes_in_where_a_target_has_left_is_a_newcomer():
+    width = GROUND.shape[1]
+
+    def places_on(n):
+        return {0: (width - 100 + 6 * n, 80)} if n < 20 else {} if n < 30 else {0: (width - 22, 80)}
+
+    _, named = run(places_on, 32)
+    assert (named[0], named[-1]) == ({0: "1"}, {0: "2"})
+
+
 def test_a_detection_corrects_a_named_target_and_a_weak_one_starts_none():
     (frame, boxes), group = scene({0: (100, 100), 1: (300, 200)}), tracker.create_group()
     group.add("car", frame, np.add(boxes[0], (6, 4, -4, 0)))

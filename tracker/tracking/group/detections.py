@@ -10,11 +10,16 @@ from tracker.boxes import checked_box, overlaps
 from tracker.errors import InputError
 from tracker.estimate import Box
 from tracker.limits import MAX_TARGETS
+from tracker.tracking.base import Floats
 from tracker.tracking.group.member import Member
+from tracker.tracking.particles import Poses, pose_of
+from tracker.tracking.sparse.hypotheses import motion
 
 LEAST_SCORE = 0.5  # for a detection to start a target; a weaker one can still correct one
 LEAST_OVERLAP = 0.3  # with a tracked target's box
-LEAST_ODDS = -6.0  # logarithmic, for a missing target to be a detection
+LEAST_ODDS = -5.5  # logarithmic, for a target to be a detection that it does not overlap
+LOOK_WEIGHT = 10.0  # log-odds, for a rise of 1 in the descriptor's cosine
+MISTRACKED = 0.1  # the chance that a tracked box is on something else, in a crowd
 
 
 class Detections(NamedTuple):
@@ -56,15 +61,32 @@ def match(
     own = np.reshape([member.latest.box for member in tracked], (-1, 1, 4))
     gains = overlaps(own, np.reshape(boxes, (-1, 4))) - LEAST_OVERLAP
     matches = {column: tracked[row] for row, column in _assigned(gains)}
-    missing = [member for member in members if member not in matches.values()]
+    # Whatever comes in where a target has left is far more often a newcomer.
+    missing = [m for m in members if m not in matches.values() and m.model.modes.gone.weight <= 0.5]
     free = [index for index in range(len(boxes)) if index not in matches]
     if missing and free:
         first, spare = missing[0].model, [boxes[index] for index in free]
         image = first.admit(frame, None)[0]
         descriptors = [first.models.proposer.detector.describe(image, box) for box in spare]
-        odds = np.array([m.model.recognition(spare, descriptors, members[m]) for m in missing])
+        poses = np.array([pose_of(box) for box in spare])
+        odds = np.array([_log_odds(each, members[each], poses, descriptors) for each in missing])
         matches |= {free[column]: missing[row] for row, column in _assigned(odds - LEAST_ODDS)}
     return matches
+
+
+def _log_odds(member: Member, wait: int, poses: Poses, descriptors: list[Floats]) -> NDArray:
+    """That each detection is this target, `wait` frames from now.
+
+    People look much alike, so a look can add to a place that the target may have reached, but
+    cannot make up for one that it cannot have.
+    """
+    model = member.model
+    states = np.array([mode.state for mode in (*model.modes.in_view, model.modes.unseen)])
+    moved = motion.advance(states, float(wait), 1.0)
+    nearness = moved[:, motion.WEIGHT] @ motion.gates(moved, poses)
+    prior = MISTRACKED if member.is_tracking and not wait else 1.0
+    looks = np.array([model.models.gallery.resemblance(each) for each in descriptors])
+    return np.log(prior * nearness) + LOOK_WEIGHT * (looks - model.parameters.recognised_above)
 
 
 def _assigned(gains: NDArray) -> list[tuple[int, int]]:
