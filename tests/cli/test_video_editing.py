@@ -1,5 +1,7 @@
 import re
 import subprocess
+from contextlib import closing
+from itertools import islice
 from unittest import mock
 
 import av
@@ -10,7 +12,9 @@ from tests.cli.test_track import BOX, clip, scene, track  # noqa: F401
 from tests.video.clips import encode, ffmpeg
 from tracker.project.document import Correction, Document, Target
 from tracker.project.document.clip import Clip
+from tracker.project.exports.video import write_project_video
 from tracker.project.project import Project
+from tracker.project.rerun import track_all
 from tracker.project.storage import save_project
 from tracker.video import open_source
 
@@ -76,6 +80,26 @@ def test_a_project_keeps_its_blur_without_the_option(track, clip, tmp_path):  # 
     save_project(Project(Clip(clip), (120, 80), Document((target,))), tmp_path / "work.json")
     assert track("work.json", "--video", "b.mp4")[0] == 0
     assert detail(pictures(tmp_path / "b.mp4")[3], 3) < detail(pictures(clip)[3], 3) / 2.5
+
+
+def test_a_blurred_video_holds_the_whole_clip_unless_it_is_trimmed(track, clip, tmp_path):  # noqa: F811
+    target = Target("a", (Correction(10, (30, 30, 24, 20), 10),), end=29, blurred=True)
+    save_project(Project(Clip(clip), (120, 80), Document((target,))), tmp_path / "work.json")
+    said = " ".join(track("work.json", "--video", "b.mp4")[2].split())
+    assert len(pictures(tmp_path / "b.mp4")) == 50
+    assert "frames 0 to 9 (at 0:00), 30 to 49 (at 0:01)" in said
+    track(clip, "--box=30,30,24,20", "--start=10", "--end=29", "--blur=1", "--video", "b.mp4")
+    assert len(pictures(tmp_path / "b.mp4")) == 20
+
+
+def test_a_blurred_video_stops_where_tracking_was_stopped(clip, tmp_path):  # noqa: F811
+    target = Target("a", (Correction(0, (20, 30, 24, 20), 0),), end=29, blurred=True)
+    project = Project(Clip(clip), (120, 80), Document((target,)))
+    with project.reader() as reader:
+        with closing(track_all(project, reader)) as frames:
+            list(islice(frames, 12))
+        write_project_video(tmp_path / "b.mp4", project, reader.source)
+    assert len(pictures(tmp_path / "b.mp4")) == 12
 
 
 @pytest.mark.parametrize(

@@ -110,7 +110,7 @@ class ClipTask:
             if not project.document.targets:
                 raise InputError(report.summary[0]["note"])
             say_notices(project, reader)
-            write_files(project, reader, self.outputs)
+            write_files(project, reader, self.outputs, self.job.starts.trim)
 
     def _starts(self, clip: Clip, document: Document) -> str:
         """A digest of all that decides where the targets start."""

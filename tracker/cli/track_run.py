@@ -65,7 +65,7 @@ def run_project(
             frames = track_all(project, reader, keep, measuring)
         say(track_with_progress(project, reader, frames, write, keep))
     say_notices(project, reader)
-    write_files(project, reader, files)
+    write_files(project, reader, files, job.starts.trim)
     if measuring:
         say(*report(project.measurement(), any(kind is Export.MSD for kind, _ in files)))
 
@@ -173,12 +173,12 @@ def track_with_progress(
     return f"Tracked frames {low} to {high}{rate}{doubts and f'; rows: {doubts}'}."
 
 
-def write_files(project: Project, reader: ClipReader, files: Files) -> None:
+def write_files(project: Project, reader: ClipReader, files: Files, trimmed: bool = False) -> None:
     with _timed_source(project, reader) as source:
         for kind, path in files:
             with progress(f"Writing {path.name}", project.frames_tracked()) as advance:
                 target = project.document.targets[0]
-                say(write_export(project, kind, path, target, source, advance))
+                say(write_export(project, kind, path, target, source, advance, trimmed))
 
 
 def _timed_source(project: Project, reader: ClipReader) -> AbstractContextManager[Source]:

@@ -47,6 +47,10 @@ class Starts:
     def give_targets(self) -> bool:
         return bool(self.boxes or self.truth or self.keys or self.detections or self.find)
 
+    @property
+    def trim(self) -> bool:
+        return self.start is not None or self.end is not None
+
     def check(self, videos: bool) -> None:
         """`videos` is whether any of the sources is something other than a project."""
         if self.find and (self.boxes or self.truth):

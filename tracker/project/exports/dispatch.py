@@ -119,10 +119,12 @@ def write_export(
     target: Target,
     source: Source | None = None,
     advance: Callable[[], object] | None = None,
+    trimmed: bool = False,
 ) -> str | None:
     """Returns whatever the person should be told about the file.
 
     `source` is the clip, open, unless it is live. `advance` is called after each picture.
+    `trimmed` says that only a part of the clip was asked for.
     """
     document = project.document
     match kind:
@@ -173,5 +175,5 @@ def write_export(
             write_error_curves(path, tracks, target.truth.boxes, document.stride)
         case Export.VIDEO:
             assert source is not None
-            return write_project_video(path, project, source, advance)
+            return write_project_video(path, project, source, advance, trimmed)
     return None

@@ -10,6 +10,7 @@ from pathlib import Path
 from tracker.charts.palette import colour_of
 from tracker.errors import InputError
 from tracker.estimate import State
+from tracker.project.document import Document
 from tracker.project.document.stride import EVERY_FRAME, Stride
 from tracker.project.exports.editing import VideoEdit, is_edited
 from tracker.project.measures.overlays import OverlayShapes
@@ -24,9 +25,16 @@ from tracker.video.writer import VideoWriter
 
 
 def write_project_video(
-    path: Path, project: Project, source: Source, advance: Callable[[], object] | None = None
+    path: Path,
+    project: Project,
+    source: Source,
+    advance: Callable[[], object] | None = None,
+    trimmed: bool = False,
 ) -> str | None:
-    """Returns what a person should check before passing the video on."""
+    """Returns what a person should check before passing the video on.
+
+    It holds the tracked frames. One that is only blurred holds the whole clip, unless `trimmed`.
+    """
     document, edit = project.document, None
     tracks, colours = project.tracks(), document.colours
     if is_edited(document):
@@ -37,7 +45,20 @@ def write_project_video(
     shapes = partial(
         overlay_shapes.shapes, overlays=document.choices.overlays, crosses=edit is None
     )
-    return write_video(path, source, tracks, colours, advance, document.stride, shapes, edit)
+    is_whole = edit and edit.blurs and not (edit.crop or trimmed)
+    span = _whole_span(document, tracks, source) if is_whole else None
+    return write_video(path, source, tracks, colours, advance, document.stride, shapes, edit, span)
+
+
+def _whole_span(document: Document, tracks: Mapping[str, Track], source: Source) -> range:
+    """Where tracking was stopped early, the video stops too, as the rest would show the target."""
+    span, step = tracked_span(tracks), document.stride.step
+    have_ended = all(
+        each.end is not None and tracks[each.name].stop + step > each.end + 1
+        for each in document.targets
+        if each.blurred
+    )
+    return span and range(source.count() if have_ended else span.stop)
 
 
 def tracked_span(tracks: Mapping[str, Track]) -> range:
@@ -67,12 +88,13 @@ def write_video(
     stride: Stride = EVERY_FRAME,
     shapes: Callable[[int], list[Shape]] = lambda frame: [],
     edit: VideoEdit | None = None,
+    span: range | None = None,
 ) -> str | None:
-    """Write the tracked span, calling `advance` after each frame; it may raise to cancel.
+    """Write `span`, or the tracked frames. `advance` is called after each; it may raise to cancel.
 
     With an `edit`, no boxes are drawn, and the stretches to check are returned as sentences.
     """
-    span = tracked_span(tracks)
+    span = span or tracked_span(tracks)
     if not span:
         raise InputError("Nothing has been tracked yet, so there is no video to write.")
     boxed, edit = {} if edit else tracks, edit or VideoEdit()
