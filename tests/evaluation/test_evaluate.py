@@ -344,13 +344,17 @@ def test_boxes_that_have_run_off_to_infinity_still_give_a_report(data, out):
     assert (out / "report.html").exists()
 
 
-@pytest.mark.parametrize("changed", ["weights.npy", "site-packages/installed_gain.py"])
+@pytest.mark.parametrize(
+    "changed", ["weights.npy", "site-packages/installed_gain.py", "models/net.onnx"]
+)
 def test_new_weights_or_packages_are_tracked_afresh(data, out, tmp_path, monkeypatch, changed):
     (tmp_path / "site-packages").mkdir()
     (tmp_path / "site-packages/installed_gain.py").write_text("GAIN = 1\n")
     monkeypatch.syspath_prepend(tmp_path / "site-packages")
     monkeypatch.delitem(sys.modules, "installed_gain", raising=False)
     np.save(tmp_path / "weights.npy", [5, 5, 9, 9])
+    (tmp_path / "models").mkdir()
+    (tmp_path / "models/net.onnx").write_text("never opened from Python")
     (tmp_path / "mine.py").write_text(
         "import pathlib, installed_gain, numpy\n"
         "HERE = pathlib.Path(__file__).parent\n"
