@@ -400,26 +400,6 @@ def test_a_project_from_a_batch_of_version_2_is_replaced_only_if_untouched(batch
     assert column(read("out/a.csv"), "x")[0] == (22 if stamped else 20)
 
 
-def test_one_clip_is_written_as_a_project_but_never_over_corrections(run):
-    command = film("a.avi"), *BOX, "-o", "a.sparsetrack"
-    assert [run(*command)[:2] for _ in range(2)] == [(0, "")] * 2
-    project = load_project(Path("a.sparsetrack"))
-    assert (len(project.tracks()["1"].frames), project.backlog()) == (12, 0)
-    document = correct("a.sparsetrack", 4, 2)
-    assert "done in the window" in run(*command)[2]
-    assert load_project(Path("a.sparsetrack")).document == document
-
-
-def test_a_truth_is_safe_beside_its_clip_and_after_a_move(run):
-    film("one/a.avi")
-    beside, named = rig.write_truth(Path("one/a.gt.txt"), 12), Path("one/boxes.txt")
-    assert "replace an input" in run("one/a.avi", *BOX, "--mot", beside)[2]
-    assert [run("one/a.avi", *BOX, "--mot", "one/a.txt")[0] for _ in range(2)] == [0, 0]
-    run("one/a.avi", "--truth", beside.rename(named), "-o", "one/a.sparsetrack")
-    Path("one").rename("two")
-    assert "replace an input" in run("two/a.sparsetrack", "--mot", "two/boxes.txt")[2]
-
-
 def test_a_worker_of_another_release_is_refused(batch, two, monkeypatch):
     monkeypatch.setattr(batch_clip, "release", lambda: "other")
     assert "another release" in batch("in", *BOX)[2]

@@ -2,6 +2,7 @@ import csv
 import io
 import os
 import resource
+import shutil
 import signal
 import subprocess
 import sys
@@ -20,7 +21,7 @@ from tracker.project.document.clip import Clip
 from tracker.project.measures import Choices
 from tracker.project.opening import open_project
 from tracker.project.project import Project
-from tracker.project.storage import save_project
+from tracker.project.storage import load_project, save_project
 
 BOX = "20,30,24,20"
 QUICK = ["-t", "paper", "--set", "particles=150"]
@@ -218,6 +219,32 @@ def test_bad_input_gets_one_line_and_changes_nothing(track, stills, tmp_path, ar
 def test_csv_is_not_written_under_another_formats_name(track, stills):
     status, _, said = track(stills, "--box", BOX, "-o", "track.json")
     assert (status, "CSV, MOT text, CVAT XML" in said) == (1, True)
+
+
+def test_a_clip_is_written_as_a_project_but_never_over_corrections(track, clip, tmp_path):
+    path = tmp_path / "a.sparsetrack"
+    command = clip, "--box", BOX, *QUICK, "-o", path
+    assert [track(*command)[:2] for _ in range(2)] == [(0, "")] * 2
+    project = load_project(path)
+    assert (len(project.tracks()["1"].frames), project.backlog()) == (50, 0)
+    corrected = project.document.targets[0].corrected(4, (26, 30, 24, 20))
+    project.edit("Correct", project.document.with_target("1", corrected))
+    save_project(project, path)
+    assert "done in the window" in track(*command)[2]
+    assert load_project(path).document == project.document
+
+
+def test_a_truth_is_safe_beside_its_clip_and_after_a_move(track, clip, tmp_path):
+    (folder := tmp_path / "one").mkdir()
+    shutil.copy(clip, folder / "a.mp4")
+    (beside := folder / "a.gt.txt").write_text(f"{BOX}\n" * 50)
+    command = "one/a.mp4", "--box", BOX, *QUICK, "--mot"
+    assert "replace an input" in track(*command, beside)[2]
+    assert [track(*command, "one/a.txt")[0] for _ in range(2)] == [0, 0]
+    named = beside.rename(folder / "boxes.txt")
+    track("one/a.mp4", "--truth", named, *QUICK, "-o", "one/a.sparsetrack")
+    folder.rename("two")
+    assert "replace an input" in track("two/a.sparsetrack", "--mot", "two/boxes.txt")[2]
 
 
 def test_a_projects_truth_is_never_replaced(track, stills, tmp_path):
