@@ -17,6 +17,7 @@ from lab import track
 
 import tracker
 from tracker.boxes import centres
+from tracker.pipeline import follow
 from tracker.video import open_source
 from tracker.video.source import Frame
 
@@ -41,9 +42,8 @@ def holds_identities(scene) -> bool:
 
 def followed(scene, box: str) -> tuple[list[tracker.Estimate], np.ndarray, np.ndarray]:
     """The estimates, which of them are `tracking`, and their distances from the first thing."""
-    model, (first, *rest) = tracker.create(), frames_of(scene)
-    estimates = [model.init(first.image, map(float, box.split(",")), first.time_s)]
-    estimates += [model.update(frame.image, frame.time_s) for frame in rest]
+    start = tracker.create(), tuple(map(float, box.split(",")))
+    estimates = [step.estimates[0] for step in follow(frames_of(scene), [start])]
     misses = np.linalg.norm(centres([e.box for e in estimates]) - scene.centres[:, 0], axis=1)
     return estimates, np.array([each.state == "tracking" for each in estimates]), misses
 
