@@ -61,10 +61,25 @@ def test_the_targets_are_measured_labelled_and_saved_like_any_others(run):
     assert saved == pytest.approx(column([r for r in plain if r["target"] == "2"], "x"), abs=0.001)
 
 
+def test_a_project_keeps_what_its_detector_found(run, track):  # noqa: F811
+    first = run()[1]
+    assert run("-o", "found.sparsetrack")[0] == 0
+    assert track("found.sparsetrack")[1] == first
+    assert track("found.sparsetrack", "-o", "copy.sparsetrack")[0] == 0
+    assert track("copy.sparsetrack", "-o", "copy.csv")[0] == 0
+    assert rows_of(Path("copy.csv").read_text()) == rows_of(first)
+    Path("clips").mkdir()
+    assert track("found.sparsetrack", "-o", "clips/found.sparsetrack")[0] == 0
+    assert track("clips", "-o", "out", "--workers", 0)[0] == 0
+    assert rows_of(Path("out/found.csv").read_text()) == rows_of(first)
+
+
 def test_a_project_says_that_tracking_it_again_leaves_the_detections_out(run, track):  # noqa: F811
     assert run("-o", "found.sparsetrack")[0] == 0
     assert "made with a detector" in load_project(Path("found.sparsetrack")).notice
-    assert "without its boxes" in track("found.sparsetrack")[2]
+    status, rows, said = track("found.sparsetrack", "--seed", 1)
+    assert (status, len(rows_of(rows))) == (0, 2 * FRAMES - ARRIVES)
+    assert "without its boxes" in said
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from pathlib import Path
 from tracker.cli.batch_sources import NamedClip
 from tracker.cli.failures import explain
 from tracker.cli.progress import collecting, say
-from tracker.cli.track_job import Job, opened
+from tracker.cli.track_job import Job, keeps_detected_results, opened
 from tracker.cli.track_run import Files, check_run, say_notices, track_with_progress, write_files
 from tracker.cli.track_targets import Found, Starts, find_targets
 from tracker.errors import InputError
@@ -139,6 +139,8 @@ class ClipTask:
 
     def _track(self, project: Project, reader: ClipReader, saved: ProjectFile | None) -> bool:
         """Returns whether the saved results made that unnecessary."""
+        if keeps_detected_results(project, reader):
+            return False
         if saved and not (saved.is_of_other_release or _is_other_clip(saved, project.clip)):
             project.take_results(saved.runs(), saved.camera(project.clip))
             if is_tracked(project, reader):

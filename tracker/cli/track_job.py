@@ -13,6 +13,7 @@ from tracker.project.document import Document, Target
 from tracker.project.document.clip import Clip
 from tracker.project.document.stride import Stride
 from tracker.project.project import Project
+from tracker.project.rerun import follow_camera, is_tracked
 from tracker.project.runs.reading import ClipReader
 from tracker.project.storage import ChangedFootageError, is_project, load_project
 from tracker.tracking.choices import CustomTrackerSettings, parse_choice
@@ -85,7 +86,10 @@ class Job:
 def opened(
     spec: str, starts: Starts, find: Finder = find_targets
 ) -> Iterator[tuple[Project, ClipReader]]:
-    """A project with its targets and no results, and its clip, which a camera opens only once."""
+    """A project with its targets, and its clip, which a camera opens only once.
+
+    It has no results, unless they were made with a detector: see `keeps_detected_results`.
+    """
     if is_project(Path(spec)):
         project = _saved_project(Path(spec))
         with project.reader() as reader:
@@ -110,16 +114,30 @@ def _saved_project(path: Path) -> Project:
     except ChangedFootageError as changed:
         say(f"{changed} Its boxes and corrections were placed on the earlier footage.")
         project = load_project(path, keep_results=False)
+    fresh = project.afresh()
     if any(each.run.is_of_detections for each in project.segments()):
         say(
-            f"{path.name} was made with a detector, but is now tracked without its boxes. "
-            "To use them, track the video with --detections."
+            f"{path.name} was made with a detector, so its saved results are used. An option that "
+            "changes the tracking would track it again without its boxes."
         )
-    fresh = project.afresh()
+        fresh.take_results(project.results.snapshots(), project.camera)
     fresh.caveat = (
         None if fresh.document.targets else "It has no targets; draw a box in the window."
     )
     return fresh
+
+
+def keeps_detected_results(project: Project, reader: ClipReader) -> bool:
+    """A project does not hold its detector's boxes, so tracking cannot make its results again."""
+    if not any(each.run.is_of_detections for each in project.segments()):
+        return False
+    if is_tracked(project, reader):
+        project.reach = project.furthest()
+        follow_camera(project, reader)
+        return True
+    say("Those results are incomplete, so each target is tracked again from its own boxes.")
+    project.take_results(())
+    return False
 
 
 def _ended(document: Document, end: int) -> Document:

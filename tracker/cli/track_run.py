@@ -1,5 +1,6 @@
 """Tracking a project on the command line, and writing what comes of it."""
 
+import sys
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -9,7 +10,7 @@ from pathlib import Path
 
 from tracker.charts.tables import is_workbook, text_cell
 from tracker.cli.progress import per_second, progress, say
-from tracker.cli.track_job import Job
+from tracker.cli.track_job import Job, keeps_detected_results
 from tracker.errors import InputError
 from tracker.estimate import State
 from tracker.files import check_outputs, new_partial
@@ -21,6 +22,7 @@ from tracker.project.exports.dispatch import (
     Export,
     Kind,
     check_exports,
+    table_lines,
     write_export,
 )
 from tracker.project.exports.partial import Write, is_final_as_tracked, writing_csv
@@ -54,16 +56,22 @@ def run_project(
     is_csv = not (output and output.suffix.lower() == SUFFIX)
     check_run(project, reader, [(Export.CSV, output), *files] if output and is_csv else files)
     measuring = project.document.choices.measures_anything or _are_measured(files)
-    with (
-        _saving(project, output) if output and not is_csv else writing_csv(project, output) as write
-    ):
-        keep = measuring or bool(files) or not (is_csv and is_final_as_tracked(project))
-        keep = keep or bool(output and is_workbook(output))
-        if detections := job.starts.detections:
-            frames = _detected(project, reader, job, detections, keep)
-        else:
-            frames = track_all(project, reader, keep, measuring)
-        say(track_with_progress(project, reader, frames, write, keep))
+    saving = _saving(project, output) if output and not is_csv else None
+    if keeps_detected_results(project, reader):
+        with saving or nullcontext():
+            if is_csv and output:
+                write_files(project, reader, [(Export.CSV, output)])
+            elif is_csv:
+                sys.stdout.writelines(table_lines(project))
+    else:
+        with saving or writing_csv(project, output) as write:
+            keep = measuring or bool(files) or not (is_csv and is_final_as_tracked(project))
+            keep = keep or bool(output and is_workbook(output))
+            if detections := job.starts.detections:
+                frames = _detected(project, reader, job, detections, keep)
+            else:
+                frames = track_all(project, reader, keep, measuring)
+            say(track_with_progress(project, reader, frames, write, keep))
     say_notices(project, reader)
     write_files(project, reader, files, job.starts.trim)
     if measuring:
