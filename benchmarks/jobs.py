@@ -1,4 +1,4 @@
-"""Wall time and peak memory of whole jobs, small and large, on clips that ffmpeg makes here.
+"""Wall time, processor time and peak memory of whole jobs, on clips that ffmpeg makes here.
 
     python benchmarks/jobs.py [WORD ...] [--clips FOLDER]
 
@@ -20,6 +20,16 @@ from reading import box_at, crowd, make_clip, make_hdr
 HOUR, TARGETS, CLIPS = 108_000, 200, 100
 COMMAND = "from tracker.cli import main; main()"
 MEASURES = "--scale 0,0,100,0,1m --summary s.csv --plot speed=p.png --heat-map h.png --fit x=sine"
+EXPORTS = (
+    "-o t.csv",
+    "-o t.xlsx",
+    "-o t.sparsetrack",
+    "--cvat t.xml --mot t.txt",
+    "--yolo set",
+    "--coco set.json --every 10",
+    "--blur 1 --video v.mp4",
+    "--follow 1 --video v.mp4",
+)
 GROUP = """
 import sys, cv2, tracker
 from tracker.video import open_source
@@ -33,19 +43,29 @@ for frame in frames:
 """
 
 
-def run(code: str, *arguments: object, folder: Path | None = None) -> tuple[float, float]:
-    """Seconds, and the largest process's peak in MB."""
+def run(code: str, *arguments: object, folder: Path | None = None) -> tuple[float, ...]:
+    """Wall and processor seconds, and the largest process's peak in MB."""
     began, command = time.perf_counter(), [sys.executable, "-c", code, *map(str, arguments)]
     with tempfile.TemporaryFile() as said:
         process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=said, cwd=folder)
         _, status, usage = os.wait4(process.pid, 0)
         said.seek(0)
         assert status == 0, said.read().decode()
-    return time.perf_counter() - began, usage.ru_maxrss * 1024 / 1e6
+    return (
+        time.perf_counter() - began,
+        usage.ru_utime + usage.ru_stime,
+        usage.ru_maxrss * 1024 / 1e6,
+    )
 
 
 def box(height: int, frame: int = 0) -> str:
     return "--box={},{},{},{}".format(*box_at(frame, height))
+
+
+def mot_file(path: Path, height: int, frames: int, every: int) -> Path:
+    rows = ((n + 1, 1, *box_at(n, height), 1, -1, -1, -1) for n in range(0, frames, every))
+    path.write_text("".join(",".join(map(str, row)) + "\n" for row in rows))
+    return path
 
 
 def jobs(clips: Path) -> Iterator[tuple[str, str, str]]:
@@ -68,6 +88,14 @@ def jobs(clips: Path) -> Iterator[tuple[str, str, str]]:
         yield f"track backwards, {name}", COMMAND, backwards
     for name, more in (("a minute", f"--end {HOUR // 60}"), ("an hour", "")):
         yield f"track and measure, {name}", COMMAND, f"track {hour} {box(144)} {MEASURES} {more}"
+    for name, height, frames in (("360p", 360, 120), ("1080p", 1080, 120), ("40 s", 360, 1200)):
+        clip = make_clip(clips, height, frames)
+        for more in EXPORTS:
+            yield f"track {more}, {name}", COMMAND, f"track {clip} {box(height)} {more}"
+        for option, every in (("--detections", 5), ("--refine --keys", 30), ("--truth", 1)):
+            boxes = mot_file(clips / f"boxes-{height}-{frames}-{every}.txt", height, frames, every)
+            yield f"track {option}, {name}", COMMAND, f"track {clip} {option} {boxes}"
+        yield f"eval, {name}", COMMAND, f"eval {clip} --truth {boxes} -o scores"
     for count in (CLIPS // 10, CLIPS):
         (folder := clips / f"batch-{count}").mkdir(exist_ok=True)
         for number in range(count):
@@ -84,8 +112,8 @@ def main() -> None:
         for name, code, arguments in jobs((options.clips or Path(scratch)).resolve()):
             if any(word in name for word in options.words):
                 folder = Path(tempfile.mkdtemp(dir=scratch))
-                seconds, peak = run(code, *arguments.split(), folder=folder)
-                print(f"| {name} | {seconds:.1f} s | {peak:.0f} MB |", flush=True)
+                seconds, busy, peak = run(code, *arguments.split(), folder=folder)
+                print(f"| {name} | {seconds:.1f} s | {busy:.1f} s | {peak:.0f} MB |", flush=True)
 
 
 if __name__ == "__main__":

@@ -78,7 +78,7 @@ def measure_corrections(folder: Path, counts: list[int]) -> None:
         save_project(project, path)
         print(
             f"{count} corrections on {FRAMES} frames of 1080p: "
-            f"track {run(COMMAND, 'track', path)[1]:.0f} MB, window {run(WINDOW, path)[1]:.0f} MB"
+            f"track {run(COMMAND, 'track', path)[-1]:.0f} MB, window {run(WINDOW, path)[-1]:.0f} MB"
         )
 
 
@@ -87,7 +87,7 @@ def measure_late_start(folder: Path) -> None:
     boxes = [f"--box={10 + n / 2},20,20,20" for n in range(TARGETS)]
     for start in (0, LATE):
         options = ("--start", start, "--end", start + 9, "-o", folder / "out.csv")
-        _, peak = run(COMMAND, "track", video, *boxes, *options)
+        *_, peak = run(COMMAND, "track", video, *boxes, *options)
         print(f"{TARGETS} targets for 10 frames from frame {start}: {peak:.0f} MB")
 
 
