@@ -11,6 +11,7 @@ from tracker.project.document import Correction, Document, Target
 from tracker.project.document.marks import Mark, MarkKind
 from tracker.project.exports.editing import VideoEdit
 from tracker.track import Track
+from tracker.video.effects import cropped
 
 SIZE, SIDE = (400, 300), 30
 BOARD = (np.indices(SIZE[::-1]).sum(axis=0) % 2 * 255).astype(np.uint8)
@@ -134,6 +135,14 @@ def test_a_crop_stays_in_the_picture_and_holds_the_target(seed, frames, speed, s
     at = crops(edit_of(track_of(corners), (side, side), followed=True), frames)[:, :2]
     assert ((at >= 0) & (at + side <= np.add(SIZE, 1e-9))).all()
     assert ((at <= corners + 1e-9) & (corners + SIDE <= at + side + 1e-9)).all()
+
+
+@pytest.mark.parametrize("corner", [(0, 0), (3.25, 0.5), (0.5, 7.75), (10, 10)])
+def test_a_crop_lies_between_pixels(corner):
+    rows, columns = np.indices((20, 20))
+    result = cropped((8 * columns + 4 * rows).astype(np.uint8), (*corner, 10, 10))
+    expected = 8 * (columns + corner[0]) + 4 * (rows + corner[1])
+    assert result == pytest.approx(expected[:10, :10], abs=1)
 
 
 def test_a_crop_ignores_guesses_and_suits_the_target_by_default():
