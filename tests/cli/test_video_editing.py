@@ -61,7 +61,10 @@ def test_the_stretch_in_which_the_target_is_gone_is_named(track, tmp_path):  # n
     encode(tmp_path / "gap.mp4", images=images)
     said = " ".join(track("gap.mp4", "--box", BOX, "--blur", "all", "--video", "b.mp4")[2].split())
     first, last = map(
-        int, re.search(r"blur of '1'.* frames (\d+) to (\d+) \(at 0:0", said).groups()
+        int,
+        re.search(
+            r"blur of '1', which is in doubt on frames (\d+) to (\d+) \(at 0:0", said
+        ).groups(),
     )
     assert 15 < first <= 26 < 33 <= last
 
@@ -87,7 +90,7 @@ def test_a_blurred_video_holds_the_whole_clip_unless_it_is_trimmed(track, clip, 
     save_project(Project(Clip(clip), (120, 80), Document((target,))), tmp_path / "work.json")
     said = " ".join(track("work.json", "--video", "b.mp4")[2].split())
     assert len(pictures(tmp_path / "b.mp4")) == 50
-    assert "frames 0 to 9 (at 0:00), 30 to 49 (at 0:01)" in said
+    assert "not blurred, on frames 0 to 9 (at 0:00), 30 to 49 (at 0:01)" in said
     track(clip, "--box=30,30,24,20", "--start=10", "--end=29", "--blur=1", "--video", "b.mp4")
     assert len(pictures(tmp_path / "b.mp4")) == 20
 

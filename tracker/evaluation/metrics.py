@@ -16,6 +16,7 @@ OVERLAP_THRESHOLDS = np.linspace(0, 1, 21)
 FINE_OVERLAP_THRESHOLDS = np.linspace(0, 1, 101)  # GOT-10k's
 ERROR_THRESHOLDS = np.arange(51.0)
 NORMALISED_THRESHOLDS = np.arange(51) / 100
+BOOTSTRAP_DRAWS = 2000
 
 
 @dataclass(frozen=True)
@@ -126,7 +127,7 @@ def weights(parts: Sequence[Scores], pooled: bool) -> Floats:
     return np.array([part.frames if pooled else 1 for part in parts], dtype=np.float64)
 
 
-def bootstrap_interval(values: Floats, shares: Floats, draws: int = 2000) -> tuple[float, float]:
+def bootstrap_interval(values: Floats, shares: Floats) -> tuple[float, float]:
     """The 95% percentile interval of a weighted mean over sequences; NaN for a single one.
 
     The draws are seeded, so that every tracker meets the same ones.
@@ -135,7 +136,7 @@ def bootstrap_interval(values: Floats, shares: Floats, draws: int = 2000) -> tup
     if len(values) < 2:
         return math.nan, math.nan
     rng = np.random.default_rng(0)
-    picks = (rng.integers(len(values), size=len(values)) for _ in range(draws))
+    picks = (rng.integers(len(values), size=len(values)) for _ in range(BOOTSTRAP_DRAWS))
     means = [values[pick] @ shares[pick] / shares[pick].sum() for pick in picks]
     low, high = np.percentile(means, [2.5, 97.5])
     return float(low), float(high)

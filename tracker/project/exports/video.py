@@ -40,7 +40,7 @@ def write_project_video(
     if is_edited(document):
         edit = VideoEdit.of(document, tracks, project.size, project.swaps())
     elif document.trackers[1:]:
-        tracks, colours = labelled({name: project.tracks(name) for name in document.trackers})
+        tracks, colours = _compared({name: project.tracks(name) for name in document.trackers})
     overlay_shapes = OverlayShapes(project.measurement(), project.size)
     shapes = partial(
         overlay_shapes.shapes, overlays=document.choices.overlays, crosses=edit is None
@@ -68,7 +68,9 @@ def tracked_span(tracks: Mapping[str, Track]) -> range:
     return range(min(ends), max(ends) + 1) if ends else range(0)
 
 
-def labelled(results: Mapping[str, Mapping[str, Track]]) -> tuple[dict[str, Track], dict[str, str]]:
+def _compared(
+    results: Mapping[str, Mapping[str, Track]],
+) -> tuple[dict[str, Track], dict[str, str]]:
     """`write_video`'s tracks and colours, from results by tracker and then by target."""
     tracks, colours = {}, {}
     for tracker, by_target in results.items():
@@ -125,15 +127,16 @@ def write_video(
 
 def _to_check(edit: VideoEdit, span: range, times: Mapping[int, float]) -> str | None:
     """Every stretch is named, however many there are."""
-    written, places = list(times), dict[str, list[str]]()
+    written, places = list(times), dict[tuple[str, str], list[str]]()
     for name, stretch in edit.stretches_to_check(span):
         time_s = times[written[min(bisect.bisect_left(written, stretch[0]), len(written) - 1)]]
         minutes, seconds = divmod(int(time_s), 60)
         place = f"{stretch[0]} to {stretch[-1]} (at {minutes}:{seconds:02})"
-        places.setdefault(name, []).append(place)
+        why = "in doubt" if edit.blurs[name].at(stretch[0]) else "not tracked, and so not blurred,"
+        places.setdefault((name, why), []).append(place)
     sentences = (
-        f"Check the blur of {name!r}, which is in doubt or not tracked on frames {', '.join(own)}."
-        for name, own in places.items()
+        f"Check the blur of {name!r}, which is {why} on frames {', '.join(own)}."
+        for (name, why), own in places.items()
     )
     return "\n".join(sentences) or None
 

@@ -58,10 +58,10 @@ class Annotations:
         placed[found.frames] = found.boxes
         return placed
 
-    def start(self, target: str, earliest: int = 0) -> tuple[int, Box] | None:
-        """The target's first frame from `earliest` on that has a box, and that box."""
+    def start(self, target: str) -> tuple[int, Box] | None:
+        """The target's first frame that has a box, and that box."""
         found = self.targets[target]
-        usable = np.flatnonzero((found.frames >= earliest) & found.has_box)
+        usable = np.flatnonzero(found.has_box)
         if not len(usable):
             return None
         return int(found.frames[usable[0]]), tuple(found.boxes[usable[0]].tolist())
