@@ -108,17 +108,15 @@ def test_a_bounce_is_not_smoothed_across():
         assert np.median(motion.acceleration[:, 1]) == pytest.approx(981, rel=0.01)
 
 
-def test_blurred_frames_after_an_impact_are_seldom_a_second_impact():
-    invented = 0
+@pytest.mark.parametrize(("first", "errors"), [(1, (2.5, -1.25)), (1, (6, -3)), (-3, (-2, 3))])
+def test_blurred_frames_beside_an_impact_neither_move_it_nor_make_a_second(first, errors):
     for seed in range(30):
         points, _, impacts = bouncing(seed)
         points = 2 * points + np.random.default_rng(seed).normal(0, 0.2, points.shape)
-        after = int(impacts[0] * FPS) + 1
-        points[after + 1 : after + 3, 1] += (2.5, -1.25)
+        blurred = int(impacts[0] * FPS) + 1 + first
+        points[blurred : blurred + 2, 1] += errors
         breaks = measure(even_track(points)).breaks
-        assert np.nanmin(abs(breaks[:, None] - impacts), axis=0).max() < 2 / FPS
-        invented += np.isfinite(breaks).sum() - len(impacts)
-    assert invented <= 10
+        np.testing.assert_allclose(breaks[np.isfinite(breaks)], impacts, atol=0.6 / FPS)
 
 
 @given(seed=st.integers(0, 999), frames_a_turn=st.floats(15, 90))

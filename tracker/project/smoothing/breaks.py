@@ -3,8 +3,11 @@
 Around each step, two explanations with about as many parameters compete: one smooth polynomial,
 and two parabolas that meet during the step. A break must lower the squared error by a fixed
 multiple of the noise's variance. That is an l0 penalty on jumps, so breaks are few, and unlike an
-l1 penalty it does not shrink the jumps that it keeps. Short windows find the strong breaks first,
-and longer ones then find the weak breaks between those.
+l1 penalty it does not shrink the jumps that it keeps.
+
+Long windows go first, and shorter ones then find the breaks that lie close together. A short window
+cannot place a break: a corner in the middle of four samples is an exact parabola, so with one
+blurred frame nearby, a wrong step fits better than the right one.
 """
 
 import numpy as np
@@ -16,7 +19,7 @@ from tracker.project.clock import bounds_of
 
 Array = NDArray[np.float64]
 
-_REACHES = (4, 6, 4, 9, 16)  # samples on each side; 4 again finds breaks beside those found
+_REACHES = (9, 6, 4, 16)  # samples on each side; the last finds weak breaks between the others
 _FEWEST = 3  # samples on each side
 _SMOOTH_DEGREE = 5
 _PENALTY = 20.0  # in variances of the noise
