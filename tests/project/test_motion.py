@@ -9,6 +9,7 @@ from tests.project.paths import track_of as even_track
 from tracker import Estimate, InputError, State
 from tracker.project.calibration import Calibration
 from tracker.project.motion import measure
+from tracker.project.smoothing.noise import running_median
 from tracker.project.units import parse_length
 from tracker.track import Track
 
@@ -175,3 +176,44 @@ def test_swinging_stepping_and_wandering_are_not_taken_for_repeats(seed):
     turn = 2 * np.pi * frames / random.uniform(6, 30)
     for along in (30 * np.sin(turn), 20 * (turn - np.sin(turn)), random.normal(0, 3, 150).cumsum()):
         assert np.isfinite(measure(even_track(np.outer(along, (1, 0)))).velocity).all()
+
+
+def test_an_impact_is_placed_rightly_when_the_next_lies_within_reach():
+    for first in np.arange(20.1, 21, 0.1):
+        impacts, speeds = first + np.array([0, 7.6, 13.2]), np.array([25.0, 18.4, 13.0])
+        knots, speeds = np.append(first - 10.6, impacts), np.append(35, speeds)
+        flight = knots.searchsorted(frames := np.arange(11.0, 38)) - 1
+        since = frames - knots[flight]
+        points = np.column_stack([frames, 500 - speeds[flight] * since + 3.3 * since**2])
+        points += np.random.default_rng(0).normal(0, 0.3, points.shape)
+        breaks = measure(even_track(points)).breaks * FPS + frames[0]
+        np.testing.assert_allclose(breaks[np.isfinite(breaks)], impacts, atol=0.1)
+
+
+def test_a_start_is_found_although_the_moving_box_is_far_noisier():
+    right = 0
+    for seed in range(20):
+        random, track = np.random.default_rng(seed), Track()
+        for frame in range(50):
+            turn = 0.2 * max(frame - 9.5, 0)
+            wobble = random.normal(0, 10 if frame < 22 else 1, 2) * (turn > 0)
+            place = 225 * np.exp(1j * turn)
+            track.put(frame, frame / FPS, Estimate((place.real, place.imag, *(100 + wobble))))
+        speeds = np.hypot(*measure(track).velocity.T) / FPS
+        right += speeds[:9].max() < 0.5
+    assert right >= 16
+
+
+def test_seven_frames_of_a_fall_through_air_keep_their_curve():
+    frames = np.arange(7)
+    across = [0.31, -0.38, -1.21, -1.2, -1.39, -0.43, 0.61]
+    points = np.column_stack([across, 31 * frames + 32 * np.exp(-0.45 * frames)])
+    velocity = measure(even_track(points)).velocity[:, 1] / FPS
+    np.testing.assert_allclose(velocity, 31 - 14.4 * np.exp(-0.45 * frames), atol=1.3)
+
+
+@given(st.lists(st.integers(0, 9), min_size=9, max_size=40), st.sampled_from([1, 3, 9]))
+def test_the_running_median_is_numpys(values, width):
+    values = np.array(values, float)
+    expected = np.median(np.lib.stride_tricks.sliding_window_view(values, width), axis=1)
+    np.testing.assert_array_equal(running_median(values, width), expected)

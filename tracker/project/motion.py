@@ -130,10 +130,12 @@ def least_error_px(track: Track, length: int = 0) -> Array:
     errors = np.full(max(length, track.stop), LEAST_ERROR_PX)
     seen = np.flatnonzero(track.held["state"] == STATES.index(State.TRACKING))
     if len(seen) >= _RESHAPING_FRAMES:
+        from tracker.project.smoothing.noise import running_median  # numba is slow to import
+
         changes = np.abs(np.diff(track.held["box"][seen, 2:], axis=0)).mean(axis=1)
         padded = np.pad(changes, (_RESHAPING_FRAMES // 2 + 1, _RESHAPING_FRAMES // 2), "reflect")
-        nearby = np.lib.stride_tricks.sliding_window_view(padded, _RESHAPING_FRAMES)
-        errors[track.first + seen] = np.hypot(LEAST_ERROR_PX, np.median(nearby, axis=1) / 2)
+        usual = running_median(padded, _RESHAPING_FRAMES)
+        errors[track.first + seen] = np.hypot(LEAST_ERROR_PX, usual / 2)
     return errors
 
 

@@ -14,7 +14,7 @@ from tracker.project.smoothing.splines import fit_splines
 # A tracker's errors are correlated between frames, and their differences show about half of them.
 _ERROR_PER_ROUGHNESS = 2.0
 _CALM_SHARE = 0.3  # of the frames, which are taken to be clear of impacts
-_KEPT_SAMPLES, _KEPT_TRACKS = 1_200_000, 2_000  # about 70 MB
+_KEPT_SAMPLES, _KEPT_TRACKS = 2_400_000, 2_000  # 130 MB at most
 
 _recent: OrderedDict[bytes, tuple[Array, Array]] = OrderedDict()
 _lock = threading.Lock()
@@ -41,7 +41,7 @@ def smooth(times: Array, points: Array, joined: Flags, least_error: Array) -> tu
 
 def _smooth(times: Array, points: Array, joined: Flags, least_error: Array) -> tuple[Array, Array]:
     rough = roughness(times, points, joined)
-    calm = max(typical_noise(rough, _CALM_SHARE), least_error.min() / _ERROR_PER_ROUGHNESS)
+    calm = np.maximum(typical_noise(rough, _CALM_SHARE), least_error)
     breaks = find_breaks(times, points, joined, calm)
     unbroken = joined & np.isnan(breaks)
     if np.isfinite(breaks).any():

@@ -5,7 +5,8 @@ from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.ndimage import uniform_filter1d
+
+from tracker.kernels.jit import kernel
 
 Array = NDArray[np.float64]
 
@@ -37,12 +38,33 @@ def typical_noise(rough: Array, share: float = 0.5) -> float:
     if not len(known):
         return 0.0
     sizes = np.quantile(np.abs(known), share, axis=0) / NormalDist().inv_cdf((1 + share) / 2)
-    return math.sqrt(np.mean(sizes**2))
+    # The quantile is there to pass over wild points. Of a few samples, it can be far too high.
+    return math.sqrt(min(np.mean(sizes**2), np.mean(known**2)))
 
 
 def local_noise(rough: Array) -> Array:
     """The standard deviation around each sample, which blur or a wild point raises."""
     known = np.isfinite(rough[:, 0])
-    power = uniform_filter1d(np.where(known, np.mean(rough**2, axis=1), 0), _NEARBY)
-    share = uniform_filter1d(known.astype(np.float64), _NEARBY)
-    return np.sqrt(power.clip(0) / share.clip(1 / _NEARBY))
+    power, count = (
+        np.convolve(np.pad(each, _NEARBY // 2, "symmetric"), np.ones(_NEARBY), "valid")
+        for each in (np.where(known, np.mean(rough**2, axis=1), 0), known)
+    )
+    return np.sqrt(power / count.clip(1))
+
+
+@kernel
+def running_median(values: Array, width: int) -> Array:
+    """Of each `width` values in a row, which is an odd number."""
+    medians, ranked = np.empty(len(values) - width + 1), np.full(width, np.inf)
+    for k in range(len(values)):
+        # The new value takes the place of the one that leaves, and moves to its rank.
+        leaving, at = values[k - width] if k >= width else np.inf, 0
+        while at < width - 1 and ranked[at] != leaving:
+            at += 1
+        while at > 0 and ranked[at - 1] > values[k]:
+            ranked[at], at = ranked[at - 1], at - 1
+        while at < width - 1 and ranked[at + 1] < values[k]:
+            ranked[at], at = ranked[at + 1], at + 1
+        ranked[at] = values[k]
+        medians[max(k - width + 1, 0)] = ranked[width // 2]
+    return medians
