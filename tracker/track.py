@@ -81,4 +81,4 @@ class Track:
 
 
 def blank_rows(count: int) -> NDArray[np.void]:
-    return np.full(count, _BLANK)
+    return np.frombuffer(bytearray(_BLANK.tobytes()) * count, ROW)  # np.full goes field by field

@@ -67,16 +67,16 @@ def _votes(path: Array) -> Array:
     """By frame: whether the target stops dead, moves on, stops and catches up, or is unclear."""
     steps = np.diff(path[:, 0] + 1j * path[:, 1], prepend=np.nan)
     sizes, votes = np.abs(steps), np.zeros((4, len(path)))
-    nearby = sliding_window_view(sizes, 2 * _NEARBY + 1)
-    longest = nearby.max(axis=1, keepdims=True)
-    frames = np.flatnonzero(longest[:, 0] > _LEAST_STEP_PX)
-    shares = nearby[frames] / longest[frames]
-    moving, frames = shares > _MOVING, frames + _NEARBY
+    nearby = sliding_window_view(sizes, len(sizes) - 2 * _NEARBY)  # a column for each frame
+    longest = nearby.max(axis=0)
+    moving, is_fast = nearby > _MOVING * longest, longest > _LEAST_STEP_PX
+    frames = np.flatnonzero(is_fast & (moving | (nearby < _STOPPED * longest)).all(axis=0))
+    votes[3, _NEARBY:-_NEARBY] = is_fast
+    moving, frames = moving.T[frames], frames + _NEARBY
     earlier, later = moving[:, _NEARBY - 1 :: -1], moving[:, _NEARBY + 1 :]
     before, after = steps[frames - 1 - earlier.argmax(1)], steps[frames + 1 + later.argmax(1)]
     # A target that slows to a stop, or turns back, says nothing.
-    clear = (moving | (shares < _STOPPED)).all(1) & earlier.any(1) & later.any(1)
-    clear &= (after * before.conj()).real > 0
+    clear = earlier.any(1) & later.any(1) & ((after * before.conj()).real > 0)
     stopped = clear & ~moving[:, _NEARBY]
     caught_up = stopped & (abs(after) > 1.6 * abs(before))
     votes[:, frames] = stopped, clear & ~stopped, caught_up, ~clear

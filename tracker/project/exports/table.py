@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -12,16 +13,19 @@ from tracker.estimate import Estimate, State
 from tracker.files import replacing
 from tracker.project.calibration import Scale
 from tracker.project.clock import Array
-from tracker.project.exports.rows import by_frame
 from tracker.project.measures import Choices, Measurement, Subject
 from tracker.project.measures.choices import MEAN
 from tracker.project.measures.summary import column_of
-from tracker.track import Track
+from tracker.track import STATES, UNTRACKED, Track
 
 HEADINGS = "frame,time_s,target,x,y,w,h,angle_deg,confidence,state"
 _OF_EACH = ("x", "y", "vx", "vy", "ax", "ay", "speed", "distance", "heading", "theta", "omega")
 _OF_MASSES = ("px", "py", "energy")
+_POSE_AND_STATE, _NO_POSE = "{:z.3f},{:z.3f},{:.3f},{:.3f},{:z.2f},{:.4f},{}", (math.nan,) * 5
+_STATE, _TRACKED = 9, 10  # the state's column, and how many come before the measures
+_BLOCK_ROWS, _LEAST_BLOCK_FRAMES = 20_000, 100
 
+Row = list[Any]  # the cells under HEADINGS, and then the measures; NaN is an empty one
 Advance = Callable[[], object] | None  # called once for each frame
 
 
@@ -32,22 +36,22 @@ class _Measures:
 
 
 def csv_row(frame: int, time_s: float | None, name_cell: str, estimate: Estimate) -> str:
-    time = "" if time_s is None or math.isnan(time_s) else f"{time_s:.6f}"
-    pose = ",,,,"
-    if estimate.state != State.LOST:
-        x, y, w, h = estimate.box
-        angle = "" if math.isnan(estimate.angle) else f"{estimate.angle:z.2f}"
-        pose = f"{x:z.3f},{y:z.3f},{w:.3f},{h:.3f},{angle}"
-    return f"{frame},{time},{name_cell},{pose},{estimate.confidence:.4f},{estimate.state}"
+    pose = _NO_POSE if estimate.state == State.LOST else (*estimate.box, estimate.angle)
+    time = math.nan if time_s is None else time_s
+    return _csv_row([frame, time, name_cell, *pose, estimate.confidence, estimate.state])
+
+
+def _csv_row(row: Row) -> str:
+    time, rest = f"{row[1]:.6f}", _POSE_AND_STATE.format(*row[3:_TRACKED])
+    return f"{row[0]},{time.replace('nan', '')},{row[2]},{rest.replace('nan', '')}"
 
 
 def csv_lines(measurement: Measurement, advance: Advance = None) -> Iterator[str]:
     names, measures = list(map(text_cell, measurement.tracks)), _measures(measurement)
     yield ",".join([HEADINGS, *map(text_cell, measures.headings)]) + "\n"
     pattern = ",%.7g" * len(measures.headings) + "\n"
-    for frame, time_s, target, estimate, cells in _rows(measurement, measures, advance):
-        row = csv_row(frame, time_s, names[target], estimate)
-        yield row + (pattern % cells).replace("nan", "")
+    for row in _rows(measurement, names, measures, advance):
+        yield _csv_row(row) + (pattern % tuple(row[_TRACKED:])).replace("nan", "")
 
 
 def write_csv(
@@ -59,34 +63,40 @@ def write_csv(
 def write_measured(path: Path, measurement: Measurement, advance: Advance = None) -> None:
     """As a workbook if the name ends in .xlsx, or else as CSV."""
     if is_workbook(path):
-        _write_workbook(path, measurement, advance)
+        measures = _measures(measurement)
+        rows = _rows(measurement, list(measurement.tracks), measures, advance)
+        write_table(path, [*HEADINGS.split(","), *measures.headings], rows)
         return
     with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         file.writelines(csv_lines(measurement, advance))
 
 
-def _write_workbook(path: Path, measurement: Measurement, advance: Advance) -> None:
-    names, measures = list(measurement.tracks), _measures(measurement)
-
-    def rows() -> Iterator[list[object]]:
-        for frame, time_s, target, each, cells in _rows(measurement, measures, advance):
-            pose = [math.nan] * 5 if each.state == State.LOST else [*each.box, each.angle]
-            yield [frame, time_s, names[target], *pose, each.confidence, str(each.state), *cells]
-
-    write_table(path, [*HEADINGS.split(","), *measures.headings], rows())
-
-
 def _rows(
-    measurement: Measurement, measures: _Measures, advance: Advance
-) -> Iterator[tuple[int, float, int, Estimate, tuple[float, ...]]]:
-    """The frame, its time, the target's place, its estimate, and its measures."""
-    tracks, reached = list(measurement.tracks.values()), -1
-    for frame, target, estimate in by_frame(tracks):
-        if advance and frame > reached:
-            advance()
-        track, reached = tracks[target], frame
-        cells = measures.tables[target][frame - track.first].tolist() if measures.tables else ()
-        yield frame, track.time_at(frame), target, estimate, tuple(cells)
+    measurement: Measurement, names: list[str], measures: _Measures, advance: Advance
+) -> Iterator[Row]:
+    """In order of frames, and then of targets."""
+    tracks, states, reached = list(measurement.tracks.values()), list(map(str, STATES)), -1
+    step = max(_BLOCK_ROWS // max(len(tracks), 1), _LEAST_BLOCK_FRAMES)
+    for start in range(min((each.first for each in tracks), default=0), measurement.length, step):
+        block = np.vstack([_numbers(t, n, measures, start, step) for n, t in enumerate(tracks)])
+        for numbers in block[np.argsort(block[:, 0], kind="stable")]:
+            row = numbers.tolist()
+            row[0], row[2], row[_STATE] = int(row[0]), names[int(row[2])], states[int(row[_STATE])]
+            if advance and row[0] > reached:
+                advance()
+            reached = row[0]
+            yield row
+
+
+def _numbers(track: Track, place: int, measures: _Measures, start: int, count: int) -> Array:
+    """A target's rows on `count` frames, with its `place` for a name and its state's number."""
+    at = np.flatnonzero(track.between(start, start + count)["state"] != UNTRACKED)
+    at += max(start - track.first, 0)
+    held, own = track.held[at], [table[at] for table in measures.tables[place : place + 1]]
+    pose = np.column_stack([held["box"], held["angle"]])
+    pose[held["state"] == STATES.index(State.LOST)] = np.nan
+    which = track.first + at, held["time_s"], np.full(len(at), place)
+    return np.column_stack([*which, pose, held["confidence"], held["state"], *own])
 
 
 def _columns(measurement: Measurement) -> list[tuple[str, Subject | None]]:

@@ -18,7 +18,7 @@ from tracker.track import STATES, Track
 _NOISE_WIDTHS = 4.0
 _SMOOTHED = 0.75  # the share of the tolerance that a smoothed path needs
 _LEAST_TOLERANCE_PX = 0.5  # compression makes even a still target's box wander this far
-_WOBBLE_FRAMES = 7
+_WOBBLE_FRAMES, _TREND_FRAMES = 7, 15
 _WALK_FRAMES = 32  # in which a random walk goes 5.7 steps' length, and noise no further than in one
 
 
@@ -49,7 +49,7 @@ def _noise_share(pixels: Samples) -> float:
     An error is undone by the next step, so noise gives steps a correlation of −0.5. Random steps
     have none, and they also add up to go somewhere.
     """
-    from scipy.ndimage import median_filter
+    from tracker.project.smoothing.noise import running_median  # numba is slow to import
 
     steps = np.diff(pixels.points, axis=0)[pixels.joined[1:]]
     if len(steps) < 1.5 * _WALK_FRAMES:
@@ -58,7 +58,8 @@ def _noise_share(pixels: Samples) -> float:
     reach = np.median(np.hypot(*(path[_WALK_FRAMES:] - path[:-_WALK_FRAMES]).T))
     if reach < 2.5 * np.median(np.hypot(*steps.T)):
         return 1.0
-    jerks = steps - median_filter(steps, (15, 1), mode="nearest")
+    padded = (np.pad(each, _TREND_FRAMES // 2, "edge") for each in steps.T)
+    jerks = steps - np.column_stack([running_median(each, _TREND_FRAMES) for each in padded])
     limit = 4 * np.median(np.abs(jerks))
     jerks = jerks.clip(-limit, limit)
     correlation = (jerks[1:] * jerks[:-1]).sum() / (np.square(jerks).sum() or 1)
