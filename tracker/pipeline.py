@@ -178,7 +178,7 @@ class _ThreadChoice:
     _TRIAL_FRAMES, _PERIOD_FRAMES = 16, 500
 
     def __init__(self) -> None:
-        self.threaded = False
+        self.threaded = True  # the first frame starts the trackers, which takes longest
         self._frames = 0
         self._seconds: tuple[list[float], list[float]] = ([], [])
 

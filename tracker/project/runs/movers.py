@@ -19,6 +19,7 @@ from tracker.video.source import Source
 SAMPLES = 25
 _COUNTED_EVERY = 5  # of the samples
 _SIDE = 960
+_BAND = 4  # rows that are sorted at once, and so stay in the cache
 _LEAST_CONTRAST = 15  # grey levels
 _LEAST_AREA = 9
 _LEAST_SHARE = 0.1  # of the greatest weight; less is a shadow or a speck
@@ -64,7 +65,7 @@ def survey_pictures(
     small = _shrunk(image)
     stack = np.array([_lit_as(small, _shrunk(sample)) for sample in samples])
     others = stack[::-_COUNTED_EVERY].copy()
-    stack.sort(axis=0, kind="stable")
+    _sort_each_pixel(stack)
     scene = stack[len(stack) // 2]
     if (
         cv2.absdiff(stack[len(stack) // 4], stack[-1 - len(stack) // 4]) > _LEAST_CONTRAST
@@ -79,6 +80,15 @@ def survey_pictures(
     counts = sorted(len(_blobs(other, scene)) for other in others)
     scale = np.tile(np.divide(image.shape[1::-1], small.shape[1::-1]), 2)
     return [_with_margin(*(scale * blob.box).tolist()) for blob in blobs], counts[len(counts) // 2]
+
+
+def _sort_each_pixel(stack: NDArray[np.uint8]) -> None:
+    """By odd-even transposition, which is far quicker than a sort a pixel."""
+    for top in range(0, stack.shape[1], _BAND):
+        band = stack[:, top : top + _BAND]
+        for turn in range(len(band)):
+            low, high = band[turn % 2 : -1 : 2], band[turn % 2 + 1 :: 2]
+            low[:], high[:] = np.minimum(low, high), np.maximum(low, high)
 
 
 def _blobs(picture: NDArray[np.uint8], scene: NDArray[np.uint8]) -> list[_Blob]:

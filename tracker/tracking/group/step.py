@@ -2,6 +2,7 @@
 
 Each member runs the filter that it would run alone. Those that it touches are its rivals, with
 their own motion and descriptors. Between weighing and concluding, no object is left to two.
+A speck that touches nobody has its calm frame, unless another is about to take its place.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -10,13 +11,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tracker.boxes import containment, overlap
+from tracker.boxes import containment, overlap, overlaps
 from tracker.estimate import State
 from tracker.tracking.base import Image
 from tracker.tracking.group import encounters
 from tracker.tracking.group.exclusion import SAME_OBJECT, Pair, exclude
 from tracker.tracking.group.member import Member
 from tracker.tracking.group.neighbours import are_near, touching
+from tracker.tracking.sparse.hypotheses.clock import Clock
 from tracker.tracking.sparse.hypotheses.likelihood import Posterior
 from tracker.tracking.sparse.hypotheses.motion import COLUMNS, VX, VY
 from tracker.tracking.sparse.hypotheses.prediction import Prediction
@@ -44,7 +46,6 @@ def step(
     frames, time_s = _admitted(members, frame, time_s)
     _introduce(members)
     by_key = {member.key: member for member in members}
-    contacts: list[Pair] = []
     neighbours: dict[Member, list[Member]] = {member: [] for member in members}
     for first, second in _about_to_touch(members):
         encounters.meet(first, second)
@@ -60,7 +61,15 @@ def step(
         posterior = member.model.weigh(frames[member], prediction)
         return prediction, encounters.emerging(member, by_key, posterior)
 
-    weighed = dict(zip(members, spread(weigh, members), strict=True))
+    alone = (member for member in members if not neighbours[member])
+    specks = {
+        member: found for member in alone if (found := member.model.find_speck(frames[member]))
+    }
+    others = [member for member in members if member not in specks]
+    weighed = dict(zip(others, spread(weigh, others), strict=True))
+    contacts = _contested({member: each[1] for member, each in weighed.items()}, list(specks))
+    others = list(dict.fromkeys(claimed for _, claimed in contacts))
+    weighed |= zip(others, spread(weigh, others), strict=True)
     changed, competing = exclude({member: posterior for member, (_, posterior) in weighed.items()})
 
     def conclude(member: Member) -> None:
@@ -69,13 +78,14 @@ def step(
         member.latest = member.model.conclude(
             frames[member], prediction, changed.get(member, posterior)
         )
-        member.age, member.was_troubled = (
-            member.age + 1,
-            member.was_troubled or not member.is_tracking,
-        )
+        member.was_troubled |= not member.is_tracking
 
-    list(spread(conclude, members))
+    list(spread(conclude, list(weighed)))
     for member in members:
+        if member not in weighed:
+            member.latest = member.model.move_with(specks[member], time_s)
+            encounters.advance(member, Clock(time_s))
+        member.age += 1
         linked = (by_key.get(key) for key in (*member.encounters, *sorted(member.companions)))
         contacts += [(member, other) for other in linked if other and member.key < other.key]
     return Interactions(_review(members, number), list(dict.fromkeys(contacts + competing)))
@@ -122,6 +132,17 @@ def _about_to_touch(members: list[Member]) -> list[Pair]:
     return [
         (present[a], present[b]) for a, b in pairs if present[b].key not in present[a].companions
     ]
+
+
+def _contested(posteriors: dict[Member, Posterior], specks: list[Member]) -> list[Pair]:
+    """Each target that is about to take a calm speck's place, and that speck, which must answer."""
+    claimants = [member for member, each in posteriors.items() if each.confidence > 0.5]
+    if not (claimants and specks):
+        return []
+    claims = np.array([posteriors[member].best.candidate.box for member in claimants])
+    shared = overlaps(claims[:, None], np.array([member.latest.box for member in specks]))
+    pairs = ((claimants[a], specks[b]) for a, b in np.argwhere(shared).tolist())
+    return [(a, b) for a, b in pairs if not a.is_tracking or are_near(a.latest.box, b.latest.box)]
 
 
 def _review(members: list[Member], number: int) -> list[Suspect]:

@@ -176,6 +176,10 @@ class Parameters:
     most_carried: int = 3  # calm frames in a row
     calm_peak: float = 1.1  # of the last weighed peak, which the window's taper had dimmed
     calm_context: float = 0.85  # as `context`
+    speck_size: float = 14  # pixels: the longest side of a speck's box
+    speck_fit: float = 0.75  # its correlation with a Gaussian spot
+    speck_change: float = 2.0  # the factor by which its contrast may change on calm frames
+    speck_carried: int = 30  # as `most_carried`
     ask_above: float = 0.004  # the share of the posterior that a candidate might have
     ask_fit: float = 0.5
     ask_cover: float = 0.1  # of the box, in a rival's

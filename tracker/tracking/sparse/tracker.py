@@ -16,6 +16,7 @@ from tracker.estimate import Box, Estimate, State
 from tracker.tracking.base import Floats, Image, Inspection, Reals, Tracker
 from tracker.tracking.particles import ANGLE, X, Y, pose_of
 from tracker.tracking.settings import SparseSettings
+from tracker.tracking.sparse import speck
 from tracker.tracking.sparse.appearance.coder import Coder
 from tracker.tracking.sparse.appearance.grid import contrast_of
 from tracker.tracking.sparse.boxes.angle import Angle
@@ -24,7 +25,7 @@ from tracker.tracking.sparse.boxes.refining import PATTERNS
 from tracker.tracking.sparse.hypotheses import motion, particles, rivals
 from tracker.tracking.sparse.hypotheses.clock import Clock
 from tracker.tracking.sparse.hypotheses.likelihood import Likelihood, Posterior
-from tracker.tracking.sparse.hypotheses.motion import GROWTH, SPIN, WEIGHT, States
+from tracker.tracking.sparse.hypotheses.motion import GROWTH, SPIN, VX, VY, WEIGHT, States
 from tracker.tracking.sparse.hypotheses.prediction import Prediction
 from tracker.tracking.sparse.inspection import inspection_of
 from tracker.tracking.sparse.models import Models, Outcome
@@ -38,6 +39,7 @@ class SparseTracker(Tracker[SparseSettings]):
     kernels = "sparse"
     reads_any_strides = True
     coder, likelihood = Coder, Likelihood  # the ablation and the fitting put others in their place
+    _speck: speck.Speck | None = None
 
     def __init__(
         self, settings: SparseSettings, seed: int = 0, parameters: Parameters | None = None
@@ -58,6 +60,7 @@ class SparseTracker(Tracker[SparseSettings]):
             self.models.proposer.locator.view(frame, pose), pose
         )
         self.models.meet(frame, self.modes.strongest.state)
+        self._note_speck(frame, Estimate(box, self._known_angle()))
 
     def _correct(self, frame: Image, box: Box, time_s: float | None) -> Estimate:
         """If the old box was on the same object, its particles keep their velocities."""
@@ -77,7 +80,7 @@ class SparseTracker(Tracker[SparseSettings]):
         self._clock = self._clock if time_s is None else self._clock._replace(time_s=time_s)
         self._is_blank = contrast_of(frame, pose) < p.least_contrast
         self.models.meet(frame, self.modes.strongest.state)
-        return Estimate(box, self._known_angle())
+        return self._note_speck(frame, Estimate(box, self._known_angle()))
 
     def recognition(self, boxes: list[Box], descriptors: list[Floats], wait: int) -> Reals:
         """The log-odds that each of a detector's boxes, `wait` frames from now, is the target."""
@@ -93,8 +96,33 @@ class SparseTracker(Tracker[SparseSettings]):
         return math.degrees(placer.last.pose[ANGLE]) if is_known else math.nan
 
     def _follow(self, frame: Image, time_s: float | None) -> Estimate:
+        if found := self.find_speck(frame):
+            return self.move_with(found, time_s)
         prediction = self.predict(frame, time_s)
         return self.conclude(frame, prediction, self.weigh(frame, prediction))
+
+    def find_speck(self, frame: Image) -> speck.Speck | None:
+        """The target, if it is a speck and this frame is calm."""
+        return self._speck and speck.carried(frame, self._speck, self.parameters)
+
+    def move_with(self, found: speck.Speck, time_s: float | None) -> Estimate:
+        """In place of the five stages, for what `find_speck` gave."""
+        assert self._speck
+        shift, placer = found.place - self._speck.place, self.models.placer
+        self._speck, self._clock = found, self._clock.at(time_s)
+        change = np.array([shift.real, shift.imag, 0, 0, 0])
+        placer.last = placer.last._replace(pose=placer.last.pose + change)
+        self._particles[:, X : Y + 1] += change[:2]
+        self._particles[:, VX : VY + 1] = change[:2] / self._clock.step
+        self.modes = particles.modes_of(self._particles)
+        self._schedule.interrupt()
+        return Estimate(placer.last.box, self._known_angle(), self._confidence)
+
+    def _note_speck(self, frame: Image, estimate: Estimate) -> Estimate:
+        p, self._confidence = self.parameters, estimate.confidence
+        is_sure = estimate.confidence > p.sure_above and not self._is_blank
+        self._speck = speck.speck_in(frame, estimate.box, p) if is_sure else None
+        return estimate
 
     def predict(
         self, frame: Image, time_s: float | None, neighbours: States = rivals.NOBODY
@@ -135,7 +163,9 @@ class SparseTracker(Tracker[SparseSettings]):
         )
         proposals = models.proposer.at_modes(frame, expected)
         posterior = models.likelihood.weigh(frame, prediction, proposals)
-        while request := schedule.next(prediction, posterior):
+        # The network can tell nothing of a speck, so it and the scans wait until that is in doubt.
+        is_plain = self._speck and posterior.confidence > self.parameters.search_below
+        while not is_plain and (request := schedule.next(prediction, posterior)):
             proposals = models.proposer.propose(frame, expected, proposals, *request)
             posterior = models.likelihood.weigh(frame, prediction, proposals, posterior)
         return posterior._replace(confidence=0.0) if self._is_blank else posterior
@@ -146,7 +176,8 @@ class SparseTracker(Tracker[SparseSettings]):
         placed, p = outcome.placement, self.parameters
         is_lost = self._waited > p.lost_after or self.modes.gone.weight > 0.5
         state = State.TRACKING if outcome.is_tracking else State.LOST if is_lost else State.OCCLUDED
-        return Estimate(placed.box, self._known_angle(), posterior.confidence, state)
+        estimate = Estimate(placed.box, self._known_angle(), posterior.confidence, state)
+        return self._note_speck(frame, estimate)
 
     def _estimate(self, frame: Image, prediction: Prediction, posterior: Posterior) -> Outcome:
         """In doubt, the best guess is anything that is plainly there, or else the prediction."""
