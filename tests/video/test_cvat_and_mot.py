@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from tests.video.clips import write_stills
-from tests.video.cvat_files import box, image, shape, track, write_xml
+from tests.video.cvat_files import box, corners, element, image, shape, track, write_xml
 from tracker import InputError
 from tracker.video import open_source
 from tracker.video.annotations import read_annotations
@@ -111,3 +111,13 @@ def test_detections_are_not_taken_for_a_target(tmp_path):
     (tmp_path / "det.txt").write_text("1,-1,5,5,8,7,0.9,-1,-1,-1\n1,-1,50,5,8,7,0.8,-1,-1,-1\n")
     with pytest.raises(InputError, match="id -1"):
         read_annotations(tmp_path / "det.txt")
+
+
+def test_attributes_are_not_dropped_without_a_word(tmp_path):
+    hat = element("attribute", "red", name="hat")
+    worn = element("box", hat, frame=0, keyframe=1, outside=0, **corners(2))
+    found = [
+        read_annotations(write_xml(tmp_path / "a.xml", track("person", each))).remarks
+        for each in (box(0, 2), worn)
+    ]
+    assert found == [[], ["The attributes in a.xml are left out."]]

@@ -77,6 +77,8 @@ def _read(root: Element, found: Annotations, source: Source | None) -> None:
         found.remarks.append(
             f"The {' and '.join(others)} shapes in {found.path.name} are left out."
         )
+    if any(parent.find(".//attribute") is not None for parent in parents):
+        found.remarks.append(f"The attributes in {found.path.name} are left out.")
 
 
 def _tracks_and_shapes(root: Element, last: int, step: int) -> tuple[list[Element], Shapes]:
