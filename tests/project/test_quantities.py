@@ -315,6 +315,13 @@ def test_a_trip_to_a_planes_horizon_is_not_measured():
     assert notices(found)[0].endswith("'a' on frames 13 to 47.")
 
 
+def test_a_plot_of_rotation_says_why_it_has_a_gap():
+    track = track_of(line((0, 0), (10, 0)), hidden=range(50, 60))
+    track.held["angle"][30:] = np.nan
+    assert notices(measured(a=track, plots=(Plot("rotation"),)))[0].endswith("'a' on 20 frames.")
+    assert not notices(measured(a=track, plots=(Plot("x"),)))
+
+
 def test_an_unknown_angle_leaves_the_rest_measured():
     track = track_of(line((0, 0), (10, 0)))
     track.rows["angle"] = np.where(np.arange(60) % 30 < 20, 12.0 * np.arange(60), np.nan)

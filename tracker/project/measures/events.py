@@ -75,12 +75,12 @@ def _breaks(measurement: Measurement, table: Table, name: str) -> Iterator[tuple
             kind = "start" if speeds[0] + pull[0] < rest else "stop"
         frame = float(np.interp(moment, samples.times[around], samples.frames[around]))
         row = _event(table, kind, frame, moment - body.method.zero_s)
-        for side, speed in zip(("before", "after"), speeds.tolist(), strict=True):
-            row |= table.cell(f"speed_{side}", f"Speed {side}", f"{unit}/s", speed)
         # Along the impulse, off something that stands still. It is a rebound only if it turns back.
         towards, away = -before @ change, after @ change
         ratio = float(away / towards) if kind == "impact" and min(towards, away) > 0 else np.nan
         row |= table.cell("restitution", "Restitution", "", ratio)
+        for side, speed in zip(("before", "after"), speeds.tolist(), strict=True):
+            row |= table.cell(f"speed_{side}", f"Speed {side}", f"{unit}/s", speed)
         at = body.position[samples.frames[step]] - (after + smooth.slopes[step]) / 2 * since[step]
         for axis, value in zip("xy", at.tolist(), strict=True):
             row |= table.cell(axis, axis, unit, value)

@@ -13,7 +13,8 @@ _MOST_NAMED = 5
 
 
 def notices(measurement: Measurement) -> list[str]:
-    return [*_repeats(measurement), *_off_plane(measurement), *_lost_turns(measurement)]
+    kinds = _repeats, _off_plane, _lost_turns, _unknown_angles
+    return [notice for kind in kinds for notice in kind(measurement)]
 
 
 def report(measurement: Measurement, with_diffusion: bool = False) -> Iterator[str]:
@@ -65,6 +66,18 @@ def _lost_turns(measurement: Measurement) -> Iterator[str]:
             yield (
                 "The rates on the two sides of a gap disagree on how many whole turns it hides: "
                 f"{_listed(places)}."
+            )
+
+
+def _unknown_angles(measurement: Measurement) -> Iterator[str]:
+    """These gaps are not among the doubtful frames, so nothing else would explain them."""
+    if {"rotation", "spin"}.intersection(measurement.choices.asked_for):
+        bodies = {name: measurement.body(name) for name in measurement.tracks}
+        counts = {n: np.count_nonzero(b.seen & np.isnan(b.rotation)) for n, b in bodies.items()}
+        if places := [f"{name!r} on {count:,} frames" for name, count in counts.items() if count]:
+            yield (
+                "Rotation is left empty where the tracker cannot tell the angle; heading gives "
+                f"the direction of travel there: {_listed(places)}."
             )
 
 
