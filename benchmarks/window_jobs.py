@@ -203,6 +203,7 @@ def main() -> None:
         application = QApplication([])
         for name in options.jobs or jobs:
             person = Person()
+            person.window.setGeometry(person.window.screen().availableGeometry())
             person.open(options.lab.resolve() / f"{name}.mp4")
             try:
                 jobs[name](person, options.out.resolve())

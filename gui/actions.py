@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from importlib.metadata import version
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, QTimer
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QApplication, QMainWindow, QMenu, QMessageBox
 
@@ -27,6 +27,7 @@ Test = Callable[[], object]
 
 SPEEDS = {"¼×": 0.25, "½×": 0.5, "1×": 1.0, "2×": 2.0, "Fastest": FASTEST}
 SPEED_NAMES = ("Quarter", "Half", "The Video's Own", "Double", "As Fast as Possible")
+LAYOUT_MS = 20
 GUIDE = """<table cellspacing="6">
 <tr><td><b>Start</b></td><td>Drag a box around the target, and press Space.</td></tr>
 <tr><td><b>Compare</b></td><td>Press F6 and tick more trackers. The first is the main one.</td></tr>
@@ -83,7 +84,11 @@ class Actions(QObject):
         place = bisect.bisect_left(TEXT_SIZES, now) + steps
         percent = TEXT_SIZES[min(max(place, 0), len(TEXT_SIZES) - 1)]
         self._preferences.set("text_size", percent)
+        # The layouts settle in several rounds, and each would repaint everything.
+        window = self.main_window
+        window.setUpdatesEnabled(False)
         apply_text_size(percent)
+        QTimer.singleShot(LAYOUT_MS, window, lambda: window.setUpdatesEnabled(True))
 
     def restyle(self) -> None:
         self._playing = None

@@ -10,6 +10,7 @@ from typing import Any
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from tracker.errors import InputError
+from tracker.foreground import REPORT_EVERY_S, report_responsive
 from tracker.project.project import Project
 from tracker.session.mark_editor import MarkEditor
 from tracker.session.measure_editor import MeasureEditor
@@ -48,6 +49,8 @@ class CurrentSession(QObject):
         self._closing: list[tuple[Session, Measurer]] = []
         self._timer = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self.refresh)
+        self._reporter = QTimer(self, interval=round(1000 * REPORT_EVERY_S))
+        self._reporter.timeout.connect(report_responsive)
         self._poked.connect(self._schedule, Qt.ConnectionType.QueuedConnection)
 
     def open(self, project: Project) -> None:
@@ -57,6 +60,7 @@ class CurrentSession(QObject):
         self.measure_editor = MeasureEditor(self.session)
         self.measurer = Measurer(project, self.session.say, self._poke)
         self.is_open, self._seen = True, (None, None)
+        self._reporter.start()
         self.session.start(FIRST_PAINT_S)
         logging.getLogger("tracker").setLevel(logging.INFO)
         logging.getLogger("tracker.kernels.jit").addFilter(self._note_compiling)
@@ -116,6 +120,7 @@ class CurrentSession(QObject):
     def _stop(self) -> None:
         if self.is_open:
             self.is_open = False
+            self._reporter.stop()
             self.session.close()
             self.measurer.stop()
             self._closing = [] if self.join(0) else self._closing

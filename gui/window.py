@@ -62,6 +62,9 @@ class Window(QMainWindow):
             self.resize((self.screen().availableSize() - FRAME).boundedTo(FIRST_SIZE))
         current.message.connect(self.toast.say)
         current.done.connect(lambda text: self.statusBar().showMessage(text, DONE_MS))
+        self.statusBar().messageChanged.connect(
+            lambda: self._refresh() if current.is_open else None
+        )
         current.opened.connect(self._on_opened)
         current.closed.connect(self._on_closed)
         current.changed.connect(self._refresh)
@@ -127,6 +130,7 @@ class Window(QMainWindow):
         session = self.current.session
         self.setWindowTitle(f"{session.project.name.replace('[*]', '[*][*]')}[*] – sparsetrack")
         self.setWindowModified(session.project.unsaved)
-        self.advice.setText(advice(session))
+        # Qt hides the advice behind a message, but shows it again when the bar is laid out.
+        self.advice.setText("" if self.statusBar().currentMessage() else advice(session))
         self._key.setText(KEY + DOUBTS_KEY * self.transport.timeline.shows_doubts)
         self._key.setVisible(self._key.sizeHint().width() < self.width() / 3)  # advice comes first

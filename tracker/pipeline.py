@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Self
 
 from tracker.errors import InputError
 from tracker.estimate import Box, Estimate, State
+from tracker.foreground import yield_to_window
 from tracker.tracking.base import Tracker
 from tracker.video.source import Frame
 
@@ -117,6 +118,7 @@ class Engine:
             self._pool.shutdown(cancel_futures=True)
 
     def _advance(self, frame: Frame, instance: TrackerInstance, joins: bool) -> None:
+        yield_to_window()
         began, model = self._clock(), instance.model
         try:
             if instance.latest is None:

@@ -43,6 +43,8 @@ _SELECT_ROW = (
 )
 
 Cell = tuple[str, str | int]  # what is shown, and what it is sorted by
+Row = tuple[str, list[Cell]]  # a target's colour and cells
+_NO_ROW: Row = "", [("", 1)] * len(COLUMNS)  # unlike any real one
 
 
 class Targets(QWidget):
@@ -56,7 +58,7 @@ class Targets(QWidget):
     def __init__(self, current: CurrentSession) -> None:
         super().__init__()
         self._current = current
-        self._rows: list[tuple[str, list[Cell]]] = []  # each target's colour and cells
+        self._rows: list[Row] = []
         self._overview: Overview | None = None
         self._updating = False
         self._model = QStandardItemModel(0, len(COLUMNS), self)
@@ -225,7 +227,7 @@ class Targets(QWidget):
         doubtful = sum(map(bool, self._overview.doubts.values()))
         self.count.setText(f"{of}{len(rows):,} targets, {doubtful:,} doubtful")
 
-    def _put(self, rows: list[tuple[str, list[Cell]]]) -> None:
+    def _put(self, rows: list[Row]) -> None:
         """Only what has changed, so that the selection and an open editor are left alone."""
         model, names = self._model, {cells[NAME] for _, cells in rows}
         if len(rows) < len(self._rows):
@@ -234,11 +236,15 @@ class Targets(QWidget):
                     model.removeRow(place)
                     del self._rows[place]
         before, self._rows = self._rows, rows
-        for place, (colour, cells) in enumerate(rows):
+        for place in range(len(rows)):
             if place >= len(before):
-                model.appendRow(_filled([_item(n) for n in range(len(COLUMNS))], colour, cells))
-            elif (colour, cells) != before[place]:
-                _filled([model.item(place, n) for n in range(len(COLUMNS))], colour, cells)
+                items = [_item(n) for n in range(len(COLUMNS))]
+                _fill(items, rows[place], _NO_ROW)
+                model.appendRow(items)
+            elif rows[place] != before[place]:
+                _fill(
+                    [model.item(place, n) for n in range(len(COLUMNS))], rows[place], before[place]
+                )
 
 
 def _cells(target: Target, overview: Overview) -> list[Cell]:
@@ -260,10 +266,13 @@ def _item(column: int) -> QStandardItem:
     return item
 
 
-def _filled(items: list[QStandardItem], colour: str, cells: list[Cell]) -> list[QStandardItem]:
-    for item, (text, key) in zip(items, cells, strict=True):
-        item.setText(text)
-        item.setData(key, SORT_KEY)
-    items[NAME].setIcon(swatch(colour))
+def _fill(items: list[QStandardItem], row: Row, before: Row) -> None:
+    """Each change makes the list sort and filter again, so equal cells are passed over."""
+    colour, cells = row
+    for item, cell, old in zip(items, cells, before[1], strict=True):
+        if cell != old:
+            item.setText(cell[0])
+            item.setData(cell[1], SORT_KEY)
+    if colour != before[0]:
+        items[NAME].setIcon(swatch(colour))
     items[NAME].setData("\n".join(text for text, _ in cells[:DOUBTFUL]), FILTERED_TEXT)
-    return items

@@ -30,13 +30,15 @@ class Backdrop:
         ratio = painter.device().devicePixelRatioF()
         if frame is not self._frame or (viewport, ratio, blurs) != self._key:
             self._frame, self._key = frame, (viewport, ratio, blurs)
-            self._scale(blurred(frame.image, blurs) if blurs else frame.image, viewport, ratio)
+            self._scale(frame.image, viewport, ratio, blurs)
         pixels, (height, width) = self._pixels, self._pixels.shape[:2]
         image = QImage(pixels.data, width, height, pixels.strides[0], QImage.Format.Format_RGB32)
         image.setDevicePixelRatio(ratio)
         painter.drawImage(self._corner, image)
 
-    def _scale(self, picture: np.ndarray, viewport: Viewport, ratio: float) -> None:
+    def _scale(
+        self, picture: np.ndarray, viewport: Viewport, ratio: float, blurs: Sequence[Blur]
+    ) -> None:
         """Only the part in view, and with OpenCV, which is much quicker at it than Qt."""
         low = viewport.to_picture(QPointF())
         high = viewport.to_picture(QPointF(viewport.screen.width(), viewport.screen.height()))
@@ -47,6 +49,10 @@ class Backdrop:
         # Halving averages four pixels, and is many times quicker than averaging at any other scale.
         while part.shape[1] >= 2 * size[0] and part.shape[0] >= 2 * size[1]:
             part = cv2.resize(part, (part.shape[1] // 2, part.shape[0] // 2))
+        if blurs:  # after halving, which leaves a quarter of the work
+            zoom = part.shape[1] * viewport.scale / area.width()
+            boxes = (np.subtract([each.box for each in blurs], (left, top, 0, 0)) * zoom).tolist()
+            part = blurred(part, map(Blur, boxes, (each.cell * zoom for each in blurs)))
         blocky = viewport.scale * ratio >= BLOCKY_SCALE
         method = cv2.INTER_NEAREST_EXACT if blocky else cv2.INTER_LINEAR
         scaled = cv2.resize(part, size, interpolation=method)

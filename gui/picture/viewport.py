@@ -36,7 +36,8 @@ class Viewport:
         return (point - self.corner) / self.scale
 
     def rectangle(self, box: Box) -> QRectF:
-        return QRectF(*(value * self.scale for value in box)).translated(self.corner)
+        (x, y, w, h), scale = box, self.scale
+        return QRectF(x * scale, y * scale, w * scale, h * scale).translated(self.corner)
 
     def zoomed(self, factor: float, about: QPointF) -> Self:
         """The pixel under the screen point `about` stays there."""

@@ -3,11 +3,12 @@
 import html
 import math
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QSize, Qt
-from PySide6.QtGui import QColor, QMouseEvent, QPalette, QWheelEvent
+from PySide6.QtGui import QBrush, QColor, QMouseEvent, QPalette, QWheelEvent
 from PySide6.QtWidgets import QGraphicsItem
 
 from gui.current import CurrentSession
@@ -223,19 +224,20 @@ class Canvas(pg.PlotWidget):
         ]
         count = sum(len(x) for _, x, _ in marked)
         self.points.clear()
-        if count <= min(MOST_MARKED, self.width() // 2 * len(marked)):
-            for line, x, y in marked:
-                known = np.isfinite(y)
-                self.points.addPoints(
-                    x[known], y[known], brush=line.colour, size=5 if count < 150 else 3.5
-                )
+        if 0 < count <= min(MOST_MARKED, self.width() // 2 * len(marked)):
+            x, y = np.hstack([(x, y) for _, x, y in marked])
+            brushes = np.array([_brush(line.colour) for line, own, _ in marked for _ in own])
+            known = np.isfinite(y)
+            size = 5 if count < 150 else 3.5
+            self.points.setData(x[known], y[known], brush=brushes[known], size=size)
 
     def _draw_dots(self, chart: Chart, frame: int) -> None:
         spots = []
         for line in chart.lines:
             at = None if line.frames is None else line.frames.searchsorted(frame)
             if line.frames is not None and frame in line.frames[at:][:1]:
-                spots.append({"pos": (chart.x_of(line)[at], line.y[at]), "brush": line.colour})
+                brush = _brush(line.colour)
+                spots.append({"pos": (chart.x_of(line)[at], line.y[at]), "brush": brush})
         self._dots.setData(spots, pen=self._ink)
 
     def _values_at(self, point: QPointF) -> tuple[float, float]:
@@ -286,6 +288,12 @@ class Canvas(pg.PlotWidget):
             width = self.reading.width()
             right = point.x() + 16 + width < self.width()
             self.reading.move(max(round(point.x()) + (16 if right else -16 - width), 0), 6)
+
+
+@cache
+def _brush(colour: str) -> QBrush:
+    """pyqtgraph draws a symbol once for each brush that it has not met."""
+    return QBrush(QColor(colour))
 
 
 def _frame_of(line: Line, at: int) -> int:

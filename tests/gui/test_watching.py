@@ -227,3 +227,10 @@ def test_the_demo_plays_with_the_real_trackers(arrive):
     person.wait(lambda: person.views.inspector.inspection)
     assert len(person.views.inspector.inspection.templates) == 10
     assert person.window.close()  # only watching leaves nothing to ask about
+
+
+def test_a_message_in_the_status_bar_is_not_written_over_the_advice(person):
+    person.window.current.done.emit("Saved.")
+    assert not person.window.advice.text()
+    person.window.statusBar().clearMessage()
+    assert person.window.advice.text()

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from tracker.boxes import centres, overlaps
 from tracker.estimate import Box, Estimate, State, Swap
+from tracker.foreground import yield_to_window
 from tracker.pipeline import UnreadableFrame
 from tracker.project.document import Document, Target
 from tracker.project.document.clip import Clip
@@ -178,6 +179,7 @@ class Project:
 
     def track(self, target: str, tracker: str) -> Track:
         """A copy of the results, joined across corrections."""
+        yield_to_window()
         return self._joined(target, tracker, 0, NO_END, whole=True)
 
     def swaps(self) -> list[Swap]:

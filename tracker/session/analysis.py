@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from tracker.boxes import centre_errors, overlaps
 from tracker.charts.curves import Chart, Line
 from tracker.charts.palette import colour_of
+from tracker.foreground import yield_to_window
 from tracker.project.document import Target
 from tracker.project.document.stride import Stride
 from tracker.project.project import Project
@@ -102,6 +103,7 @@ class Refresher(Worker, Generic[Result]):
         """What the result depends on, and the way to work it out."""
 
     def _work(self) -> float | None:
+        yield_to_window()
         began = time.perf_counter()
         if began < self._rested:
             return self._rested - began

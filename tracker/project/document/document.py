@@ -193,7 +193,11 @@ class Document:
         return self.settings.get(tracker) or make_settings(tracker)
 
     def target(self, name: str | None) -> Target | None:
-        return next((target for target in self.targets if target.name == name), None)
+        return self._by_name.get(name)
+
+    @cached_property
+    def _by_name(self) -> dict[str | None, Target]:
+        return {target.name: target for target in self.targets}
 
     def unused_names(self) -> Iterator[str]:
         taken = {target.name for target in self.targets}

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from pydantic import Field, PlainSerializer, PlainValidator, PositiveFloat, TypeAdapter
 
 from tracker.errors import InputError
+from tracker.foreground import yield_to_window
 from tracker.limits import MAX_PROJECT_FRAMES
 from tracker.track import ROW, STATES, UNTRACKED
 from tracker.tracking.registry import make_settings
@@ -25,8 +26,11 @@ SettingValues = dict[str, int | float]
 
 def pack(data: bytes) -> list[str]:
     """Base64 is exact and quick; in blocks, so that other threads get their turn meanwhile."""
-    starts = range(0, len(data), BLOCK_BYTES)
-    return [b64encode(data[start : start + BLOCK_BYTES]).decode() for start in starts]
+    blocks = []
+    for start in range(0, len(data), BLOCK_BYTES):
+        yield_to_window()
+        blocks.append(b64encode(data[start : start + BLOCK_BYTES]).decode())
+    return blocks
 
 
 def unpack(value: object, dtype: np.dtype) -> NDArray[Any]:

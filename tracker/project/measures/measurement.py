@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tracker.errors import InputError
+from tracker.foreground import yield_to_window
 from tracker.homography import transformed
 from tracker.project.calibration import Plane
 from tracker.project.clock import Array, Clock, Flags
@@ -86,6 +87,7 @@ class Measurement(Catalogue):
         return self._fits[fitting]
 
     def body(self, name: str) -> Body:
+        yield_to_window()
         if name not in self._bodies:
             body, ridden = self._unridden(name), self.choices.origin
             if isinstance(ridden, str):

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from tracker.boxes import containment, overlap, overlaps
 from tracker.estimate import State
+from tracker.foreground import yield_to_window
 from tracker.tracking.base import Image
 from tracker.tracking.group import encounters
 from tracker.tracking.group.exclusion import SAME_OBJECT, Pair, exclude
@@ -54,6 +55,7 @@ def step(
             member.model.models.gallery.add_rival(other.model.models.gallery.latest)
 
     def weigh(member: Member) -> tuple[Prediction, Posterior]:
+        yield_to_window()
         states = np.reshape(
             [m.model.modes.strongest.state for m in neighbours[member]], (-1, COLUMNS)
         )
@@ -73,6 +75,7 @@ def step(
     changed, competing = exclude({member: posterior for member, (_, posterior) in weighed.items()})
 
     def conclude(member: Member) -> None:
+        yield_to_window()
         prediction, posterior = weighed[member]
         encounters.advance(member, prediction.clock)
         member.latest = member.model.conclude(
