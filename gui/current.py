@@ -60,6 +60,7 @@ class CurrentSession(QObject):
         self.measure_editor = MeasureEditor(self.session)
         self.measurer = Measurer(project, self.session.say, self._poke)
         self.is_open, self._seen = True, (None, None)
+        report_responsive()
         self._reporter.start()
         self.session.start(FIRST_PAINT_S)
         logging.getLogger("tracker").setLevel(logging.INFO)

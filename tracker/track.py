@@ -12,6 +12,8 @@ UNTRACKED = -1
 ROW = np.dtype(
     [("time_s", "f8"), ("box", "f8", 4), ("angle", "f8"), ("confidence", "f8"), ("state", "i1")]
 )
+# numpy copies rows field by field and holds the GIL, unless they are viewed as this.
+WHOLE_ROW = np.dtype((np.void, ROW.itemsize))
 _BLANK = np.array((np.nan, [np.nan] * 4, np.nan, np.nan, UNTRACKED), dtype=ROW)
 
 
@@ -81,4 +83,4 @@ class Track:
 
 
 def blank_rows(count: int) -> NDArray[np.void]:
-    return np.frombuffer(bytearray(_BLANK.tobytes()) * count, ROW)  # np.full goes field by field
+    return np.full(count, _BLANK.view(WHOLE_ROW)).view(ROW)

@@ -43,7 +43,8 @@ class MeasuredPlots(Deck):
 
     def _arrange(self) -> int:
         self._graphs = graphs = self._current.measured.graphs
-        if len(self.cards) < len(graphs):  # one in each turn, as they are slow to make
+        # One in each turn, and with nothing drawn in that turn, as they are slow to make.
+        if is_growing := len(self.cards) < len(graphs):
             card = Card(self._current, self._zoom)
             card.replaced.connect(partial(self._replace, len(self.cards)))
             card.export_asked.connect(self.export_asked)
@@ -55,7 +56,7 @@ class MeasuredPlots(Deck):
         for number, card in enumerate(self.cards):
             card.setVisible(number < len(graphs))
             card.remove.setVisible(len(graphs) > 1)
-        return min(len(graphs), len(self.cards))
+        return 0 if is_growing else len(graphs)
 
     def _draw(self, number: int) -> None:
         self.cards[number].draw(self._graphs[number])

@@ -24,7 +24,7 @@ from tracker.project.runs.segments import Segment, jumps, turns, with_returning
 from tracker.project.runs.steadying import CameraKey, CameraRun
 from tracker.project.runs.store import ResultStore
 from tracker.project.schema import Origin
-from tracker.track import STATES, UNTRACKED, Track, blank_rows
+from tracker.track import STATES, UNTRACKED, WHOLE_ROW, Track, blank_rows
 from tracker.video.folders import frames_folder, image_names
 from tracker.video.source import Frame, Source
 
@@ -264,7 +264,7 @@ class Project:
             pieces, turns(segments) if whole else repeat(0), strict=False
         ):
             placed = track.between(first, first + len(rows))
-            placed[:] = rows
+            placed.view(WHOLE_ROW)[:] = rows.view(WHOLE_ROW)
             placed["angle"] += turned
         if whole and (fps := self.fps):
             track.held["time_s"][track.frames - start] = self.clip.times_at(track.frames, fps)

@@ -13,6 +13,7 @@ from typing import Self
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from tracker.foreground import yield_to_window
 from tracker.project.clock import Array, Clock, Flags, Frames, no_frames
 
 _NEARBY = 3  # steps on each side; a picture that is shown up to three times is found
@@ -65,6 +66,7 @@ class Repeats:
 
 def _votes(path: Array) -> Array:
     """By frame: whether the target stops dead, moves on, stops and catches up, or is unclear."""
+    yield_to_window()
     steps = np.diff(path[:, 0] + 1j * path[:, 1], prepend=np.nan)
     sizes, votes = np.abs(steps), np.zeros((4, len(path)))
     nearby = sliding_window_view(sizes, len(sizes) - 2 * _NEARBY)  # a column for each frame

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from tracker.boxes import centre_errors, overlaps
 from tracker.charts.curves import Chart, Line
 from tracker.charts.palette import colour_of
-from tracker.foreground import yield_to_window
+from tracker.foreground import LATE_S, yield_to_window
 from tracker.project.document import Target
 from tracker.project.document.stride import Stride
 from tracker.project.project import Project
@@ -91,8 +91,8 @@ class Refresher(Worker, Generic[Result]):
         self._rested = self._cost_s = 0.0
 
     def hurry(self) -> None:
-        """A person's edit should show at once."""
-        self._rested = 0.0
+        """A person's edit should show at once, but the window answers it first."""
+        self._rested = time.perf_counter() + LATE_S
         self.wake()
 
     def _finish(self) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tracker.estimate import State, Swap
+from tracker.foreground import yield_to_window
 from tracker.project.document import Target
 from tracker.project.document.stretches import marked, stretches_of
 from tracker.project.exports.blurring import blur_track
@@ -39,6 +40,7 @@ def doubts_of(target: Target, track: Track) -> list[range]:
 
     More is asked of a blurred target: its stretches are those that the exported video names.
     """
+    yield_to_window()
     if target.blurred:
         return blur_track(target, track).doubtful()
     frames = track.frames

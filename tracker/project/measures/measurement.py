@@ -66,6 +66,7 @@ class Measurement(Catalogue):
         """Of the frames on which any target was tracked."""
         clock = Clock(np.full(self.length, np.nan))
         for track in self.tracks.values():
+            yield_to_window()
             clock = clock.shared_with(Clock.of(track, self.length))
         return self.repeats.corrected(clock.without_jumps())
 
