@@ -74,7 +74,7 @@ def test_in_a_group_only_specks_that_touch_need_the_filter(weighed):
 
 
 def test_a_speck_keeps_its_place_from_a_target_that_has_lost_its_own():
-    places, group = [70 + 60j, 84 + 60j], tracker.create_group()
+    places, group = [50 + 60j, 72 + 60j], tracker.create_group()
     for name, at in zip("ab", places, strict=True):
         group.add(name, slide(places), box_at(at))
     group.update(slide(places, 1))
