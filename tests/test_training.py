@@ -22,9 +22,8 @@ def test_trained_weights_give_the_same_answers_in_numba(tmp_path, monkeypatch):
     rng, checkpoint, weights = np.random.default_rng(0), tmp_path / "a.pt", tmp_path / "out/a.npz"
     packs.packed(photograph(rng) for _ in range(40)).save(tmp_path / "salient.npz")
     weights.parent.mkdir()
-    monkeypatch.setattr(train, "POOL", 2)
+    monkeypatch.setattr(train, "PLANNED", 2)
     monkeypatch.setattr(train, "SCENES", 2)
-    monkeypatch.setattr(train, "AVERAGING", 0.0)
     monkeypatch.setattr(model, "NORM_MOMENTUM", 1.0)
     arguments = ["train", tmp_path, checkpoint, weights, "--seconds", "1"]
     monkeypatch.setattr("sys.argv", list(map(str, arguments)))

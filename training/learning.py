@@ -5,29 +5,40 @@ from collections.abc import Callable
 from typing import Any
 
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
 MATRIX_RATE, OTHER_RATE, DECAY = 0.008, 0.002, 0.03
 WARM_UP = 50  # steps
 REPORT_EVERY = 300  # steps
-_HAS_SHORT_FLOATS = torch.cpu._is_avx512_bf16_supported()
+DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+_HAS_SHORT_FLOATS = DEVICE == "cuda" or torch.cpu._is_avx512_bf16_supported()
 
 Marks = dict[str, Tensor]  # one batch's "loss", and other figures to report
 
 
 def fast_numbers() -> torch.autocast:
     """16-bit floats, on a processor that has instructions for them."""
-    return torch.autocast("cpu", torch.bfloat16, _HAS_SHORT_FLOATS)
+    return torch.autocast(DEVICE, torch.bfloat16, _HAS_SHORT_FLOATS)
+
+
+def as_photographs(pictures: NDArray) -> Tensor:
+    """Pictures of blue, green and red bytes, as models that were trained on ImageNet take them."""
+    colours = torch.tensor(pictures, device=DEVICE).flip(-1).float()
+    mean, spread = colours.new_tensor([[123.7, 116.3, 103.5], [58.4, 57.1, 57.4]])
+    return ((colours - mean) / spread).permute(0, 3, 1, 2)
 
 
 def depthwise(maps: Tensor, taps: Tensor) -> Tensor:
     """A 5×5 convolution of each channel alone."""
+    if DEVICE == "cuda":
+        return functional.conv2d(maps, taps, padding=2, groups=len(taps))
     return _Depthwise.apply(maps, taps)
 
 
 class _Depthwise(torch.autograd.Function):
-    """PyTorch's own gradient takes ten times as long as this."""
+    """On a processor, PyTorch's own gradient takes ten times as long as this."""
 
     @staticmethod
     def forward(context: Any, maps: Tensor, taps: Tensor) -> Tensor:
@@ -91,8 +102,8 @@ def learn(
     seconds: float,
     paces: tuple[float, float],
     after_step: Callable[[int], None] = lambda _: None,
-) -> None:
-    """`paces` are the rates of learning at the start and at the end, as shares of the full rate."""
+) -> int:
+    """Returns the number of steps. `paces` are the first and last rates, as shares of the full."""
     torch.set_flush_denormal(True)
     optimiser, steps, means = Optimiser(network), 0, torch.zeros(())
     mark_batch()["loss"].backward()  # which may compile, so it is not timed
@@ -101,10 +112,13 @@ def learn(
         network.zero_grad()
         marks, steps = mark_batch(), steps + 1
         marks["loss"].backward()
-        if nn.utils.clip_grad_norm_(network.parameters(), 20.0).isfinite():
-            optimiser.step(min(steps / WARM_UP, 1) * (paces[0] + (paces[1] - paces[0]) * done))
+        nn.utils.clip_grad_norm_(network.parameters(), 20.0)
+        for weights in network.parameters():  # a test would make the processor wait for the GPU
+            weights.grad.nan_to_num_(0, 0, 0)
+        optimiser.step(min(steps / WARM_UP, 1) * (paces[0] + (paces[1] - paces[0]) * done))
         after_step(steps)
         means = means + torch.stack([*marks.values()]).detach().nan_to_num() / REPORT_EVERY
         if steps % REPORT_EVERY == 0:
             print(steps, *map("{} {:.3f}".format, marks, means), sep=", ", flush=True)
             means = means * 0
+    return steps

@@ -4,6 +4,7 @@ python -m training.networks.collect STILLS PACKS
 """
 
 import argparse
+import itertools
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from xml.etree import ElementTree
@@ -13,6 +14,8 @@ import numpy as np
 
 from training.networks.packs import Entry, Kind, compressed, packed, stretched_mask
 
+PICTURES_PER_PERSON = 12
+WALKER_SIZE = 48, 120  # the files are all 64×128, which is stouter than people are
 MASK_FOLDERS = {"DUTS-TR-Image": "DUTS-TR-Mask", "ECSSD/images": "ECSSD/ground_truth_mask"}
 
 
@@ -57,6 +60,17 @@ def boxed(annotation: Path) -> list[Entry]:
     ]
 
 
+def walking(files: list[Path]) -> list[Entry]:
+    """One person of Market-1501, as seen by the cameras that saw them most. Masks come later."""
+    person, cameras = int(files[0].name[:4]), [file.name[6] for file in files]
+    chosen = sorted(files, key=lambda file: -cameras.count(file.name[6]))[:PICTURES_PER_PERSON]
+    record = (0, 0, *WALKER_SIZE), Kind.BOXED, "walker", person, False
+    return [
+        Entry(compressed(cv2.resize(cv2.imread(file), WALKER_SIZE), 1, 70)[0], [(record, None)])
+        for file in sorted(chosen)
+    ]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("stills", type=Path)
@@ -68,7 +82,10 @@ def main() -> None:
         for pictures, masks in MASK_FOLDERS.items()
         for picture in sorted((stills / pictures).glob("*.jpg"))
     ]
+    walkers = sorted(stills.glob("Market-1501/gt_bbox/*.jpg"))
+    people = [list(files) for _, files in itertools.groupby(walkers, lambda file: file.name[:4])]
     jobs = {
+        "walkers": (walking, people),
         "voc": (boxed, sorted(stills.glob("VOC2007/Annotations/*.xml"))),
         "salient": (masked, with_masks),
         "thermal": (boxed, sorted(stills.glob("HIT-UAV/Annotations/*.xml"))[::4]),

@@ -7,35 +7,40 @@ import argparse
 import itertools
 from pathlib import Path
 
-import cv2
 import numpy as np
 
+from tracker.boxes import overlap
+from tracker.tracking.particles import pose_of
+from tracker.tracking.settings import SparseSettings
+from tracker.tracking.sparse.outline import Outline, outline_of
+from tracker.tracking.sparse.tracker import SparseTracker
 from training.clips import Clip, tuning_clips
 from training.crowds import Crowd, find_crowds
-from training.networks.packs import Entry, Kind, compressed, packed
+from training.networks.packs import Entry, Kind, compressed, filmed, packed
 
 FRAMES_PER_CLIP, FRAMES_PER_CROWD = 70, 200
 CROWDS = ("MOT16-11",)
-REACH = 2.6  # box sides round the target's centre
 
 
-def filmed(number: int, clip: Clip) -> list[Entry]:
-    truth = clip.sequence.truth
+def annotated(number: int, clip: Clip) -> list[Entry]:
+    pictures, truth, *_ = clip.episode()
     present = np.flatnonzero((truth[:, 2:] >= 4).all(axis=1))
-    chosen, entries = set(present[:: -(-len(present) // FRAMES_PER_CLIP)]), []
-    with clip.sequence.open() as source:
-        for index, frame in enumerate(source.frames(0)):
-            if index not in chosen:
-                continue
-            picture, box = frame.image, truth[index]
-            picture = cv2.cvtColor(picture, cv2.COLOR_GRAY2BGR) if picture.ndim == 2 else picture
-            low = np.maximum(box[:2] + box[2:] * (0.5 - REACH), 0).astype(int)
-            high = (box[:2] + box[2:] * (0.5 + REACH)).astype(int)
-            part = picture[low[1] : high[1], low[0] : high[0]]
-            data, scale = compressed(part, min(48 / box[2:].min(), 1), 75)
-            record = (box - (*low, 0, 0)) * scale, Kind.FILMED, "", 10**6 + number, False
-            entries.append(Entry(data, [(record, None)]))
-    return entries
+    chosen = present[:: -(-len(present) // FRAMES_PER_CLIP)]
+    return [filmed(pictures[index], truth[index], number) for index in chosen]
+
+
+def view_errors(clip: Clip) -> list[Outline]:
+    """How the boxes that the tracker asks its network about differ from the true ones."""
+    pictures, truth, *_ = clip.episode()
+    model, errors = SparseTracker(SparseSettings()), []
+    model.init(pictures[0], truth[0])
+    for picture, true in zip(map(np.atleast_3d, pictures[1:]), truth[1:], strict=True):
+        prediction = model.predict(picture, None)
+        posterior = model.weigh(picture, prediction)
+        model.conclude(picture, prediction, posterior)
+        views = [each.encoding.box for each in posterior.proposals.candidates if each.encoding]
+        errors += [outline_of(box, pose_of(true)) for box in views if overlap(box, true) > 0.1]
+    return errors[:: len(errors) // FRAMES_PER_CLIP + 1]
 
 
 def crowded(number: int, crowd: Crowd) -> list[Entry]:
@@ -46,7 +51,7 @@ def crowded(number: int, crowd: Crowd) -> list[Entry]:
         objects = [
             ((crowd.truth[i, index] * scale, Kind.FILMED, crowd.name, track, False), None)
             for i in np.flatnonzero(crowd.visibility[:, index] > 0.6)
-            for track in [2 * 10**6 + 1000 * number + i]
+            for track in [1000 * number + i]
         ]
         entries.append(Entry(data, objects))
     return entries
@@ -57,8 +62,10 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("packs", type=Path)
     arguments = parser.parse_args()
-    clips = enumerate(tuning_clips(arguments.data))
-    pack = packed(entry for number, clip in clips for entry in filmed(number, clip))
+    clips = tuning_clips(arguments.data)
+    errors = [each for clip in clips for each in view_errors(clip)]
+    np.save(arguments.packs / "view_errors.npy", np.array(errors, np.float32))
+    pack = packed(entry for each in enumerate(clips) for entry in annotated(*each))
     pack.save(arguments.packs / "filmed.npz")
     crowds = enumerate(
         each for each in find_crowds(arguments.data / "crowds") if each.name in CROWDS

@@ -4,13 +4,14 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from training.learning import DEVICE
 from training.networks.chance import VIEWS
 from training.networks.model import CELLS, MASK_SIDE, SPAN, Network, grid
 from training.networks.scenes import ACTORS, Truth
 
 DESCRIBED = 4  # layers
-TEMPERATURE = 0.1
-RIVAL_WEIGHT = 30  # a negative from the same scene counts as this many from other scenes
+TEMPERATURE, NEGATIVES = 0.1, 200  # of the contrastive loss, whatever the size of a batch
+RIVAL_WEIGHT = 0.15  # of a negative from the same scene, beside all those from other scenes
 WEIGHTS = {"similar": 1, "same": 2, "found": 0.6, "edges": 16, "errors": 0.3, "visible": 1}
 WEIGHTS |= {"mask": 6, "descriptor": 0.6}
 
@@ -55,13 +56,13 @@ def _descriptor_loss(vectors: Tensor, truth: Truth, visible: Tensor) -> tuple[Te
     rivals = within.masked_fill(is_same | ~is_clear[:, None], -30)
     # Only their backgrounds could tell one scene's plain discs from another's.
     is_distinct = (is_clear & ~truth.is_plain[::VIEWS, None]).flatten()
-    scene = torch.arange(len(is_distinct)) // (VIEWS * DESCRIBED)
+    scene = torch.arange(len(is_distinct), device=DEVICE) // (VIEWS * DESCRIBED)
     is_stranger = is_distinct & is_distinct[:, None] & (scene != scene[:, None])
     strangers = (scenes.flatten(0, 1) @ scenes.flatten(0, 1).T / TEMPERATURE).exp() * is_stranger
-    against = strangers.sum(1).view(is_clear.shape) + RIVAL_WEIGHT * rivals.exp().sum(2)
-    view = torch.arange(VIEWS * DESCRIBED) // DESCRIBED
+    against = strangers.mean(1).view(is_clear.shape) + RIVAL_WEIGHT * rivals.exp().sum(2)
+    view = torch.arange(VIEWS * DESCRIBED, device=DEVICE) // DESCRIBED
     pairs = is_same & is_clear[:, None] & is_clear[:, :, None] & (view != view[:, None])
-    loss = functional.softplus(against.log()[..., None] - within)
+    loss = functional.softplus((NEGATIVES * against).log()[..., None] - within)
     return _mean(loss, pairs), _mean(within > rivals.amax(2, keepdim=True), pairs)
 
 

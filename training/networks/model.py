@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from training.learning import depthwise
+from training.learning import DEVICE, depthwise
 
 VIEW, CELLS, SPAN = 96, 12, 3
 STEM, WIDTH, HIDDEN = 32, 64, 128
@@ -57,7 +57,7 @@ def rectified(values: Tensor) -> Tensor:
 
 def steps(count: int) -> Tensor:
     """The centres of `count` equal steps from −0.5 to 0.5."""
-    return (torch.arange(count) + 0.5) / count - 0.5
+    return (torch.arange(count, device=DEVICE) + 0.5) / count - 0.5
 
 
 def grid(count: int) -> Tensor:
@@ -81,7 +81,7 @@ def pooled(cells: Tensor, edges: Tensor, side: int) -> Tensor:
     low, high = edges[..., :2, None], edges[..., 2:, None]
     places = (low + high) / 2 + (high - low) * steps(side)
     places = (places * (CELLS / SPAN) + (CELLS - 1) / 2).clamp(0, CELLS - 1)
-    shares = (1 - (places[..., None] - torch.arange(CELLS)).abs()).relu()
+    shares = (1 - (places[..., None] - torch.arange(CELLS, device=DEVICE)).abs()).relu()
     shares = shares[:, :, 1, :, None, :, None] * shares[:, :, 0, None, :, None, :]
     return (shares.reshape(len(cells), -1, CELLS**2) @ cells).reshape(-1, side**2, WIDTH)
 
@@ -185,7 +185,7 @@ class Template(nn.Module):
         super().__init__()
         self.norm, self.hidden = Norm(WIDTH), nn.Linear(WIDTH, HIDDEN)
         self.out = nn.Linear(HIDDEN, 2 * 3 * HEADS * HEAD_WIDTH, bias=False)
-        places = 4 * grid(TEMPLATE_SIDE)
+        places = 4 * grid(TEMPLATE_SIDE).cpu()
         inside = (places.abs().amax(1, keepdim=True) < 1) * 2.0 - 0.5
         features = torch.cat([places, inside, places * (inside > 0) * 2], 1)
         self.places_in = nn.Parameter(features @ torch.randn(5, WIDTH) * 0.15)

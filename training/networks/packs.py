@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+BOX, REACH = 48, 2.5  # pixels across an object; box sides from its centre that are kept
 MASK_SIDE = 64  # a mask is stretched over its object's box
 OBJECT = np.dtype(
     [
@@ -16,7 +17,7 @@ OBJECT = np.dtype(
         ("box", "f4", 4),  # x, y, width, height
         ("kind", "i1"),
         ("category", "U16"),
-        ("track", "i4"),  # shared by the frames of one object in a clip, and otherwise -1
+        ("track", "i4"),  # shared by the pack's pictures of one object, and otherwise -1
         ("truncated", "?"),
     ]
 )
@@ -79,6 +80,16 @@ def compressed(picture: Bytes, scale: float, quality: int = 60) -> tuple[bytes, 
     small = cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
     data = cv2.imencode(".webp", small, (cv2.IMWRITE_WEBP_QUALITY, quality))[1].tobytes()
     return data, np.tile(size / picture.shape[1::-1], 2)
+
+
+def filmed(picture: Bytes, box: NDArray, track: int) -> Entry:
+    """An object in a frame of a clip, with as much round it as a view can show."""
+    picture = cv2.cvtColor(picture, cv2.COLOR_GRAY2BGR) if picture.ndim == 2 else picture
+    low = np.maximum(box[:2] + box[2:] * (0.5 - REACH), 0).astype(int)
+    high = (box[:2] + box[2:] * (0.5 + REACH)).astype(int)
+    part = picture[low[1] : high[1], low[0] : high[0]]
+    data, scale = compressed(part, min(BOX / box[2:].min(), 1), 75)
+    return Entry(data, [(((box - (*low, 0, 0)) * scale, Kind.FILMED, "", track, False), None)])
 
 
 def stretched_mask(mask: Bytes) -> Bytes:

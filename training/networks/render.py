@@ -117,7 +117,7 @@ def _filmed(picture: Tensor, plan: Plan) -> Tensor:
     picture = picture * gain * (1 + slope_x * along + slope_y * along[:, None]) + offset
     picture = picture + torch.randn_like(picture[:, :1]) * noise
     size, phase, blur = _numbers(plan.optics).unbind()
-    places = torch.arange(VIEW)
+    places = torch.arange(VIEW, device=picture.device)
     centres = ((places[:, None] - phase) * size).minimum(VIEW + size)
     reduce = (((centres - places) / blur).square() / -2).softmax(-1)
     enlarge = (1 - ((centres - places) / size).abs()).relu()

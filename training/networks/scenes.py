@@ -55,8 +55,9 @@ class _Scenes:
         stock, chance = self.tiles, self.chance
         self.target = target = chance.pick(stock.weight)
         is_masked = stock.kind[target] == Kind.MASKED
-        self.is_drawn, self.is_filmed = self._is("drawn"), self._is("filmed", "crowds")
-        self.is_silhouette = is_masked & chance.happens(0.12) & ~self._is("pedestrian")
+        self.is_drawn, self.is_filmed = self._is("drawn"), stock.kind[target] == Kind.FILMED
+        self.is_on_foot = self._is("pedestrian", "walkers")
+        self.is_silhouette = is_masked & chance.happens(0.12) & ~self.is_on_foot
         self.is_plain = self.is_silhouette | self.is_drawn & chance.happens(0.7)
 
         def alike(of: Tensor, actors: int) -> Tensor:
@@ -96,7 +97,7 @@ class _Scenes:
     def _enter(self) -> None:
         """Who is present, in which layer, and whether the middle layer's photograph is shown."""
         chance = self.chance
-        is_crowd = chance.happens(0.35 + 0.45 * self._is("pedestrian", "drawn"))
+        is_crowd = chance.happens(0.35 + 0.45 * (self.is_on_foot | self.is_drawn))
         density = torch.where(
             is_crowd & self.tiles.has_category[self.target], chance.uniform(0.2, 0.9), 0.07
         )
@@ -119,6 +120,7 @@ class _Scenes:
         order = torch.tensor([1, 2, 0, 3, 4])
         self.order = torch.where(order == 0, self.middle, order * (order != self.middle))
         is_uncut = chance.switch(0.5, 0.4) & ~self.is_plain & ~self.is_drawn
+        is_uncut &= ~self._is("walkers")  # their pictures end at their boxes
         is_uncut |= ~is_cut_out.gather(2, self.middle) & ~self.is_plain
         self.is_uncut = is_uncut & self.present.gather(2, self.middle)
 
@@ -130,14 +132,14 @@ class _Scenes:
         suppleness = torch.where(is_supple, 1.0, torch.where(self.is_drawn, 0.1, 0.3))
         change = self.change * suppleness * torch.where(chance.happens(0.15), 0.1, 1)
 
-        spins = chance.happens(0.04 + 0.7 * self.is_drawn + 0.3 * self.is_silhouette)
+        spins = chance.happens(0.07 + 0.7 * self.is_drawn + 0.3 * self.is_silhouette)
         spins &= ~self.is_filmed
         spin = chance.uniform(-math.pi, math.pi, 1, ACTORS) * chance.later
         spin = spin * torch.where(chance.happens(0.5), 0.33, 1)  # the tracker undoes whole quarters
         spin = spin + chance.normal(VIEWS, ACTORS) * 0.4 * chance.last_two
         spin = spin + self.is_plain * chance.uniform(-math.pi, math.pi, 1, ACTORS)
         sway = chance.drift(0.14, ACTORS) * self.change * (1 + 3 * chance.happens(0.1))
-        sway = sway * torch.where(self._is("pedestrian", "filmed", "crowds"), 0.4, 1)
+        sway = sway * torch.where(self.is_on_foot | self.is_filmed, 0.4, 1)
         angle = sway + chance.normal(1, ACTORS) * 0.05 + spins * spin
         turns_round = chance.happens(0.2, 1, ACTORS) & chance.later & is_supple & ~spins
         mirror = torch.where(chance.happens(0.5, 1, ACTORS) ^ turns_round, -1.0, 1.0)
@@ -180,7 +182,7 @@ class _Scenes:
         distance = 0.25 + 1.35 * chance.uniform(0, 1, VIEWS, ACTORS) ** 0.7
         distance = torch.where(self.is_last_actor & ~self.is_similar, distance - 0.35, distance)
         distance = distance + 0.5 * ~chance.later  # a person starts where the target is clear
-        on_a_street = self._is("pedestrian", "person") & chance.happens(0.7)
+        on_a_street = (self.is_on_foot | self._is("person")) & chance.happens(0.7)
         rise = heading.sin() * torch.where(on_a_street, 0.3, 1)
         aside = torch.where(
             on_a_street, heading.cos().sign() * heading.cos().abs().sqrt(), heading.cos()
@@ -190,7 +192,7 @@ class _Scenes:
         self.warp[..., :2] = place = offset * ~at_origin[..., None] - centre
 
         rows = self.tiles.neighbours[self.shown.gather(2, self.middle)[..., 0]]
-        points = rows[..., None, :2] + rows[..., None, 2:] * torch.as_tensor(tiles.OVAL).to(rows)
+        points = rows[..., None, :2] + rows[..., None, 2:] * rows.new_tensor(tiles.OVAL)
         warp, forward = (_taken(each, self.middle) for each in (self.warp, self.forward))
         others = _extents(points, warp, forward) + warp[..., :2].repeat(1, 1, 1, 2)
         self.has_neighbour = (
@@ -237,8 +239,12 @@ class _Scenes:
         # A tracker's error lasts, so the later views share most of theirs.
         zoom = chance.normal() * 0.19 + chance.normal(1, 2) * 0.14 + chance.normal(VIEWS, 2) * 0.08
         zoom = zoom * chance.uniform(0.5, 1.6, VIEWS) + lag * (sides.roll(1, 1) / sides).log()
-        sides = sides * (zoom.clamp(-0.85, 1.0) * later).exp()
         shift = chance.normal(1, 2) * 0.1 + chance.normal(VIEWS, 2) * 0.06
+        errors, is_recorded = self.tiles.view_errors, chance.happens(0.3)
+        error = errors[chance.uniform(0, len(errors) - 0.01).long()[..., 0]]
+        error = (error * torch.where(chance.happens(0.3, 1, 4), -1, 1)) + chance.normal(VIEWS, 4) / 20
+        shift, zoom = error[..., :2].where(is_recorded, shift), error[..., 2:].where(is_recorded, zoom)
+        sides = sides * (zoom.clamp(-0.85, 1.0) * later).exp()
         is_far = chance.happens(torch.where(chance.last_two, 0.45, 0.05), VIEWS)
         # Some views are of the scenery beside the target.
         furthest = torch.where(chance.happens(0.3, VIEWS) & chance.last_two, 2.1, 1.1)
@@ -286,6 +292,10 @@ class _Scenes:
         wanted = wanted + where(self.is_equal, clothes[:, :, :1], clothes)
         likeness = chance.uniform(0, 0.5, 1, ACTORS) * chance.happens(0.2, 1, ACTORS)
         wanted = wanted.lerp(wanted[:, :, :1], (likeness * self.is_similar)[..., None, None])
+        is_dark = chance.happens(0.35) & self.is_on_foot & self.is_similar  # as in winter
+        darkness = is_dark * chance.uniform(0.3, 0.75) * chance.uniform(0.7, 1.1, 1, ACTORS)
+        darkness = darkness.where(~self.is_equal, darkness[..., :1])
+        wanted = wanted * (1 - darkness[..., None, None])
         behind = behind[:, :1, None, None]
         likeness = chance.uniform(0, 0.7) * chance.happens(0.12) * ~self.is_plain
         wanted = wanted.lerp(behind, likeness[..., None, None])
@@ -293,7 +303,7 @@ class _Scenes:
         flat = behind + contrast[..., None, None] * (0.5 - behind.mean(-1, keepdim=True)).sign()
         is_flat = self.is_plain & chance.happens(0.65) & self.is_similar
         wanted = where(is_flat, flat, wanted)
-        gain = torch.where(is_flat, chance.uniform(0, 0.8) ** 2, 1 - likeness / 2)
+        gain = torch.where(is_flat, chance.uniform(0, 0.8) ** 2, (1 - likeness / 2) * (1 - darkness))
         light = (chance.drift(0.09, ACTORS) * self.change * ~self.is_plain).exp()
         added = (wanted - gain[..., None, None] * shown) * light[..., None, None]
         has_outline = (self.kind <= Kind.PART) & (self.kind != Kind.BOXED) | self.is_drawn
@@ -326,7 +336,7 @@ class _Scenes:
         across = pixels * self.sides / self.sides[:, :1].prod(-1, keepdim=True).sqrt()
         size = (32 / across).clamp(1, 7)
         softness = size * chance.uniform(0.2, 0.55) * chance.drift(0.2).exp()
-        shake = chance.happens(0.06, VIEWS, 2) * chance.uniform(0, 3.5, VIEWS, 2) * chance.later
+        shake = chance.happens(0.08, VIEWS, 2) * chance.uniform(0, 3.5, VIEWS, 2) * chance.later
         phase = chance.uniform(0, 1, VIEWS, 2) * (size > 1.02)
         light = torch.broadcast_tensors(
             gamma, gain, offset, *slopes.split(1, -1), noise * size.mean(-1, True).sqrt()
@@ -384,8 +394,8 @@ def _extents(points: Tensor, warp: Tensor, forward: Tensor) -> Tensor:
 
 def planned(stock: Tiles, count: int) -> tuple[Plan, Truth]:
     """Of `count` scenes, with their views along one axis."""
-    scenes = _Scenes(stock, count)
-    plan, truth = (
-        [each.flatten(0, 1) for each in part] for part in (scenes.plan(), scenes.truth())
-    )
+    with stock.pixels.device:
+        scenes = _Scenes(stock, count)
+        parts = scenes.plan(), scenes.truth()
+    plan, truth = ([each.flatten(0, 1) for each in part] for part in parts)
     return Plan(*plan), Truth(*truth)

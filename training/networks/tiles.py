@@ -14,10 +14,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from training.learning import DEVICE
 from training.networks import markers, packs
-from training.networks.packs import MASK_SIDE, Bytes, Kind, Pack
+from training.networks.packs import BOX, MASK_SIDE, REACH, Bytes, Kind, Pack
 
-BOX, REACH = 48, 2.5  # pixels; box sides from the centre to the tile's edge
 BANDS, NEIGHBOURS, ALIKE = 6, 3, 24
 _ANGLES = np.arange(32) * np.pi / 16
 DIRECTIONS = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)]).astype(np.float32)
@@ -26,17 +26,21 @@ _Y, _X = (np.indices((MASK_SIDE, MASK_SIDE)) + 0.5) / MASK_SIDE - 0.5
 _OVAL_MASK = ((0.5 - (abs(_X) ** 3 + abs(_Y) ** 3) ** (1 / 3)) * 4000).clip(0, 255).astype(np.uint8)
 # How often each group of objects is the target.
 SHARES = {
-    **{"salient": 0.27, "classed": 0.05, "pedestrian": 0.13, "person": 0.01, "part": 0.12},
-    **{
-        "boxed": 0.06,
-        "thermal": 0.02,
-        "patch": 0.03,
-        "drawn": 0.07,
-        "filmed": 0.17,
-        "crowds": 0.07,
-    },
+    "salient": 0.22,
+    "classed": 0.13,
+    "pedestrian": 0.06,
+    "person": 0.04,
+    "walkers": 0.14,
+    "part": 0.12,
+    "boxed": 0.03,
+    "thermal": 0.025,
+    "patch": 0.025,
+    "drawn": 0.07,
+    "filmed": 0.06,
+    "crowds": 0.02,
+    "followed": 0.035,
+    "flying": 0.025,
 }
-KEPT = {"boxed": 0.22, "thermal": 0.3, "patch": 0.5}  # of these groups' tiles, to save memory
 GROUPS = list(SHARES)
 FURNITURE = ("chair", "sofa", "couch", "diningtable", "pottedplant", "tvmonitor", "tie")
 
@@ -57,6 +61,7 @@ class Tiles(NamedTuple):
     alike: Tensor  # (ALIKE,): others of its category that are near in shape, colour or both
     has_category: Tensor
     bends: Tensor  # whether it is a drawn animal
+    view_errors: Tensor  # not by tile: `Outline`s of a tracker's views round true boxes
 
 
 def _tile(picture: Bytes, box: np.ndarray, mask: Bytes, masked_box: np.ndarray) -> dict:
@@ -110,7 +115,7 @@ def _neighbours(record: np.void, objects: np.ndarray) -> np.ndarray:
 
 def _group(record: np.void, objects: np.ndarray, source: str) -> str:
     (_, _, w, h), kind = record["box"], record["kind"]
-    if source in ("salient", "thermal", "drawn", "filmed", "crowds"):
+    if source in SHARES:
         return source
     if kind == Kind.BOXED:
         return "boxed"
@@ -143,30 +148,28 @@ def _tiles_of(source: str, index: int) -> list[dict]:
     picture, objects = pack.picture(index), pack.objects[first:last]
     for record, mask in zip(objects, pack.masks[first:last], strict=True):
         box, has_mask = record["box"], mask.max() > 127
-        if min(box[2:]) < (4 if source in ("thermal", "filmed", "drawn") else 10):
+        is_small = min(box[2:]) < (10 if source in ("voc", "salient", "crowds") else 4)
+        if is_small or (source == "walkers" and not has_mask):
             continue
         tile = _tile(picture, box, mask if has_mask else _OVAL_MASK, box) | {
-            **{
-                "kind": record["kind"],
-                "group": _group(record, objects, source),
-                "track": record["track"],
-            },
-            **{"category": record["category"], "is_truncated": record["truncated"]},
+            "kind": record["kind"],
+            "group": _group(record, objects, source),
+            "track": record["track"] + 10**6 * list(_PACKS).index(source) * (record["track"] >= 0),
+            "category": record["category"],
+            "is_truncated": record["truncated"],
             "neighbours": _neighbours(record, objects),
         }
         found.append(tile | {"outline": _outline(mask)} if has_mask else tile)
         is_large = record["kind"] == Kind.MASKED and box[2] * box[3] > 70**2 and has_mask
-        if is_large and rng.random() < 0.3:
+        if is_large and source != "walkers" and rng.random() < 0.6:
             found.append(_part(picture, record, mask, rng))
-    if source in ("voc", "thermal", "salient") and rng.random() < (
-        0.2 if source == "salient" else 1
-    ):
+    if rng.random() < {"voc": 1, "thermal": 1, "salient": 0.4}.get(source, 0):
         sides = rng.uniform(28, 48, 2)
         box = np.concatenate([rng.uniform(0.3, 0.7, 2) * picture.shape[1::-1] - sides / 2, sides])
         is_ground = "person" not in objects["category"]
         patch = {"kind": Kind.PATCH, "group": "patch", "category": "", "is_ground": is_ground}
         found += [_tile(picture, box, _OVAL_MASK, box) | patch] * is_ground
-    return [tile for tile in found if rng.random() < KEPT.get(tile["group"], 1)]
+    return found
 
 
 _PACKS: dict[str, Pack] = {}  # inherited by the worker processes
@@ -191,11 +194,8 @@ def cut(folder: Path) -> dict[str, np.ndarray]:
     return table | {"pixels": pixels, "start": np.cumsum(sizes) - sizes}
 
 
-def load(folder: Path, has_clips: bool) -> Tiles:
-    """The tiles of the packs in `folder`, where they are also kept for the next run.
-
-    Without `has_clips`, no frame of an annotated clip is ever shown.
-    """
+def load(folder: Path) -> Tiles:
+    """The tiles of the packs in `folder`, where they are also kept for the next run."""
     kept = folder / "tiles"
     if not kept.exists():
         table = cut(folder)
@@ -211,14 +211,15 @@ def load(folder: Path, has_clips: bool) -> Tiles:
     table["weight"] = np.where(table["is_truncated"], 0.4, 1) / table["frames"][:, 1]
     table["weight"] *= np.where(np.isin(table["category"], FURNITURE), 0.25, 1)
     table["weight"] *= np.where(table["log_aspect"] < -0.5, 2, 1)  # people, mostly
-    table["weight"] *= has_clips | (table["kind"] != Kind.FILMED)
     totals = np.bincount(table["group"], table["weight"], len(GROUPS)) + 1e-9
     table["weight"] *= (np.array([*SHARES.values()]) / totals)[table["group"]]
     table["bends"] = np.isin(table["category"], ("larva", "fly"))
     table["has_category"] = table["category"] != ""
     _, category, counts = np.unique(table["category"], return_inverse=True, return_counts=True)
     table["category"] = np.where(counts[category] < 20, -1, category)
-    tensors = {key: torch.from_numpy(array) for key, array in table.items()}
+    recorded = folder / "view_errors.npy"
+    table["view_errors"] = np.load(recorded) if recorded.exists() else np.zeros((1, 4))
+    tensors = {key: torch.from_numpy(array).to(DEVICE) for key, array in table.items()}
     tensors = {key: t.float() if t.is_floating_point() else t for key, t in tensors.items()}
     # A photograph's look-alike is never a frame of a clip, nor the other way round.
     is_filmed = tensors["kind"] == Kind.FILMED
@@ -234,13 +235,13 @@ def _alike(table: dict[str, Tensor]) -> Tensor:
     alike = table["start"].new_zeros(len(shape), ALIKE)
     for category in table["category"].unique():
         members = (table["category"] == category).nonzero()[:, 0]
-        identities = table["frames"][members, 0]
-        penalty = 100.0 * (identities[:, None] == identities) + (
-            table["kind"][members] == Kind.BOXED
-        )
-        for third, features in enumerate((shape[members], both[members], colour[members])):
-            distances = torch.cdist(features, features) + penalty + torch.rand_like(penalty) * 0.3
-            ranks = torch.arange(ALIKE // 3) % len(members)
-            nearest = distances.topk(min(ALIKE // 3, len(members)), largest=False).indices
-            alike[members, third::3] = members[nearest[:, ranks]]
+        ranks = torch.arange(ALIKE // 3, device=DEVICE) % len(members)
+        for some in members.split(2000):
+            is_same = table["frames"][some, :1] == table["frames"][members, 0]
+            penalty = 100.0 * is_same + (table["kind"][members] == Kind.BOXED)
+            for third, features in enumerate((shape, both, colour)):
+                distances = torch.cdist(features[some], features[members]) + penalty
+                distances += torch.rand_like(penalty) * 0.3
+                nearest = distances.topk(min(ALIKE // 3, len(members)), largest=False).indices
+                alike[some, third::3] = members[nearest[:, ranks]]
     return alike
