@@ -26,21 +26,22 @@ _Y, _X = (np.indices((MASK_SIDE, MASK_SIDE)) + 0.5) / MASK_SIDE - 0.5
 _OVAL_MASK = ((0.5 - (abs(_X) ** 3 + abs(_Y) ** 3) ** (1 / 3)) * 4000).clip(0, 255).astype(np.uint8)
 # How often each group of objects is the target.
 SHARES = {
-    "salient": 0.22,
-    "classed": 0.13,
-    "pedestrian": 0.06,
-    "person": 0.04,
-    "walkers": 0.14,
-    "part": 0.12,
-    "boxed": 0.03,
-    "thermal": 0.025,
-    "patch": 0.025,
+    "salient": 0.23,
+    "classed": 0.05,
+    "pedestrian": 0.05,
+    "person": 0.01,
+    "walkers": 0.19,
+    "part": 0.1,
+    "boxed": 0.04,
+    "thermal": 0.02,
+    "patch": 0.02,
     "drawn": 0.07,
-    "filmed": 0.06,
-    "crowds": 0.02,
-    "followed": 0.035,
-    "flying": 0.025,
+    "filmed": 0.09,
+    "crowds": 0.03,
+    "followed": 0.06,
+    "flying": 0.04,
 }
+KEPT = {"boxed": 0.22, "thermal": 0.3, "patch": 0.5}  # of these groups' tiles, to save memory
 GROUPS = list(SHARES)
 FURNITURE = ("chair", "sofa", "couch", "diningtable", "pottedplant", "tvmonitor", "tie")
 
@@ -161,7 +162,7 @@ def _tiles_of(source: str, index: int) -> list[dict]:
         }
         found.append(tile | {"outline": _outline(mask)} if has_mask else tile)
         is_large = record["kind"] == Kind.MASKED and box[2] * box[3] > 70**2 and has_mask
-        if is_large and source != "walkers" and rng.random() < 0.6:
+        if is_large and source != "walkers" and rng.random() < 0.3:
             found.append(_part(picture, record, mask, rng))
     if rng.random() < {"voc": 1, "thermal": 1, "salient": 0.4}.get(source, 0):
         sides = rng.uniform(28, 48, 2)
@@ -169,7 +170,7 @@ def _tiles_of(source: str, index: int) -> list[dict]:
         is_ground = "person" not in objects["category"]
         patch = {"kind": Kind.PATCH, "group": "patch", "category": "", "is_ground": is_ground}
         found += [_tile(picture, box, _OVAL_MASK, box) | patch] * is_ground
-    return found
+    return [tile for tile in found if rng.random() < KEPT.get(tile["group"], 1)]
 
 
 _PACKS: dict[str, Pack] = {}  # inherited by the worker processes
