@@ -242,8 +242,13 @@ class _Scenes:
         shift = chance.normal(1, 2) * 0.1 + chance.normal(VIEWS, 2) * 0.06
         errors, is_recorded = self.tiles.view_errors, chance.happens(0.3)
         error = errors[chance.uniform(0, len(errors) - 0.01).long()[..., 0]]
-        error = (error * torch.where(chance.happens(0.3, 1, 4), -1, 1)) + chance.normal(VIEWS, 4) / 20
-        shift, zoom = error[..., :2].where(is_recorded, shift), error[..., 2:].where(is_recorded, zoom)
+        error = (error * torch.where(chance.happens(0.3, 1, 4), -1, 1)) + chance.normal(
+            VIEWS, 4
+        ) / 20
+        shift, zoom = (
+            error[..., :2].where(is_recorded, shift),
+            error[..., 2:].where(is_recorded, zoom),
+        )
         sides = sides * (zoom.clamp(-0.85, 1.0) * later).exp()
         is_far = chance.happens(torch.where(chance.last_two, 0.45, 0.05), VIEWS)
         # Some views are of the scenery beside the target.
@@ -303,7 +308,9 @@ class _Scenes:
         flat = behind + contrast[..., None, None] * (0.5 - behind.mean(-1, keepdim=True)).sign()
         is_flat = self.is_plain & chance.happens(0.65) & self.is_similar
         wanted = where(is_flat, flat, wanted)
-        gain = torch.where(is_flat, chance.uniform(0, 0.8) ** 2, (1 - likeness / 2) * (1 - darkness))
+        gain = torch.where(
+            is_flat, chance.uniform(0, 0.8) ** 2, (1 - likeness / 2) * (1 - darkness)
+        )
         light = (chance.drift(0.09, ACTORS) * self.change * ~self.is_plain).exp()
         added = (wanted - gain[..., None, None] * shown) * light[..., None, None]
         has_outline = (self.kind <= Kind.PART) & (self.kind != Kind.BOXED) | self.is_drawn

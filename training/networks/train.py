@@ -70,7 +70,9 @@ def main() -> None:
         torch.manual_seed(earlier := saved["steps"])
 
     def save(steps: int) -> None:
-        torch.save({"network": network.state_dict(), "steps": earlier + steps}, arguments.checkpoint)
+        torch.save(
+            {"network": network.state_dict(), "steps": earlier + steps}, arguments.checkpoint
+        )
         np.savez_compressed(arguments.weights, **export.arrays_of(copy.deepcopy(network).cpu()))
 
     def after_step(steps: int) -> None:
@@ -78,7 +80,11 @@ def main() -> None:
             save(steps)
 
     source, seconds = batches(tiles.load(arguments.packs)), arguments.seconds
-    save(learn(network, lambda: _marked(network, *next(source)), seconds, arguments.paces, after_step))
+    save(
+        learn(
+            network, lambda: _marked(network, *next(source)), seconds, arguments.paces, after_step
+        )
+    )
 
 
 if __name__ == "__main__":

@@ -45,20 +45,18 @@ class Parameters:
 
     # The window of features, and the correlation filter on it.
     target_cells: float = 144
-    context: float = 1.8  # sizes of background across the window
+    context: float = 1.6  # sizes of background across the window
     scan_context: float = 4.0
     label_sigma: float = 0.068  # sizes
     support: float = 1.12  # of the box's sides, covered by the filter's taps
     young_support: float = 0.6  # until a box has moved, its rim cannot be told from the scenery
-    centre_penalty: float = 0.004  # on a tap
-    edge_penalty: float = 0.007
+    tap_penalty: float = 0.008
     roughness_penalty: float = 0.04  # on fine detail, which a target that bends does not keep
     correction_trust: float = 3.0  # how many frames a corrected one counts for
     filter_rate: float = 0.013
-    train_every: int = 3  # frames
+    train_every: int = 6  # frames
 
     # Colour histograms and movement. Their weights are beside a filter whose usual peak is 1.
-    colour_rate: float = 0.035
     colour_weight: float = 1.8
     ring_weight: float = 0.4  # how much the target's colours round a place count against it
     shift_cost: float = 0.25  # for a shift of one size, and growing with its square
@@ -72,7 +70,6 @@ class Parameters:
     # The search, and the network's other detections.
     clear_change: float = 32  # grey levels
     least_promise: float = 0.1  # of a place that has not changed, or lacks the target's colours
-    search_reach: float = 3.0  # sizes; within it, a place is scanned more often
     least_peak: float = 0.3  # of the usual one, for a place that a scan has found
     peak_weight: float = 3.0  # log-odds for the usual peak, in choosing among those places
     least_similar: float = -1.0  # the network's log-odds, for a detection to count
@@ -81,9 +78,7 @@ class Parameters:
 
     # Templates, descriptors and their coder.
     span: float = 1.28  # of the box's sides, covered by a patch: the outline says most about size
-    centre_bias: float = 0.6
     trivial_threshold: float = 2.8  # usual residuals
-    anchor: float = 1.8  # the first template's own say; only it is free of drift
     replace_every: int = 24  # frames, also for the network's recent template
     most_hidden: float = 0.3  # of a patch that becomes a template so soon
     known_above: float = 0.93  # the cosine at which a descriptor adds nothing to a stored one
@@ -109,7 +104,6 @@ class Parameters:
     # changing target, and that a wrong belief in a crowd lasts.
     boldness: float = 1.0  # log-odds for presence: added for a believed mode, taken off in a crowd
     follow_above: float = 0.01  # the weight from which a mode is followed, and its box reported
-    plain_above: float = 0.2  # the odds by presence alone, from which a candidate's box is reported
     lost_after: int = 30  # frames in doubt
     least_contrast: float = 4.5  # levels in the first box; with less, it is blank
     least_blur: float = 0.02  # sizes: the error of a measured centre
@@ -120,17 +114,13 @@ class Parameters:
     still_cover: float = 0.35  # the change in a place, below which it is still covered
 
     # Refining a pose.
-    whole_above: float = 0.85  # the share of the box in the picture, for it to shrink
     place_sigma: float = 0.015  # sizes
     size_sigma: float = 0.03
-    aspect_sigma: float = 0.02
     angle_sigma: float = 0.06
     place_gain: float = 0.7  # the share of the trials' correction taken each frame
-    aspect_gain: float = 0.35
     tempering: float = 0.3  # of the objectives' spread: a sharp fit must not leave one trial
     hidden_damping: float = 0.7  # of size and aspect, when much of the patch is hidden
-    growth: float = 0.003  # offsets a bias: a smaller box is smoother, so poor templates prefer it
-    upright_pull: float = 0.1
+    upright_pull: float = 0.25
     turn_step: float = 0.35  # radians, by which the filter is turned when its peak is weak
     turn_likeness: float = 0.35  # with the first view, which a turned one must also have
     turn_gain: float = 1.25  # times that peak, for a turned one to be taken
@@ -152,8 +142,6 @@ class Parameters:
     # The networks' edges.
     traced_miss: float = 0.095  # box sides from the first box, at which the tracer is half worth it
     trace_after_change: float = 0.3  # as `ask_after_change`, times that worth
-    unbiasing: float = 0.45  # the share of its miss of the first box that is taken off
-    edge_rate: float = 0.2  # of the running mean of their offset
     place_feedback: float = 0.17  # the share of the outline's offset that goes back into the pose
     shape_feedback: float = 0.2
     place_slip: float = 0.2  # box sides: an offset so large goes back whole
@@ -168,12 +156,9 @@ class Parameters:
     settle_for: int = 10  # frames after a doubt, before a pose is worth a keyframe
 
     # The schedule. The network runs when the coder's squared residuals have added up to:
-    ask_after_change: float = 2.4
-    rival_change: float = 0.6  # and the rivals' whole share of the code
-    disagreement_change: float = 18.0  # and (1 − IoU)² between the network's last box and ours
-    rigid_change: float = 0.25  # how much a rigid frame counts
+    ask_after_change: float = 3.2
     calm_fit: float = 0.62  # from which the next frames may be calm
-    most_carried: int = 3  # calm frames in a row
+    most_carried: int = 4  # calm frames in a row
     calm_peak: float = 1.1  # of the last weighed peak, which the window's taper had dimmed
     calm_context: float = 0.85  # as `context`
     speck_size: float = 14  # pixels: the longest side of a speck's box
@@ -181,10 +166,8 @@ class Parameters:
     speck_change: float = 2.0  # the factor by which its contrast may change on calm frames
     speck_carried: int = 30  # as `most_carried`
     ask_above: float = 0.004  # the share of the posterior that a candidate might have
-    ask_fit: float = 0.5
     ask_cover: float = 0.1  # of the box, in a rival's
     rival_reach: float = 0.7  # a rival is near if it is in the box enlarged by exp() of this
-    search_below: float = 0.6
     search_every: int = 3  # frames in doubt, when the allowance has run out
     allowance: float = 0.4  # calls of the network, for each frame
     most_allowance: float = 12.0

@@ -59,7 +59,7 @@ class Schedule:
             if not each.candidate.detection and self._is_worth_asking(prediction, posterior, each):
                 return Request(Source.NETWORK, each.candidate)
         waited, scene = prediction.waited, prediction.scene
-        if posterior.confidence > p.search_below:
+        if posterior.confidence > 0.5:
             is_due = self._frames >= self._next_survey and not proposals.scanned
             return Request(SCANS[self._surveys % 2]) if is_due else None
         # When the target has only just gone, or its cover has, every kind of search is worth it.
@@ -73,18 +73,17 @@ class Schedule:
         p, confidence, waited = self._parameters, posterior.confidence, prediction.waited
         is_plausible = it.presence_odds > p.ask_above * posterior.total
         if it.candidate.source in SCANS:  # a survey is made to see what the network says
-            return is_plausible or confidence > p.search_below
+            return is_plausible or confidence > 0.5
         if it is not posterior.best:
             return is_plausible
         if waited:
             return is_plausible or waited % p.search_every == 1
         is_contested = it.cover > p.ask_cover or len(posterior.weighed) > 1
         is_contested = is_contested or (self._frames % 2 == 0 and self._is_rival_near(prediction))
-        is_unsure = confidence < p.sure_above or it.codes.by_all.fit < p.ask_fit
-        return is_contested or is_unsure or self._change >= p.ask_after_change
+        return is_contested or confidence < p.sure_above or self._change >= p.ask_after_change
 
-    def update(self, posterior: Posterior, disagreement: float, is_rigid: bool, met: bool) -> None:
-        """`disagreement` is 1 − IoU of the network's box and ours. `met` says a rival was seen."""
+    def update(self, posterior: Posterior, met: bool) -> None:
+        """`met` says that a rival was seen."""
         p, proposals, codes = self._parameters, posterior.proposals, posterior.best.codes
         self._frames += 1
         self._carried = self._carried + 1 if posterior.is_carried else 0
@@ -93,10 +92,8 @@ class Schedule:
             self._calm = posterior if is_sure and codes.by_all.fit > p.calm_fit else None
         spent = proposals.network_calls + len(proposals.scanned)
         self._allowance = min(max(self._allowance - spent, -1) + p.allowance, p.most_allowance)
-        if posterior.best.candidate.detection:
-            self._change = p.disagreement_change * disagreement**2
-        change = codes.by_all.residual**2 + p.rival_change * codes.rival_share
-        self._change += change * (p.rigid_change if is_rigid else 1)
+        self._change *= not posterior.best.candidate.detection
+        self._change += codes.by_all.residual**2
         if proposals.scanned and self._frames > self._next_survey:
             self._surveys += 1
             self._survey_gap = min(2 * self._survey_gap, p.survey_gaps[not met])

@@ -164,7 +164,7 @@ class SparseTracker(Tracker[SparseSettings]):
         proposals = models.proposer.at_modes(frame, expected)
         posterior = models.likelihood.weigh(frame, prediction, proposals)
         # The network can tell nothing of a speck, so it and the scans wait until that is in doubt.
-        is_plain = self._speck and posterior.confidence > self.parameters.search_below
+        is_plain = self._speck and posterior.confidence > 0.5
         while not is_plain and (request := schedule.next(prediction, posterior)):
             proposals = models.proposer.propose(frame, expected, proposals, *request)
             posterior = models.likelihood.weigh(frame, prediction, proposals, posterior)
@@ -180,19 +180,14 @@ class SparseTracker(Tracker[SparseSettings]):
         return self._note_speck(frame, estimate)
 
     def _estimate(self, frame: Image, prediction: Prediction, posterior: Posterior) -> Outcome:
-        """In doubt, the best guess is anything that is plainly there, or else the prediction."""
-        p, best, placer = self.parameters, posterior.best, self.models.placer
+        best, placer = posterior.best, self.models.placer
         if self._is_followed(posterior):
             state = prediction.modes.strongest.state
             trends = state.item(GROWTH), state.item(SPIN)
             trial = None if posterior.is_carried else int(prediction.draw * PATTERNS)
             placed = placer.place(frame, best.candidate, best.codes, trends, best.cover, trial)
         else:
-            plainest = max(posterior.weighed, key=lambda each: each.presence_odds)
-            is_plain = plainest.presence_odds > p.plain_above
-            placed = placer.coast(
-                plainest.candidate.pose if is_plain else prediction.modes.unseen.pose
-            )
+            placed = placer.coast(prediction.modes.unseen.pose)
         return Outcome(prediction, posterior, placed, posterior.confidence > 0.5)
 
     def _is_followed(self, posterior: Posterior) -> bool:
@@ -202,18 +197,13 @@ class SparseTracker(Tracker[SparseSettings]):
         return confidence > (self.parameters.follow_above if is_present else 0.5)
 
     def _learn(self, frame: Image, outcome: Outcome) -> None:
-        prediction, posterior, placed, is_tracking = outcome
+        prediction, posterior, _, is_tracking = outcome
         self._particles = self._resampled(outcome)
         self.modes, self._clock = particles.modes_of(self._particles), prediction.clock
         self._waited, self._codes = 0 if is_tracking else self._waited + 1, posterior.best.codes
         self.models.learn_target(frame, outcome)
         met = self.models.learn_rivals(frame, outcome, self.modes.strongest.state)
-        detection, is_rigid = (
-            posterior.best.candidate.detection,
-            placed.is_rigid,
-        )
-        disagreement = 1 - overlap(detection.box, placed.box) if detection else 0.0
-        self._schedule.update(posterior, disagreement, is_rigid, met)
+        self._schedule.update(posterior, met)
 
     def _resampled(self, outcome: Outcome) -> States:
         """Candidates on the strongest one's object join its mode. Faint ones join "unseen"."""

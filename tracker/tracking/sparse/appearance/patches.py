@@ -1,7 +1,7 @@
 """Sampling the patch under a pose from a view.
 
-A patch is 12×15 points of the feature map with 8 channels each, weighted towards its centre,
-zero-mean in each channel and of unit length.
+A patch is 12×15 points of the feature map with 8 channels each, zero-mean in each channel and of
+unit length.
 """
 
 import math
@@ -24,35 +24,33 @@ class FeatureSampler:
     def __init__(self, grid: Grid, parameters: Parameters) -> None:
         self._span = parameters.span
         upright = grid.target_rows >= grid.target_columns
-        rows, columns = PATCH_SHAPE if upright else PATCH_SHAPE[::-1]
+        self._shape = rows, columns = PATCH_SHAPE if upright else PATCH_SHAPE[::-1]
         self._scales = np.array(
             [grid.target_columns, grid.target_rows, self._span / columns, self._span / rows]
         )
-        outwards = np.linspace(-1, 1, rows)[:, None] ** 2 + np.linspace(-1, 1, columns) ** 2
-        self._weights = np.exp(-parameters.centre_bias * outwards).astype(np.float32)
 
     def patches(self, view: View, poses: Poses) -> Floats:
         """A row for each row of `poses`."""
-        return _sample(view.features, view.pose, self._scales, self._weights, poses)
+        return _sample(view.features, view.pose, self._scales, self._shape, poses)
 
     def patch(self, view: View, pose: Poses) -> Floats:
         return self.patches(view, pose[None])[0]
 
     def pixels(self, frame: Image, pose: Poses) -> Floats:
         """The picture under a patch, at twice its resolution."""
-        rows, columns = self._weights.shape
+        rows, columns = self._shape
         return picture_of(frame, pose, self._span, 2 * rows, 2 * columns)
 
     def picture(self, pixels: Floats) -> Floats:
         """A patch's points in grey, zero-mean and of unit length: what a person is shown."""
-        rows, columns = self._weights.shape
+        rows, columns = self._shape
         picture = pixels.reshape(3, rows, 2, columns, 2).mean(axis=(0, 2, 4))
         picture -= picture.mean()
         return picture / max(float(np.linalg.norm(picture)), 1e-6)
 
     def magnitudes(self, patch: Floats) -> Floats:
         """The length of a patch's channels at each of its points."""
-        return np.linalg.norm(patch.reshape(*self._weights.shape, WIDTH), axis=2)
+        return np.linalg.norm(patch.reshape(*self._shape, WIDTH), axis=2)
 
 
 @kernel
@@ -70,10 +68,12 @@ def _placement(view: Poses, pose: Poses, scales: Reals) -> tuple[float, ...]:
 
 
 @kernel
-def _sample(features: Floats, view: Poses, scales: Reals, weights: Floats, poses: Poses) -> Floats:
+def _sample(
+    features: Floats, view: Poses, scales: Reals, shape: tuple[int, int], poses: Poses
+) -> Floats:
     height, width = features.shape[:2]
-    rows, columns = weights.shape
-    patches = np.empty((len(poses), weights.size * WIDTH), np.float32)
+    rows, columns = shape
+    patches = np.empty((len(poses), rows * columns * WIDTH), np.float32)
     for index in range(len(poses)):
         x, y, across_x, across_y, down_x, down_y = _placement(view, poses[index], scales)
         left = x + (width - 1 - (columns - 1) * across_x - (rows - 1) * down_x) / 2
@@ -88,19 +88,18 @@ def _sample(features: Floats, view: Poses, scales: Reals, weights: Floats, poses
                 upper += (load(features, at + CHANNELS) - upper) * right
                 lower += (load(features, at + (width + 1) * CHANNELS) - lower) * right
                 store(patch, (i * columns + j) * WIDTH, upper + (lower - upper) * (y - int(y)))
-        _standardise(patch, weights.reshape(-1))
+        _standardise(patch)
     return patches
 
 
 @kernel
-def _standardise(patch: Floats, weights: Floats) -> None:
-    mean, weight = spread(0), np.float32(0)
-    for point in range(len(weights)):
-        mean += load(patch, point * WIDTH) * (weights[point] * weights[point])
-        weight += weights[point] * weights[point]
-    mean = mean / weight
-    for point in range(len(weights)):
-        store(patch, point * WIDTH, (load(patch, point * WIDTH) - mean) * weights[point])
+def _standardise(patch: Floats) -> None:
+    mean = spread(0)
+    for at in range(0, len(patch), WIDTH):
+        mean += load(patch, at)
+    mean = mean * (WIDTH / len(patch))
+    for at in range(0, len(patch), WIDTH):
+        store(patch, at, load(patch, at) - mean)
     energy = np.float32(1e-6)  # a blank patch stays near zero
     for entry in range(len(patch)):
         energy += patch[entry] * patch[entry]

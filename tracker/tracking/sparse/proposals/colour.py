@@ -53,7 +53,7 @@ class ColourModel:
         rate = (
             1.0
             if self._samples == 1
-            else trust * max(self._parameters.colour_rate, 1 / (self._samples + FIRST_VIEW_BONUS))
+            else trust * max(self._parameters.usual_rate, 1 / (self._samples + FIRST_VIEW_BONUS))
         )
         _learn(colours, columns, rows, self._boxes, self._histograms, min(rate, 1.0))
 

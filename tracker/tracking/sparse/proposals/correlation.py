@@ -1,16 +1,17 @@
 """A correlation filter that says where to put the particles.
 
 It is trained to answer with a Gaussian on the target and with zero on the background around it.
-Its taps cover little more than the target and cost more away from its centre. ADMM alternates
-between the data, which is simple per frequency, and that penalty, which is simple per tap. It
-starts from the last answer, so one step now and then keeps up.
+Its taps cover little more than the target. ADMM alternates between the data, which is simple per
+frequency, and that limit, which is simple per tap. It starts from the last answer, so one step now
+and then keeps up.
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tracker.kernels.jit import kernel
 from tracker.kernels.simd import WIDE, WIDTH, load, load_wide, spread, spread_wide, store, total
-from tracker.tracking.base import Floats, Reals
+from tracker.tracking.base import Floats
 from tracker.tracking.sparse.appearance.grid import Grid
 from tracker.tracking.sparse.appearance.spectra import (
     CHANNELS,
@@ -60,11 +61,10 @@ class CorrelationFilter:
             x[abs(x) < half_width * parameters.support],
         )
         self._from_taps = transform_at(vertical, horizontal, y, x)
-        self._shrinkage, self._young_shrinkage = _shrinkages(
-            y / half_height, x / half_width, parameters
-        )
+        from_centre = np.maximum(abs(y[:, None]) / half_height, abs(x) / half_width)
+        self._is_inner = from_centre[:, :, None] < parameters.young_support
 
-        self._taps = np.zeros_like(self._shrinkage)
+        self._taps = np.zeros((len(y), len(x), CHANNELS), np.float32)
         spectra = np.zeros((3, down, CHANNELS, 2 * across), np.float32)
         self._filter, self._dual, self._moments = spectra
         self._covariance = np.zeros((down * across // WIDTH, regression.BLOCK), np.float32)
@@ -96,10 +96,11 @@ class CorrelationFilter:
         regression.accumulate(self._covariance, self._moments, spectrum, label, np.float32(rate))
         if young or self._samples % self._parameters.train_every == 0:
             for _ in range(FIRST_STEPS if first else 1):
-                self._step(self._young_shrinkage if young else self._shrinkage)
+                self._step(self._is_inner if young else True)
 
-    def _step(self, shrinkage: Floats) -> None:
+    def _step(self, is_free: NDArray[np.bool_] | bool) -> None:
         coupling = np.float32(COUPLING)
+        shrinkage = coupling / (coupling + self._parameters.tap_penalty) * is_free
         fitted = (self._filter - self._dual) * coupling + self._moments
         regression.solve(self._covariance, coupling, fitted, self._roughness)
         self._dual += fitted
@@ -107,14 +108,6 @@ class CorrelationFilter:
         self._taps = (self._taps + change) * shrinkage
         self._filter = forward(self._taps, *self._from_taps)
         self._dual -= self._filter
-
-
-def _shrinkages(y: Reals, x: Reals, parameters: Parameters) -> tuple[Floats, Floats]:
-    """What the penalty leaves of each tap, in a grown and a young filter. The box's rim is 1."""
-    penalty = parameters.centre_penalty + parameters.edge_penalty * (y[:, None] ** 2 + x**2)
-    grown = np.repeat((COUPLING / (COUPLING + penalty))[:, :, None], CHANNELS, 2).astype(np.float32)
-    inner = np.maximum(abs(y[:, None]), abs(x)) < parameters.young_support
-    return grown, grown * inner[:, :, None]
 
 
 @kernel
