@@ -28,6 +28,7 @@ from tracker.evaluation.running.worker_process import SPAWN
 from tracker.tracking.settings import SparseSettings
 from tracker.tracking.sparse.boxes.edges import OFFERS, OWN_CUES, SHARED_CUES
 from tracker.tracking.sparse.hypotheses.cues import EITHER_WAY, LOOKS, NAMES, OF_IDENTITY
+from tracker.tracking.sparse.hypotheses.drift import SIGNS
 from tracker.tracking.sparse.hypotheses.likelihood import Likelihood, Posterior
 from tracker.tracking.sparse.outline import outline_of
 from tracker.tracking.sparse.parameters import Parameters
@@ -44,6 +45,7 @@ KEPT_ROUNDS = 4
 MOST_DECISIONS = 100_000
 # A wrong belief teaches the tracker, so it costs more than a wrong doubt: in sight, and in doubt.
 MISTAKE_COSTS = np.array((1.0, 3.0))
+DRIFT_COST = 1.0  # of a drift that is missed, beside a needless doubt
 LONG, ASTRAY = 300, 3  # decisions: of one kind in an episode; and running on something else
 # Least weights. A believed mode must not fade for having a twin elsewhere, and a target that has
 # left must be recognised to come back.
@@ -72,6 +74,17 @@ class Rows(NamedTuple):
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
 
+class Record(NamedTuple):
+    candidates: Rows
+    edges: NDArray  # rows of the cues, the offers, the kind, the truth and a weight
+    drifts: NDArray  # for each followed frame, the signs, whether it is off, and a weight
+
+    @classmethod
+    def joined(cls, parts: Sequence["Record"]) -> "Record":
+        candidates, *tables = zip(*parts, strict=True)
+        return cls(Rows.joined(candidates), *map(np.concatenate, tables))
+
+
 class Recording(Likelihood):
     posteriors: list[Posterior]
 
@@ -97,14 +110,14 @@ def labels_of(posterior: Posterior, true: NDArray, others: NDArray | None) -> ND
     return np.column_stack([shares, (own < RAMP[0]) & (other < RAMP[1] / 2)])
 
 
-def record(model: SparseTracker, episode: Episode) -> tuple[Rows, NDArray]:
-    """The candidates; and for the edges, rows of the cues, the offers, the kind and the truth."""
+def record(model: SparseTracker, episode: Episode) -> Record:
     model.likelihood = Recording
     model.init(episode.pictures[0], episode.truth[0])
     rows, edge_rows = [], [np.empty((0, OFFERS * (EDGE_CUES + 1) + 2))]
+    drifts, boxes = [], episode.truth if episode.hidden is None else episode.hidden
     for frame, true in enumerate(episode.truth[1:], 1):
         model.models.likelihood.posteriors = posteriors = []
-        model.update(episode.pictures[frame])
+        box = model.update(episode.pictures[frame]).box
         others = None if episode.others is None else episode.others[frame]
         for posterior in posteriors:
             labels = labels_of(posterior, true, others)
@@ -112,13 +125,22 @@ def record(model: SparseTracker, episode: Episode) -> tuple[Rows, NDArray]:
                 is_detected = each.candidate.detection is not None
                 logs = np.log((each.prior_odds + 1e-15, each.claim))
                 rows.append((each.cues, *logs, is_detected, *label, 0.0, index == 0))
+        if not posteriors:
+            continue
+        overlap = np.nan_to_num(overlaps(np.array(box), boxes[frame]))
+        if posteriors[-1].confidence > 0.5 and not RAMP[0] < overlap < RAMP[1]:
+            drifts.append((*model.models.drift.signs, overlap <= RAMP[0]))
         if (edges := model.models.placer.last.edges) and labels[0, 0] > 0.5 and episode.is_real:
             wanted = outline_of(tuple(true), edges.pose)
             edge_rows.append(np.column_stack([*edges.cues, edges.offers.T, (0, 0, 1, 1), wanted]))
     found = Rows(*(np.array(column, np.float32) for column in zip(*rows, strict=True)))
-    edge_rows = np.concatenate(edge_rows)
-    weights = np.full(len(edge_rows), (1 + len(edge_rows) / 240) ** -0.5)
-    return _weighted(found), np.column_stack([edge_rows, weights])
+    tables = (
+        np.concatenate(edge_rows),
+        np.reshape(drifts, (-1, SIGNS + 1))[:: 1 if episode.is_real else 4],
+    )
+    # A long episode's rows are much alike.
+    tables = (np.insert(t, t.shape[1], (1 + len(t) / 240) ** -0.5, axis=1) for t in tables)
+    return Record(_weighted(found), *tables)
 
 
 def _weighted(rows: Rows) -> Rows:
@@ -154,14 +176,14 @@ def episodes_of(source: Clip | Crowd, other: Clip, seed: int) -> Iterator[Episod
 
 def rows_of(
     source: Clip | Crowd, other: Clip, seed: int, variant: str, parameters: Parameters
-) -> tuple[Rows, NDArray]:
+) -> Record:
     cv2.setNumThreads(1)
     found = [
         record(VARIANTS[variant](SparseSettings(), seed, parameters), episode)
         for episode in episodes_of(source, other, seed)
         if len(episode.truth) > 5 and np.isfinite(episode.truth[0, 0])
     ]
-    return Rows.joined([rows for rows, _ in found]), np.concatenate([edges for _, edges in found])
+    return Record.joined(found)
 
 
 def fit_edges(rows: NDArray) -> NDArray:
@@ -186,6 +208,24 @@ def fit_edges(rows: NDArray) -> NDArray:
         found = minimize(loss, np.zeros(OFFERS * EDGE_CUES), jac=True, method="L-BFGS-B")
         fitted.append(found.x.reshape(OFFERS, -1))
     return np.array(fitted)
+
+
+def fit_drift(rows: NDArray) -> NDArray:
+    """A logistic regression, in which no sign speaks against a drift."""
+    signs, is_off = rows[:, :SIGNS], rows[:, SIGNS]
+    mean, spread = signs.mean(axis=0), signs.std(axis=0) + 0.02
+    inputs = np.column_stack([(signs - mean) / spread, np.ones(len(rows))])
+    weight = rows[:, -1] * np.where(is_off, DRIFT_COST, 1) / rows[:, -1].sum()
+    decays = np.append(np.full(SIGNS, DECAY), 0)
+
+    def loss(numbers: NDArray) -> tuple[float, NDArray]:
+        odds = inputs @ numbers
+        value = weight @ (np.logaddexp(0, odds) - is_off * odds) + decays @ numbers**2
+        return value, weight * (expit(odds) - is_off) @ inputs + 2 * decays * numbers
+
+    bounds = [(0, None)] * SIGNS + [(None, None)]
+    *gains, constant = minimize(loss, np.zeros(SIGNS + 1), jac=True, bounds=bounds).x
+    return np.append(gains / spread, constant - gains / spread @ mean)
 
 
 def thinned(rows: Rows) -> Rows:
@@ -274,13 +314,14 @@ def fit_ratio(rows: Rows) -> Weights:
     return weights
 
 
-def fit(recorded: Sequence[tuple[Rows, NDArray]], typical: NDArray | None) -> Weights:
+def fit(recorded: Sequence[Record], typical: NDArray | None) -> Weights:
     """Recorded gains are beside the `typical` looks, so those are fitted once and then kept."""
-    rows = thinned(Rows.joined([rows for rows, _ in recorded]))
+    rows, edges, drifts = Record.joined(recorded)
+    rows = thinned(rows)
     if typical is None:
         typical = np.median(rows.cues[rows.label > 0.9, : len(LOOKS)], axis=0)
-    edges = fit_edges(np.concatenate([edges for _, edges in recorded]))
-    return {**fit_ratio(rows), "edges": edges, "typical": typical}
+    fitted = {"edges": fit_edges(edges), "drift": fit_drift(drifts), "typical": typical}
+    return fit_ratio(rows) | fitted
 
 
 def first_guess() -> Weights:
@@ -294,7 +335,8 @@ def first_guess() -> Weights:
     edges[:, :, 0] = 2, -1.5, -1.5
     heads = {f"{head}.hidden": ratio for head in HEADS}
     heads |= {f"{head}.output": np.zeros(0) for head in HEADS}
-    return {**heads, "edges": edges, "typical": np.full(len(LOOKS), 0.45)}
+    drift = np.append(np.zeros(SIGNS), -10)
+    return {**heads, "edges": edges, "drift": drift, "typical": np.full(len(LOOKS), 0.45)}
 
 
 def save(path: Path, weights: Weights) -> Path:

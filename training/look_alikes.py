@@ -24,6 +24,7 @@ def from_crowd(
     """
     for target, start in rng.permutation(np.argwhere(crowd.visibility > 0.9)).tolist():
         frames = np.arange(len(pictures))[start :: rng.choice((-2, -1, -1, 1, 1, 2))][:LONGEST]
+        frames = frames[: _labelled_for(crowd.truth[target, frames], crowd.size)]
         is_hidden = crowd.visibility[target, frames] < LEAST_VISIBLE
         is_eventful = is_hidden[10 : LONGEST // 2].any() or rng.random() < 0.1
         if len(frames) < 20 or not is_eventful or not crowd.is_clear(target, start):
@@ -33,9 +34,18 @@ def from_crowd(
             boxes[..., 0] = crowd.size[0] - boxes[..., 0] - boxes[..., 2]
         truth = np.where(is_hidden[:, None], np.nan, boxes[target])
         others = np.delete(boxes, target, 0).swapaxes(0, 1)
-        yield Episode([pictures[frame][:, ::way] for frame in frames], truth, True, others)
+        shown = [pictures[frame][:, ::way] for frame in frames]
+        yield Episode(shown, truth, True, others, boxes[target])
         if not (count := count - 1):
             return
+
+
+def _labelled_for(boxes: NDArray, size: tuple[int, int]) -> int:
+    """Boxes that end away from the picture's edge leave someone in view who has no label."""
+    count = int(np.isnan(boxes[:, 0]).argmax())
+    x, y, w, h = boxes[count - 1]
+    has_left = min(x, size[0] - x - w) < w / 2 or min(y, size[1] - y - h) < 0
+    return count if count and not has_left else len(boxes)
 
 
 def _crossing(side: float, rng: np.random.Generator) -> NDArray:

@@ -13,6 +13,7 @@ from tracker.tracking.sparse.appearance.views import View
 from tracker.tracking.sparse.boxes.angle import Angle
 from tracker.tracking.sparse.boxes.placer import Placement, Placer
 from tracker.tracking.sparse.hypotheses import rivals
+from tracker.tracking.sparse.hypotheses.drift import Drift
 from tracker.tracking.sparse.hypotheses.likelihood import Likelihood, Posterior
 from tracker.tracking.sparse.hypotheses.motion import States
 from tracker.tracking.sparse.hypotheses.prediction import Prediction
@@ -63,6 +64,7 @@ class Models:
             self.templates,
             parameters,
         )
+        self.drift = Drift(parameters)
         self.rivals: States = rivals.NOBODY
         self.pixels = self.templates.pixels[-1]  # under the last pose
         self._since_template = self._since_rival = 0
@@ -77,6 +79,7 @@ class Models:
         self.proposer.detector = Detector(frame, placed.box, pose.item(ANGLE), p)
         self.gallery.anchor(self.proposer.detector.first_descriptor)
         self.placer = Placer(frame, placed, view, locator, self.templates, p)
+        self.drift = Drift(p)
         self.scene.update(frame, self.scene.compare(frame), pose, True)
 
     def learn_target(self, frame: Image, outcome: Outcome) -> None:
@@ -97,11 +100,13 @@ class Models:
         is_new = is_tracking and not posterior.is_carried
         trust = is_new * posterior.confidence * min(clear / p.clear_above, 1) ** 2
         self.likelihood.update(posterior, trust)
+        if is_new:
+            self.drift.update(posterior)
         self._since_template += 1
         self._since_doubt = (self._since_doubt + 1) * is_tracking
         if not trust:
             return
-        is_sure = posterior.confidence > p.sure_above and self._since_doubt > p.settle_for
+        is_sure = self._is_sure(posterior) and self._since_doubt > p.settle_for
         is_clear = is_sure and clear > p.clear_above
         view = placed.view or candidate.view
         locator.learn(view, placed.pose, trust)
@@ -122,7 +127,7 @@ class Models:
         p, (prediction, posterior, placed, _) = self._parameters, outcome
         if not (len(prediction.rivals) or len(posterior.proposals.detections)):
             return False
-        is_sure, own = posterior.confidence > p.sure_above, posterior.best.candidate.detection
+        is_sure, own = self._is_sure(posterior), posterior.best.candidate.detection
         taken = [placed.box] if posterior.confidence > 1 - p.sure_above else []
         own = own if is_sure else None
         others = [
@@ -146,6 +151,9 @@ class Models:
             descriptor = self.proposer.detector.describe(frame, box)
             self._learn_rival(frame, descriptor, self.proposer.locator.view(frame, pose), pose)
         return bool(seen)
+
+    def _is_sure(self, posterior: Posterior) -> bool:
+        return posterior.confidence > self._parameters.sure_above and self.drift.chance < 0.5
 
     def _is_rival(self, it: Detection, followed: Detection | None) -> bool:
         """Of the target's kind, and no more like it than what is `followed`."""

@@ -113,6 +113,10 @@ class Parameters:
     sure_cut: float = 0.6
     still_cover: float = 0.35  # the change in a place, below which it is still covered
 
+    # Drift on to something else.
+    drift_rate: float = 0.25  # of the running means of the cues
+    forgiving: float = 0.005  # the rate at which their best values, and surprises, are forgotten
+
     # Refining a pose.
     place_sigma: float = 0.015  # sizes
     size_sigma: float = 0.03

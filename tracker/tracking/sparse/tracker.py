@@ -137,8 +137,9 @@ class SparseTracker(Tracker[SparseSettings]):
         moved = motion.advance(moved, clock.step, clock.rescale)
         others = motion.advance(others, clock.step, clock.rescale) if len(others) else others
         scene = self.models.scene.compare(frame)
-        # Once the camera has turned, what was beyond the edge may be anywhere.
-        picture = *self._picture, 1.0 if scene.cut > self.parameters.least_cut else EDGE_BAND
+        # It may come back anywhere if the camera has turned, or if what left was something else.
+        is_anywhere = scene.cut > self.parameters.least_cut or self.models.drift.chance > 0.5
+        picture = *self._picture, 1.0 if is_anywhere else EDGE_BAND
         particles.expect_visibility(moved, others, picture, scene.is_cut)
         modes, own, draw = particles.modes_of(moved), others[: len(own)], draws.item(0)
         return Prediction(clock, picture, moved, modes, draw, own, others, scene, self._waited)
@@ -175,8 +176,9 @@ class SparseTracker(Tracker[SparseSettings]):
         self._learn(frame, outcome)
         placed, p = outcome.placement, self.parameters
         is_lost = self._waited > p.lost_after or self.modes.gone.weight > 0.5
-        state = State.TRACKING if outcome.is_tracking else State.LOST if is_lost else State.OCCLUDED
-        estimate = Estimate(placed.box, self._known_angle(), posterior.confidence, state)
+        confidence = posterior.confidence * (1 - self.models.drift.chance)
+        state = State.TRACKING if confidence > 0.5 else State.LOST if is_lost else State.OCCLUDED
+        estimate = Estimate(placed.box, self._known_angle(), confidence, state)
         return self._note_speck(frame, estimate)
 
     def _estimate(self, frame: Image, prediction: Prediction, posterior: Posterior) -> Outcome:
