@@ -27,8 +27,9 @@ class NearestTemplate(Coder):
         hidden = (1 - fit**2) / 4  # about what the coder's trivial templates take
         return Code(code * (fit / code.sum()), patch * 0, fit, hidden, math.sqrt(1 - fit**2))
 
-    def objectives(self, patches: Floats, _nearby: Code) -> Reals:
-        return (1 - np.maximum(patches @ self._templates.T, 0).max(axis=1) ** 2) / 2
+    def objectives(self, patches: Floats, _nearby: Code, anchor: float) -> Reals:
+        errors = 1 - np.maximum(patches @ self._templates.T, 0) ** 2
+        return (errors.min(axis=1) + anchor * errors[:, 0]) / 2
 
 
 class NoCoder(SparseTracker):

@@ -79,6 +79,7 @@ class Parameters:
     # Templates, descriptors and their coder.
     span: float = 1.28  # of the box's sides, covered by a patch: the outline says most about size
     trivial_threshold: float = 2.8  # usual residuals
+    anchor: float = 1.8  # the first template's own say; only it is free of drift
     replace_every: int = 24  # frames, also for the network's recent template
     most_hidden: float = 0.3  # of a patch that becomes a template so soon
     known_above: float = 0.93  # the cosine at which a descriptor adds nothing to a stored one
@@ -124,6 +125,7 @@ class Parameters:
     place_gain: float = 0.7  # the share of the trials' correction taken each frame
     tempering: float = 0.3  # of the objectives' spread: a sharp fit must not leave one trial
     hidden_damping: float = 0.7  # of size and aspect, when much of the patch is hidden
+    growth: float = 0.003  # offsets a bias: a smaller box is smoother, so poor templates prefer it
     upright_pull: float = 0.25
     turn_step: float = 0.35  # radians, by which the filter is turned when its peak is weak
     turn_likeness: float = 0.35  # with the first view, which a turned one must also have

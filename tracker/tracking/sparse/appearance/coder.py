@@ -64,10 +64,13 @@ class Coder:
         code = self._code.copy()
         return Code(code, *_explain(patch, self._templates, self._gram, self._penalties, code))
 
-    def objectives(self, patches: Floats, nearby: Code) -> Reals:
-        """Each patch's objective, from the code of a similar one."""
+    def objectives(self, patches: Floats, nearby: Code, anchor: float) -> Reals:
+        """Each patch's objective, from the code of a similar one.
+
+        `anchor` weighs in the error of the first template alone.
+        """
         dictionary = self._templates, self._gram, self._penalties
-        return _objectives(patches, *dictionary, nearby.code, nearby.trivial)
+        return _objectives(patches, *dictionary, nearby.code, nearby.trivial, anchor)
 
     def learn(self, code: Code) -> None:
         self._code, rate = code.code, self._parameters.usual_rate
@@ -115,13 +118,15 @@ def _objectives(
     penalties: Floats,
     start_code: Floats,
     start_trivial: Floats,
+    anchor: float,
 ) -> Reals:
     residual, beta = np.empty_like(start_trivial), np.empty_like(start_code)
     objectives = np.empty(len(patches))
     once: Any = np.int64(1)
     for index in range(len(patches)):
         patch, code, trivial = patches[index], start_code.copy(), start_trivial.copy()
-        _, objectives[index] = code_patch(
+        _, objective = code_patch(
             patch, templates, gram, penalties, once, STEPS, TOLERANCE, code, trivial, residual, beta
         )
+        objectives[index] = objective + anchor * (1 - max(_dot(patch, templates[0]), 0) ** 2) / 2
     return objectives

@@ -70,7 +70,7 @@ class Templates:
     def objectives(self, view: View, poses: Poses, nearby: Codes) -> Reals:
         """The coder's objective for each pose, starting from the code of one among them."""
         patches = self.sampler.patches(view, poses)
-        return self._coders[1].objectives(patches, nearby.by_lasting)
+        return self._coders[1].objectives(patches, nearby.by_lasting, self._parameters.anchor)
 
     def learn(self, view: View, pose: Poses, pixels: Floats, codes: Codes, is_clear: bool) -> None:
         """Only a view that `is_clear` of doubt and of rivals can become a lasting template."""

@@ -45,8 +45,10 @@ class Refiner:
         free = self._freedom * (1 - p.hidden_damping * min(lasting.hidden / p.most_hidden, 1))
         gains = p.place_gain, p.place_gain, free, 0.0, 1.0
         pose = pose + weights @ steps * gains / weights.sum()
-        # Most things stay upright. That counts as far as the templates fail to explain the patch.
-        pull = p.upright_pull * (lasting.residual**2 + (1 - max(codes.first_fit, 0)) ** 4)
+        # Priors count only as far as the templates fail to explain the patch.
+        misfit = lasting.residual**2
+        pose[LOG_SIZE] += p.growth * misfit * self._freedom
+        pull = p.upright_pull * (misfit + (1 - max(codes.first_fit, 0)) ** 4)
         pose[ANGLE] -= pull / (1 + (spin / SLOW_TREND) ** 2) * math.sin(pose[ANGLE])
         return pose
 
