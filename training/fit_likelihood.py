@@ -45,7 +45,7 @@ KEPT_ROUNDS = 4
 MOST_DECISIONS = 100_000
 # A wrong belief teaches the tracker, so it costs more than a wrong doubt: in sight, and in doubt.
 MISTAKE_COSTS = np.array((1.0, 3.0))
-DRIFT_COST = 1.0  # of a drift that is missed, beside a needless doubt
+DRIFT_COST = 2.0  # of a drift that is missed, beside a needless doubt
 LONG, ASTRAY = 300, 3  # decisions: of one kind in an episode; and running on something else
 # Least weights. A believed mode must not fade for having a twin elsewhere, and a target that has
 # left must be recognised to come back.
@@ -128,7 +128,9 @@ def record(model: SparseTracker, episode: Episode) -> Record:
         if not posteriors:
             continue
         overlap = np.nan_to_num(overlaps(np.array(box), boxes[frame]))
-        if posteriors[-1].confidence > 0.5 and not RAMP[0] < overlap < RAMP[1]:
+        # Someone who leaves a crowd may come back under another number.
+        is_known = episode.hidden is None or np.isfinite(boxes[frame, 0])
+        if is_known and posteriors[-1].confidence > 0.5 and not RAMP[0] < overlap < RAMP[1]:
             drifts.append((*model.models.drift.signs, overlap <= RAMP[0]))
         if (edges := model.models.placer.last.edges) and labels[0, 0] > 0.5 and episode.is_real:
             wanted = outline_of(tuple(true), edges.pose)

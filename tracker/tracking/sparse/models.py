@@ -13,6 +13,7 @@ from tracker.tracking.sparse.appearance.views import View
 from tracker.tracking.sparse.boxes.angle import Angle
 from tracker.tracking.sparse.boxes.placer import Placement, Placer
 from tracker.tracking.sparse.hypotheses import rivals
+from tracker.tracking.sparse.hypotheses.cues import NAMES
 from tracker.tracking.sparse.hypotheses.drift import Drift
 from tracker.tracking.sparse.hypotheses.likelihood import Likelihood, Posterior
 from tracker.tracking.sparse.hypotheses.motion import States
@@ -24,6 +25,7 @@ from tracker.tracking.sparse.parameters import Parameters
 from tracker.tracking.sparse.proposer import Proposer
 from tracker.tracking.sparse.scene import SceneMemory
 
+SHARE = NAMES.index("share")
 PART = 0.5  # from this containment, a detection is a part of the target and not a rival
 
 
@@ -101,13 +103,14 @@ class Models:
         trust = is_new * posterior.confidence * min(clear / p.clear_above, 1) ** 2
         self.likelihood.update(posterior, trust)
         if is_new:
-            self.drift.update(posterior)
+            self.drift.update(best)
         self._since_template += 1
         self._since_doubt = (self._since_doubt + 1) * is_tracking
         if not trust:
             return
         is_sure = self._is_sure(posterior) and self._since_doubt > p.settle_for
-        is_clear = is_sure and clear > p.clear_above
+        # A view that the code gives to a rival may be of two things at once.
+        is_clear = is_sure and clear > p.clear_above and best.cues[SHARE] > 0
         view = placed.view or candidate.view
         locator.learn(view, placed.pose, trust)
         self.templates.learn(view, placed.pose, self.pixels, best.codes, is_clear)
@@ -153,7 +156,7 @@ class Models:
         return bool(seen)
 
     def _is_sure(self, posterior: Posterior) -> bool:
-        return posterior.confidence > self._parameters.sure_above and self.drift.chance < 0.5
+        return posterior.confidence > self._parameters.sure_above and not self.drift.is_likely
 
     def _is_rival(self, it: Detection, followed: Detection | None) -> bool:
         """Of the target's kind, and no more like it than what is `followed`."""

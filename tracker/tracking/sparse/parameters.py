@@ -117,6 +117,7 @@ class Parameters:
     # Drift on to something else.
     drift_rate: float = 0.25  # of the running means of the cues
     forgiving: float = 0.005  # the rate at which their best values, and surprises, are forgotten
+    back_odds: float = 0.1  # that the target is any one other candidate, after a drift
 
     # Refining a pose.
     place_sigma: float = 0.015  # sizes

@@ -82,7 +82,7 @@ class Schedule:
         is_contested = is_contested or (self._frames % 2 == 0 and self._is_rival_near(prediction))
         return is_contested or confidence < p.sure_above or self._change >= p.ask_after_change
 
-    def update(self, posterior: Posterior, met: bool) -> None:
+    def update(self, posterior: Posterior, met: bool, is_adrift: bool) -> None:
         """`met` says that a rival was seen."""
         p, proposals, codes = self._parameters, posterior.proposals, posterior.best.codes
         self._frames += 1
@@ -94,6 +94,8 @@ class Schedule:
         self._allowance = min(max(self._allowance - spent, -1) + p.allowance, p.most_allowance)
         self._change *= not posterior.best.candidate.detection
         self._change += codes.by_all.residual**2
+        if is_adrift:
+            self._next_survey = min(self._next_survey, self._frames + p.search_every)
         if proposals.scanned and self._frames > self._next_survey:
             self._surveys += 1
             self._survey_gap = min(2 * self._survey_gap, p.survey_gaps[not met])

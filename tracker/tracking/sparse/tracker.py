@@ -13,7 +13,7 @@ import numpy as np
 
 from tracker.boxes import overlap
 from tracker.estimate import Box, Estimate, State
-from tracker.tracking.base import Floats, Image, Inspection, Reals, Tracker
+from tracker.tracking.base import Image, Inspection, Tracker
 from tracker.tracking.particles import ANGLE, X, Y, pose_of
 from tracker.tracking.settings import SparseSettings
 from tracker.tracking.sparse import speck
@@ -25,12 +25,12 @@ from tracker.tracking.sparse.boxes.refining import PATTERNS
 from tracker.tracking.sparse.hypotheses import motion, particles, rivals
 from tracker.tracking.sparse.hypotheses.clock import Clock
 from tracker.tracking.sparse.hypotheses.likelihood import Likelihood, Posterior
-from tracker.tracking.sparse.hypotheses.motion import GROWTH, SPIN, VX, VY, WEIGHT, States
+from tracker.tracking.sparse.hypotheses.motion import GROWTH, SPIN, VX, VY, States
 from tracker.tracking.sparse.hypotheses.prediction import Prediction
 from tracker.tracking.sparse.inspection import inspection_of
 from tracker.tracking.sparse.models import Models, Outcome
 from tracker.tracking.sparse.outline import outline_of
-from tracker.tracking.sparse.parameters import EDGE_BAND, JUMP_ODDS, Parameters
+from tracker.tracking.sparse.parameters import EDGE_BAND, Parameters
 from tracker.tracking.sparse.proposer import Expectation
 from tracker.tracking.sparse.schedule import Schedule
 
@@ -82,14 +82,6 @@ class SparseTracker(Tracker[SparseSettings]):
         self.models.meet(frame, self.modes.strongest.state)
         return self._note_speck(frame, Estimate(box, self._known_angle()))
 
-    def recognition(self, boxes: list[Box], descriptors: list[Floats], wait: int) -> Reals:
-        """The log-odds that each of a detector's boxes, `wait` frames from now, is the target."""
-        p, gallery = self.parameters, self.models.gallery
-        moved = motion.advance(self._particles, float(wait), 1.0)
-        near = moved[:, WEIGHT] @ motion.gates(moved, np.array([pose_of(box) for box in boxes]))
-        looks = np.array([gallery.resemblance(each) for each in descriptors]) - p.recognised_above
-        return np.log(near + JUMP_ODDS) + p.resemblance_weight / 4 * looks
-
     def _known_angle(self) -> float:
         placer, most = self.models.placer, self.parameters.unknown_angle**2
         is_known = placer.can_turn and placer.last.angle.variance < most and not self._waited
@@ -138,7 +130,7 @@ class SparseTracker(Tracker[SparseSettings]):
         others = motion.advance(others, clock.step, clock.rescale) if len(others) else others
         scene = self.models.scene.compare(frame)
         # It may come back anywhere if the camera has turned, or if what left was something else.
-        is_anywhere = scene.cut > self.parameters.least_cut or self.models.drift.chance > 0.5
+        is_anywhere = scene.cut > self.parameters.least_cut or self.models.drift.is_likely
         picture = *self._picture, 1.0 if is_anywhere else EDGE_BAND
         particles.expect_visibility(moved, others, picture, scene.is_cut)
         modes, own, draw = particles.modes_of(moved), others[: len(own)], draws.item(0)
@@ -169,6 +161,7 @@ class SparseTracker(Tracker[SparseSettings]):
         while not is_plain and (request := schedule.next(prediction, posterior)):
             proposals = models.proposer.propose(frame, expected, proposals, *request)
             posterior = models.likelihood.weigh(frame, prediction, proposals, posterior)
+        posterior = models.drift.reconsider(posterior)
         return posterior._replace(confidence=0.0) if self._is_blank else posterior
 
     def conclude(self, frame: Image, prediction: Prediction, posterior: Posterior) -> Estimate:
@@ -205,7 +198,7 @@ class SparseTracker(Tracker[SparseSettings]):
         self._waited, self._codes = 0 if is_tracking else self._waited + 1, posterior.best.codes
         self.models.learn_target(frame, outcome)
         met = self.models.learn_rivals(frame, outcome, self.modes.strongest.state)
-        self._schedule.update(posterior, met)
+        self._schedule.update(posterior, met, self.models.drift.is_likely)
 
     def _resampled(self, outcome: Outcome) -> States:
         """Candidates on the strongest one's object join its mode. Faint ones join "unseen"."""

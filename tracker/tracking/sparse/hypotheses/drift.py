@@ -1,9 +1,9 @@
 """The chance that the box has gone over to something else without a doubt.
 
 The likelihood judges one frame by models that keep learning, so a box that slides on to a pillar
-or a passer-by soon fits again. What lasts is a step down in its likeness to the first view. This
-keeps account of such steps, and of the surprises that go with them. It changes no box: it lowers
-the confidence that is reported, and keeps the lasting models from learning.
+or a passer-by soon fits again. What lasts is a step down in its likeness to the first view, and in
+its margin over the rivals. While a drift is likely, the box is reported as in doubt, nothing
+lasting is learned, and a candidate elsewhere that shows no such step can take over.
 """
 
 import math
@@ -12,38 +12,61 @@ import numpy as np
 
 from tracker.tracking.base import Reals
 from tracker.tracking.sparse.hypotheses.cues import NAMES
-from tracker.tracking.sparse.hypotheses.likelihood import Posterior
+from tracker.tracking.sparse.hypotheses.likelihood import Posterior, Weighed
 from tracker.tracking.sparse.networks import stored
 from tracker.tracking.sparse.parameters import Parameters
 
-_WATCHED = [NAMES.index(name) for name in ("first", "first_score", "first_fit", "share", "margin")]
-SIGNS = 2 * len(_WATCHED) + 2
+SIGNS = 5
+_WATCHED, _UNCROWDED = [NAMES.index("first"), NAMES.index("margin")], NAMES.index("uncrowded")
 
 
 class Drift:
     def __init__(self, parameters: Parameters) -> None:
-        self._parameters, self.chance = parameters, 0.0
+        self._parameters, self._log_odds = parameters, -math.inf
         self._levels: Reals | None = None  # running means of the watched cues
-        self._highest = np.zeros(len(_WATCHED))
-        self._surprise = 0.0
+        self._highest, self._surprise = np.zeros(len(_WATCHED)), 0.0
         self.signs = np.zeros(SIGNS)  # each speaks more for a drift as it grows
 
-    def update(self, posterior: Posterior) -> None:
-        """For a frame on which the best candidate is followed."""
-        p, best = self._parameters, posterior.best
-        cues = best.cues[_WATCHED]
+    @property
+    def chance(self) -> float:
+        return (1 + math.tanh(self._log_odds / 2)) / 2
+
+    @property
+    def is_likely(self) -> bool:
+        return self._log_odds > 0
+
+    def update(self, best: Weighed) -> None:
+        """`best` is followed."""
+        p, cues = self._parameters, best.cues[_WATCHED]
         if self._levels is None:
             if not best.candidate.detection:  # until then, the network's cues are only typical ones
                 return
             self._levels = self._highest = cues
-        levels = self._levels + p.drift_rate * (cues - self._levels)
+        self._levels = levels = self._levels + p.drift_rate * (cues - self._levels)
         # A slow change is the target's own, so in time it is forgiven.
         self._highest = np.maximum(levels, self._highest + p.forgiving * (levels - self._highest))
-        surprise = max(1 - math.log(best.prior_odds + 1e-9), 0)
-        self._levels, self._surprise = levels, (1 - p.forgiving) * self._surprise + surprise
-        doubt = 1 - posterior.confidence
-        self.signs = np.array(
-            (*(self._highest - levels), *-levels, math.log1p(self._surprise), doubt)
-        )
-        weights = stored.read(p.likelihood)["drift"]
-        self.chance = (1 + math.tanh((weights[:-1] @ self.signs + weights[-1]) / 2)) / 2
+        self._surprise *= 1 - p.forgiving
+        self._surprise += max(1 - math.log(best.prior_odds + 1e-9), 0)
+        self.signs = self._signs(levels, best)
+        self._log_odds = self._weigh(self.signs)
+
+    def reconsider(self, posterior: Posterior) -> Posterior:
+        """With the odds of going back to each other candidate that is plainly there."""
+        if not self.is_likely or posterior.confidence < 0.5:
+            return posterior
+        p, (best, *others) = self._parameters, posterior.weighed
+        for index, each in enumerate(others):
+            if each.candidate.detection and each.presence_odds > each.prior_odds:
+                lead = self._log_odds - self._weigh(self._signs(each.cues[_WATCHED], each))
+                odds = best.odds * p.back_odds * math.exp(lead) / (1 + each.claim)
+                others[index] = each._replace(odds=max(each.odds, odds))
+        return Posterior.of(posterior.proposals, [best, *others], p.same_object)
+
+    def _signs(self, levels: Reals, it: Weighed) -> Reals:
+        unlike, narrower = np.maximum(self._highest - levels, 0).tolist()
+        in_a_crowd = -unlike * it.cues[_UNCROWDED]
+        return np.array((unlike, in_a_crowd, narrower, -levels[0], math.log1p(self._surprise)))
+
+    def _weigh(self, signs: Reals) -> float:
+        weights = stored.read(self._parameters.likelihood)["drift"]
+        return float(weights[:-1] @ signs + weights[-1])
