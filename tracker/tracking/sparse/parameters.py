@@ -45,7 +45,7 @@ class Parameters:
 
     # The window of features, and the correlation filter on it.
     target_cells: float = 144
-    context: float = 1.6  # sizes of background across the window
+    context: float = 1.8  # sizes of background across the window
     scan_context: float = 4.0
     label_sigma: float = 0.068  # sizes
     support: float = 1.12  # of the box's sides, covered by the filter's taps
@@ -70,6 +70,7 @@ class Parameters:
     # The search, and the network's other detections.
     clear_change: float = 32  # grey levels
     least_promise: float = 0.1  # of a place that has not changed, or lacks the target's colours
+    search_reach: float = 3.0  # sizes; within it, a place is scanned more often
     least_peak: float = 0.3  # of the usual one, for a place that a scan has found
     peak_weight: float = 3.0  # log-odds for the usual peak, in choosing among those places
     least_similar: float = -1.0  # the network's log-odds, for a detection to count
@@ -122,12 +123,14 @@ class Parameters:
     # Refining a pose.
     place_sigma: float = 0.015  # sizes
     size_sigma: float = 0.03
+    aspect_sigma: float = 0.02
     angle_sigma: float = 0.06
     place_gain: float = 0.7  # the share of the trials' correction taken each frame
+    aspect_gain: float = 0.35
     tempering: float = 0.3  # of the objectives' spread: a sharp fit must not leave one trial
     hidden_damping: float = 0.7  # of size and aspect, when much of the patch is hidden
     growth: float = 0.003  # offsets a bias: a smaller box is smoother, so poor templates prefer it
-    upright_pull: float = 0.25
+    upright_pull: float = 0.1
     turn_step: float = 0.35  # radians, by which the filter is turned when its peak is weak
     turn_likeness: float = 0.35  # with the first view, which a turned one must also have
     turn_gain: float = 1.25  # times that peak, for a turned one to be taken
@@ -164,6 +167,7 @@ class Parameters:
 
     # The schedule. The network runs when the coder's squared residuals have added up to:
     ask_after_change: float = 3.2
+    disagreement_change: float = 18.0  # and (1 − IoU)² between the network's last box and ours
     calm_fit: float = 0.62  # from which the next frames may be calm
     most_carried: int = 4  # calm frames in a row
     calm_peak: float = 1.1  # of the last weighed peak, which the window's taper had dimmed

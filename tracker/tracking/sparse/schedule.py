@@ -8,11 +8,13 @@ the network, bounds the mean time of a long doubt.
 
 from typing import NamedTuple
 
+from tracker.boxes import overlap
+from tracker.estimate import Box
 from tracker.tracking.particles import LOG_SIZE
 from tracker.tracking.sparse.hypotheses import motion
 from tracker.tracking.sparse.hypotheses.likelihood import Posterior, Weighed
 from tracker.tracking.sparse.hypotheses.prediction import Prediction
-from tracker.tracking.sparse.parameters import Parameters
+from tracker.tracking.sparse.parameters import SLOW_TREND, Parameters
 from tracker.tracking.sparse.proposals.candidate import Candidate, Source
 
 SCANS = Source.NEAR_SCAN, Source.FAR_SCAN
@@ -35,7 +37,8 @@ class Schedule:
         """The last posterior that was weighed, if this frame may do without one of its own."""
         p = self._parameters
         is_due = self._carried >= p.most_carried or self._change >= p.ask_after_change
-        if is_due or prediction.scene.is_cut or self._is_rival_near(prediction):
+        is_turning = abs(prediction.modes.strongest.state[motion.SPIN]) > SLOW_TREND
+        if is_due or is_turning or prediction.scene.is_cut or self._is_rival_near(prediction):
             return None
         return self._calm
 
@@ -82,8 +85,8 @@ class Schedule:
         is_contested = is_contested or (self._frames % 2 == 0 and self._is_rival_near(prediction))
         return is_contested or confidence < p.sure_above or self._change >= p.ask_after_change
 
-    def update(self, posterior: Posterior, met: bool, is_adrift: bool) -> None:
-        """`met` says that a rival was seen."""
+    def update(self, posterior: Posterior, box: Box, met: bool, is_adrift: bool) -> None:
+        """`box` is the one that is reported. `met` says that a rival was seen."""
         p, proposals, codes = self._parameters, posterior.proposals, posterior.best.codes
         self._frames += 1
         self._carried = self._carried + 1 if posterior.is_carried else 0
@@ -92,7 +95,8 @@ class Schedule:
             self._calm = posterior if is_sure and codes.by_all.fit > p.calm_fit else None
         spent = proposals.network_calls + len(proposals.scanned)
         self._allowance = min(max(self._allowance - spent, -1) + p.allowance, p.most_allowance)
-        self._change *= not posterior.best.candidate.detection
+        if detection := posterior.best.candidate.detection:
+            self._change = p.disagreement_change * (1 - overlap(detection.box, box)) ** 2
         self._change += codes.by_all.residual**2
         if is_adrift:
             self._next_survey = min(self._next_survey, self._frames + p.search_every)

@@ -192,13 +192,13 @@ class SparseTracker(Tracker[SparseSettings]):
         return confidence > (self.parameters.follow_above if is_present else 0.5)
 
     def _learn(self, frame: Image, outcome: Outcome) -> None:
-        prediction, posterior, _, is_tracking = outcome
+        prediction, posterior, placed, is_tracking = outcome
         self._particles = self._resampled(outcome)
         self.modes, self._clock = particles.modes_of(self._particles), prediction.clock
         self._waited, self._codes = 0 if is_tracking else self._waited + 1, posterior.best.codes
         self.models.learn_target(frame, outcome)
         met = self.models.learn_rivals(frame, outcome, self.modes.strongest.state)
-        self._schedule.update(posterior, met, self.models.drift.is_likely)
+        self._schedule.update(posterior, placed.box, met, self.models.drift.is_likely)
 
     def _resampled(self, outcome: Outcome) -> States:
         """Candidates on the strongest one's object join its mode. Faint ones join "unseen"."""

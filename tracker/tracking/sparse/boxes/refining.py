@@ -1,4 +1,4 @@
-"""The place, size and angle at which the templates explain a view best.
+"""The size, aspect and angle at which the templates explain a view best.
 
 Trial poses round the candidate's are each weighted by the coder's objective, and averaged.
 """
@@ -36,14 +36,14 @@ class Refiner:
         p, lasting, (growth, spin) = self._parameters, codes.by_lasting, trends
         place, size = p.place_sigma * math.exp(pose[LOG_SIZE]), p.size_sigma + abs(growth)
         angle = (p.angle_sigma + abs(spin) / 2) * self._can_turn
-        steps = _patterns()[number % PATTERNS] * (place, place, size, 0, angle)
+        steps = _patterns()[number % PATTERNS] * (place, place, size, p.aspect_sigma, angle)
         objectives = templates.objectives(view, pose + steps, codes)
         values = objectives.tolist()
         temperature = max(LEAST_TEMPERATURE, p.tempering * (sum(values) / TRIALS - min(values)))
         weights = np.exp((min(values) - objectives) / temperature)
 
         free = self._freedom * (1 - p.hidden_damping * min(lasting.hidden / p.most_hidden, 1))
-        gains = p.place_gain, p.place_gain, free, 0.0, 1.0
+        gains = p.place_gain, p.place_gain, free, p.aspect_gain * free, 1.0
         pose = pose + weights @ steps * gains / weights.sum()
         # Priors count only as far as the templates fail to explain the patch.
         misfit = lasting.residual**2

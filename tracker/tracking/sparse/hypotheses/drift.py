@@ -16,15 +16,16 @@ from tracker.tracking.sparse.hypotheses.likelihood import Posterior, Weighed
 from tracker.tracking.sparse.networks import stored
 from tracker.tracking.sparse.parameters import Parameters
 
-SIGNS = 5
-_WATCHED, _UNCROWDED = [NAMES.index("first"), NAMES.index("margin")], NAMES.index("uncrowded")
+_WATCHED = [NAMES.index(name) for name in ("first", "margin", "own", "first_score", "peak")]
+_UNCROWDED = NAMES.index("uncrowded")
+SIGNS = len(_WATCHED) + 4
 
 
 class Drift:
     def __init__(self, parameters: Parameters) -> None:
         self._parameters, self._log_odds = parameters, -math.inf
         self._levels: Reals | None = None  # running means of the watched cues
-        self._highest, self._surprise = np.zeros(len(_WATCHED)), 0.0
+        self._highest, self._surprise, self._doubt = np.zeros(len(_WATCHED)), 0.0, 0.0
         self.signs = np.zeros(SIGNS)  # each speaks more for a drift as it grows
 
     @property
@@ -45,8 +46,9 @@ class Drift:
         self._levels = levels = self._levels + p.drift_rate * (cues - self._levels)
         # A slow change is the target's own, so in time it is forgiven.
         self._highest = np.maximum(levels, self._highest + p.forgiving * (levels - self._highest))
-        self._surprise *= 1 - p.forgiving
-        self._surprise += max(1 - math.log(best.prior_odds + 1e-9), 0)
+        kept = 1 - p.forgiving
+        self._surprise = kept * self._surprise + max(1 - math.log(best.prior_odds + 1e-9), 0)
+        self._doubt = kept * self._doubt + 1 / (1 + best.odds)
         self.signs = self._signs(levels, best)
         self._log_odds = self._weigh(self.signs)
 
@@ -63,9 +65,9 @@ class Drift:
         return Posterior.of(posterior.proposals, [best, *others], p.same_object)
 
     def _signs(self, levels: Reals, it: Weighed) -> Reals:
-        unlike, narrower = np.maximum(self._highest - levels, 0).tolist()
-        in_a_crowd = -unlike * it.cues[_UNCROWDED]
-        return np.array((unlike, in_a_crowd, narrower, -levels[0], math.log1p(self._surprise)))
+        drops = np.maximum(self._highest - levels, 0).tolist()
+        past = math.log1p(self._surprise), math.log1p(self._doubt)
+        return np.array((*drops, -drops[0] * it.cues[_UNCROWDED], -levels[0], *past))
 
     def _weigh(self, signs: Reals) -> float:
         weights = stored.read(self._parameters.likelihood)["drift"]

@@ -1,8 +1,8 @@
 """Where in the whole picture to scan next, for a missing target or for rivals.
 
 One wide scan fits in a frame's time, so places take turns. A place comes first if it has changed
-since it was last scanned, has the target's colours, or has waited long. All of this is kept on a
-thumbnail.
+since it was last scanned, has the target's colours, is near where the target is expected, or has
+waited long. All of this is kept on a thumbnail.
 """
 
 import math
@@ -33,11 +33,15 @@ class Search:
     ) -> Poses:
         """No further from an edge than `edge_band` of the picture's shorter side."""
         p, small = self._parameters, thumbnail(frame)
-        _, _, size = self._on_thumbnail(frame, expected)
+        x, y, size = self._on_thumbnail(frame, expected)
         change = cv2.cvtColor(cv2.absdiff(small, self._scanned), cv2.COLOR_BGR2GRAY)
         changed = np.minimum(change * np.float32(1 / p.clear_change), 1) + p.least_promise
         promise = changed * (colours.likelihoods(small) + p.least_promise)
         priority = cv2.blur(promise, (round(size), round(size))) * self._waited
+        rows, columns = np.ogrid[: small.shape[0], : small.shape[1]]
+        across, down = (columns - x).astype(np.float32), (rows - y).astype(np.float32)
+        distances = (across**2 + down**2) / np.float32(p.search_reach * size) ** 2
+        priority *= p.least_promise + 1 / (1 + distances)
         for each in scanned:
             priority[self._area(frame, each)] = 0
         band = round(max(edge_band * min(priority.shape), 2 * size))
