@@ -121,6 +121,7 @@ class Parameters:
     back_odds: float = 0.1  # that the target is any one other candidate, after a drift
 
     # Refining a pose.
+    whole_above: float = 0.85  # the share of the box in the picture, for it to shrink
     place_sigma: float = 0.015  # sizes
     size_sigma: float = 0.03
     aspect_sigma: float = 0.02
@@ -152,6 +153,7 @@ class Parameters:
     # The networks' edges.
     traced_miss: float = 0.095  # box sides from the first box, at which the tracer is half worth it
     trace_after_change: float = 0.3  # as `ask_after_change`, times that worth
+    unbiasing: float = 0.45  # the share of its miss of the first box that is taken off
     place_feedback: float = 0.17  # the share of the outline's offset that goes back into the pose
     shape_feedback: float = 0.2
     place_slip: float = 0.2  # box sides: an offset so large goes back whole

@@ -55,6 +55,7 @@ class EdgeFilter:
             outline_of(self._trace(frame, near.around(first)).box, first)
             for near in _NEAR_THE_FIRST
         ]
+        self._bias = np.mean(misses, axis=0)
         in_edges = np.multiply(misses, (1, 1, 0.5, 0.5)) / parameters.traced_miss
         self._worth = 1 / (1 + (2 * float(np.mean(in_edges**2))) ** 2)
         self._untraced = 0.0  # the change in the target's look since it was traced
@@ -99,6 +100,7 @@ class EdgeFilter:
         ]
         offers = np.array((outline, *found))
         offers[1:] -= offers[0]
+        offers[2] -= self._bias * (p.unbiasing * bool(tracing))
         errors = np.array((seen.errors, seen.errors, (tracing or _NOT_ASKED).errors))
         weights = stored.read(p.likelihood)["edges"]
         cues, blended = _blend(offers, errors, np.array(shared), self._history, weights)

@@ -108,11 +108,15 @@ class Placer:
         placed = self._turned(
             frame, Placement(pose, candidate.outline, last.angle, candidate.view), codes
         )
-        if cover > p.most_hidden:  # a target that is covered shows little of its shape
+        reshaped = self._reshaped(frame, placed, candidate, codes, cover)
+        # A target that is covered, or cut off by the picture's edge, shows little of its shape.
+        is_cut_off = self.bounds.share_inside(last.outline.around(placed.pose)) < p.whole_above
+        has_shrunk = math.prod(reshaped.box[2:]) < math.prod(last.box[2:])
+        if cover > p.most_hidden or (is_cut_off and has_shrunk):
             pose = placed.pose.copy()
             pose[LOG_SIZE:ANGLE] = last.pose[LOG_SIZE:ANGLE]
             return placed._replace(pose=pose, outline=last.outline)
-        return self._reshaped(frame, placed, candidate, codes, cover)
+        return reshaped
 
     def _turned(self, frame: Image, placed: Placement, codes: Codes) -> Placement:
         """A view's edge directions do not turn with a patch, so a large turn needs a new view."""
