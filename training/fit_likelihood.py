@@ -51,7 +51,7 @@ LONG, ASTRAY = 300, 3  # decisions: of one kind in an episode; and running on so
 # left must be recognised to come back.
 LEAST_FOR_IDENTITY = {"believed": 1.5, "present": 0.7}
 PRESENCE_WEIGHT = 0.25  # of the loss for presence alone, beside the posterior's
-DECAY, EDGE_DECAY = 1.5e-3, 2e-5
+DECAY, EDGE_DECAY, DRIFT_DECAY = 1.5e-3, 2e-5, 1e-2
 EDGE_CUES = SHARED_CUES + OWN_CUES
 HEADS = "undetected", "detected"
 Weights = dict[str, NDArray]
@@ -218,7 +218,7 @@ def fit_drift(rows: NDArray) -> NDArray:
     mean, spread = signs.mean(axis=0), signs.std(axis=0) + 0.02
     inputs = np.column_stack([(signs - mean) / spread, np.ones(len(rows))])
     weight = rows[:, -1] * np.where(is_off, DRIFT_COST, 1) / rows[:, -1].sum()
-    decays = np.append(np.full(SIGNS, DECAY), 0)
+    decays = np.append(np.full(SIGNS, DRIFT_DECAY), 0)
 
     def loss(numbers: NDArray) -> tuple[float, NDArray]:
         odds = inputs @ numbers

@@ -94,9 +94,9 @@ class Parameters:
     # Rivals.
     rival_similar: float = 0.6  # the network's log-odds, for a thing to be followed as a rival
     rival_miss_rate: float = 0.1
-    # The odds of a look-alike that is not being followed: at any place; and more where a search
-    # led, once the scene is known to be crowded.
-    stranger_odds: tuple[float, float] = 0.03, 1.0
+    # The odds of a look-alike that is not being followed: at any place; and, once the scene is
+    # known to be crowded, more where a search led, and where a target that left would come back.
+    stranger_odds: tuple[float, float, float] = 0.03, 1.0, 10.0
     rival_kept: float = 0.98  # of its weight, on a frame on which it is not seen
     rival_blur: float = 0.05  # sizes
     least_rival_gate: float = 0.01

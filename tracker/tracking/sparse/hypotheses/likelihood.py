@@ -127,7 +127,9 @@ class Likelihood:
             looks = self._looks(candidate, codes, proposals)
             cues = np.array((*looks, *looks, *context))
             cues[len(looks) : 2 * len(looks)] -= self._usual
-            strangers = p.stranger_odds[0] - p.stranger_odds[1] * prior.jump * context.uncrowded
+            anywhere, searched, entering = p.stranger_odds
+            strangers = searched * prior.jump + entering * prediction.modes.gone.weight
+            strangers = anywhere - strangers * context.uncrowded
             claim += prior.continuing + strangers
             presence, identity = self._ratios(cues, candidate)
             presence *= math.exp(p.boldness * (context.believed + context.uncrowded))
