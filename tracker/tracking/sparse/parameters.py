@@ -27,6 +27,7 @@ RETURN_RATE = 0.02  # into the picture
 STOP_RATE = 0.03
 JUMP_ODDS = 0.002  # of its being at any one far place, against its being unseen
 LEFT_BELOW = 0.4  # the share of the box in the picture, beside the first box's
+LEAVING_FRAMES = 4  # after it was last seen, within which it counts as seen to leave
 EDGE_BAND = 0.2  # of the picture's shorter side: where a target that has left can come back
 
 _HERE = Path(__file__).parent
@@ -96,7 +97,7 @@ class Parameters:
     rival_miss_rate: float = 0.1
     # The odds of a look-alike that is not being followed: at any place; and, once the scene is
     # known to be crowded, more where a search led, and where a target that left would come back.
-    stranger_odds: tuple[float, float, float] = 0.03, 1.0, 10.0
+    stranger_odds: tuple[float, float, float] = 0.03, 1.0, 20.0
     rival_kept: float = 0.98  # of its weight, on a frame on which it is not seen
     rival_blur: float = 0.05  # sizes
     least_rival_gate: float = 0.01

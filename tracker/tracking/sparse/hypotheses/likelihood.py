@@ -128,8 +128,9 @@ class Likelihood:
             cues = np.array((*looks, *looks, *context))
             cues[len(looks) : 2 * len(looks)] -= self._usual
             anywhere, searched, entering = p.stranger_odds
-            strangers = searched * prior.jump + entering * prediction.modes.gone.weight
-            strangers = anywhere - strangers * context.uncrowded
+            crowded = -context.uncrowded
+            strangers = searched * prior.jump + entering * prediction.modes.gone.weight * crowded
+            strangers = anywhere + strangers * crowded
             claim += prior.continuing + strangers
             presence, identity = self._ratios(cues, candidate)
             presence *= math.exp(p.boldness * (context.believed + context.uncrowded))

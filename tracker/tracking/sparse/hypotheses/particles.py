@@ -35,6 +35,7 @@ from tracker.tracking.sparse.parameters import (
     GATE,
     HIDE_RATE,
     JUMP_ODDS,
+    LEAVING_FRAMES,
     LEFT_BELOW,
     REAPPEAR_RATE,
     RETURN_RATE,
@@ -229,9 +230,17 @@ def _settle_leaving(unseen: States) -> None:
 
 @inline
 def _hide(particle: Reals, picture: Picture) -> None:
-    """One that has left stays at the edge where it did."""
+    """One that has left stays at the edge where it did.
+
+    One that only coasts there was not seen to leave, so it may still be hidden anywhere.
+    """
     if particle[BRANCH] != GONE and share_inside(particle, picture) > LEFT_BELOW:
         particle[BRANCH] = HIDDEN
+        return
+    if particle[BRANCH] == HIDDEN and particle[UNSEEN] > LEAVING_FRAMES:
+        particle[X] = min(max(particle[X], 0), picture[0])
+        particle[Y] = min(max(particle[Y], 0), picture[1])
+        particle[VX] = particle[VY] = 0
         return
     wide, tall = half_sides(particle)
     particle[X] = min(max(particle[X], -wide), picture[0] + wide)
