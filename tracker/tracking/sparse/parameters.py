@@ -169,10 +169,10 @@ class Parameters:
     settle_for: int = 10  # frames after a doubt, before a pose is worth a keyframe
 
     # The schedule. The network runs when the coder's squared residuals have added up to:
-    ask_after_change: float = 3.2
+    ask_after_change: float = 2.8
     disagreement_change: float = 18.0  # and (1 − IoU)² between the network's last box and ours
     calm_fit: float = 0.62  # from which the next frames may be calm
-    most_carried: int = 4  # calm frames in a row
+    most_carried: int = 3  # calm frames in a row
     calm_peak: float = 1.1  # of the last weighed peak, which the window's taper had dimmed
     calm_context: float = 0.85  # as `context`
     speck_size: float = 14  # pixels: the longest side of a speck's box
