@@ -45,7 +45,7 @@ KEPT_ROUNDS = 4
 MOST_DECISIONS = 100_000
 # A wrong belief teaches the tracker, so it costs more than a wrong doubt: in sight, and in doubt.
 MISTAKE_COSTS = np.array((1.0, 3.0))
-DRIFT_COST = 2.0  # of a drift that is missed, beside a needless doubt
+DRIFT_COST = 1.6  # of a drift that is missed, beside a needless doubt
 LONG, ASTRAY = 300, 3  # decisions: of one kind in an episode; and running on something else
 # Least weights. A believed mode must not fade for having a twin elsewhere, and a target that has
 # left must be recognised to come back.

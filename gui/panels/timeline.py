@@ -27,7 +27,7 @@ DOUBT_COLOUR = "#E07B1A"
 KEY = " &nbsp;".join(
     [*(f'<font color="{c}">■</font> {state}' for state, c in STATE_COLOURS.items()), "◆ your box"]
 )
-DOUBTS_KEY = f' &nbsp;<font color="{DOUBT_COLOUR}">▄</font> targets in doubt'
+DOUBTS_KEY = f' &nbsp;<font color="{DOUBT_COLOUR}">▄</font> frames to check'
 MARGIN, BAND_TOP, BAND_HEIGHT = 8, 10, 12
 DOUBTS_TOP, DOUBTS_HEIGHT, LEAST_DOUBT = 28, 14, 4
 NEAR = 3  # how far, on screen, a click may be from a doubt

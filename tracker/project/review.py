@@ -67,7 +67,7 @@ def features(rows: NDArray[np.void], is_settled: NDArray[np.bool_]) -> Array:
     """For each row of a stretch: 1, and four signs that its box is wrong.
 
     They are how far it is from a settled frame, whether the tracker is in doubt, how far it strays
-    from the straight line between the ends, and how rough the motion is over the whole stretch.
+    from the straight line between the ends, and how rough the stretch's tracked motion is.
     """
     boxes, count = rows["box"], len(rows)
     from_ends = np.array([np.arange(count), np.arange(count)[::-1]]).clip(0.5)
@@ -75,6 +75,7 @@ def features(rows: NDArray[np.void], is_settled: NDArray[np.bool_]) -> Array:
     in_doubt = rows["state"] != STATES.index(State.TRACKING)
     straying = 1 - overlaps(boxes, np.linspace(boxes[0], boxes[-1], count))
     bends = 1 - overlaps(boxes[1:-1], (boxes[:-2] + boxes[2:]) / 2)
+    bends = bends[~(in_doubt[:-2] | in_doubt[1:-1] | in_doubt[2:])]  # a guess in doubt may jump
     roughness = np.full(count, np.log(bends.sum() / max(len(bends), 1) + LEAST_ROUGHNESS))
     return np.column_stack([np.ones(count), np.log(distance), in_doubt, straying, roughness])
 

@@ -43,6 +43,8 @@ def export(session: Session, kind: Kind, path: Path, whole: bool, report: Report
     if not session.live:
         catch_up(session, None if kind in COMPARING else document.main_tracker, whole, report)
     frames = project.frames_tracked() / (document.dataset.every if kind in DATA_SETS else 1)
+    if kind is Export.VIDEO and any(each.blurred for each in document.targets):
+        frames = max(frames, session.player.length)  # it may hold the whole clip
     doing, remaining = f"Writing {path.name}", itertools.count(frames, -1)
     report(doing, None)
     reads = kind in READING and not session.live

@@ -57,7 +57,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     for name in ("packs", "checkpoint", "weights"):
         parser.add_argument(name, type=Path)
-    parser.add_argument("--seconds", type=float, default=1200)
+    parser.add_argument("--seconds", type=float, default=4 * 3600)
     parser.add_argument("--paces", type=float, nargs=2, default=(1.0, 0.0), help="first and last")
     arguments = parser.parse_args()
     torch.manual_seed(0)

@@ -1,5 +1,6 @@
 """The default tracker knows its target from its look-alikes."""
 
+import cv2
 import numpy as np
 import pytest
 
@@ -57,6 +58,33 @@ def test_a_target_that_has_left_is_not_found_in_the_middle_of_the_picture():
         leaving + [(GROUND, leaving[-1][1])] * 10 + [paste(GROUND, TARGET, 240, 160)] * 30
     )
     assert states_of(estimates[len(leaving) :]) == {"lost"}
+
+
+def test_a_target_that_was_not_seen_to_leave_is_found_in_the_middle():
+    """Its hidden particles coast out of the picture long before it comes back."""
+    shots = [paste(GROUND, TARGET, 200 + 6 * n, 160) for n in range(15)]
+    shots += [(GROUND, shots[-1][1])] * 50 + [paste(GROUND, TARGET, 240, 160)] * 30
+    assert states_of(filmed(shots)[0][-10:]) == {"tracking"}
+
+
+def test_once_the_camera_has_turned_a_target_that_left_may_be_anywhere():
+    shots, turned = [paste(GROUND, TARGET, x, 160) for x in range(380, 540, 6)], landscape(seed=9)
+    shots += [(turned, shots[-1][1])] * 10 + [paste(turned, TARGET, 240, 160)] * 40
+    assert states_of(filmed(shots)[0][-10:]) == {"tracking"}
+
+
+@pytest.mark.parametrize("impostor", [landscape(160, 200, 30), badge(5) // 3])
+def test_a_slow_slide_on_to_something_else_is_doubted_and_undone(impostor):
+    """No one frame shows a change. The target then turns up beside what the box is on."""
+    shots = []
+    for n in range(110):
+        share = np.clip((n - 20) / 25, 0, 1)
+        shot = paste(GROUND, cv2.addWeighted(TARGET, 1 - share, impostor, share, 0), 140 + n, 160)
+        shots.append(paste(shot[0], TARGET, 140 + n, 225) if n >= 65 else shot)
+    estimates, truth = filmed(shots)
+    assert "tracking" not in states_of(estimates[55:65])
+    assert states_of(estimates[-20:]) == {"tracking"}
+    assert overlaps(boxes_of(estimates), truth)[-20:].min() > 0.7
 
 
 def test_the_inspection_shows_a_rival_and_the_particles_modes():

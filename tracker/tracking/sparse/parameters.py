@@ -179,7 +179,7 @@ class Parameters:
     speck_fit: float = 0.75  # its correlation with a Gaussian spot
     speck_change: float = 2.0  # the factor by which its contrast may change on calm frames
     speck_carried: int = 30  # as `most_carried`
-    ask_above: float = 0.004  # the share of the posterior that a candidate might have
+    ask_above: float = 0.001  # the share of the posterior that a candidate might have
     ask_cover: float = 0.1  # of the box, in a rival's
     rival_reach: float = 0.7  # a rival is near if it is in the box enlarged by exp() of this
     search_every: int = 3  # frames in doubt, when the allowance has run out
