@@ -6,6 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from tracker.boxes import overlap
+from tracker.tracking.base import Reals
 from tracker.tracking.group.member import Encounter, Key, Member
 from tracker.tracking.group.neighbours import are_near
 from tracker.tracking.particles import pose_of
@@ -30,6 +31,15 @@ def meet(first: Member, second: Member) -> None:
 def advance(member: Member, clock: Clock) -> None:
     for encounter in member.encounters.values():
         encounter.state = motion.advance(encounter.state[None], clock.step, clock.rescale)[0]
+
+
+def expected(member: Member, by: Member) -> Reals:
+    """Its state. Once it is hidden, the one from before they touched has not been led astray."""
+    return (
+        member.model.modes.strongest.state
+        if member.is_tracking
+        else member.encounters[by.key].state
+    )
 
 
 def emerging(member: Member, members: Mapping[Key, Member], posterior: Posterior) -> Posterior:

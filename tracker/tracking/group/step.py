@@ -57,7 +57,7 @@ def step(
     def weigh(member: Member) -> tuple[Prediction, Posterior]:
         yield_to_window()
         states = np.reshape(
-            [m.model.modes.strongest.state for m in neighbours[member]], (-1, COLUMNS)
+            [encounters.expected(other, member) for other in neighbours[member]], (-1, COLUMNS)
         )
         prediction = member.model.predict(frames[member], time_s, states)
         posterior = member.model.weigh(frames[member], prediction)
