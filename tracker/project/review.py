@@ -22,7 +22,7 @@ Array = NDArray[np.float64]
 
 RIGHT_OVERLAP = 0.7  # a box that overlaps the truth by less is wrong
 # A logistic regression on `features`, from `python -m training.fit_review`.
-WEIGHTS = np.array([2.5, 0.15, 1.5, 2.6, 1.8])
+WEIGHTS = np.array([-1.21, 0.44, 3.04, 0.29, 0.83])
 LEAST_ROUGHNESS = 0.01  # keeps the logarithm finite on a perfectly steady track
 
 

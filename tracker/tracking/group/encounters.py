@@ -6,13 +6,13 @@ from collections.abc import Mapping
 import numpy as np
 
 from tracker.boxes import overlap
-from tracker.tracking.base import Reals
 from tracker.tracking.group.member import Encounter, Key, Member
 from tracker.tracking.group.neighbours import are_near
 from tracker.tracking.particles import pose_of
 from tracker.tracking.sparse.hypotheses import motion
 from tracker.tracking.sparse.hypotheses.clock import Clock
 from tracker.tracking.sparse.hypotheses.likelihood import Posterior
+from tracker.tracking.sparse.hypotheses.rivals import boxes_of
 
 CONTINUITY = 4.0  # log-odds for not having changed places, times the share that never overlapped
 MERGED = 0.6  # the overlap from which one has hidden the other
@@ -33,7 +33,7 @@ def advance(member: Member, clock: Clock) -> None:
         encounter.state = motion.advance(encounter.state[None], clock.step, clock.rescale)[0]
 
 
-def expected(member: Member, by: Member) -> Reals:
+def expected(member: Member, by: Member) -> motion.States:
     """Its state. Once it is hidden, the one from before they touched has not been led astray."""
     return (
         member.model.modes.strongest.state
@@ -47,13 +47,14 @@ def emerging(member: Member, members: Mapping[Key, Member], posterior: Posterior
     if member.is_tracking:
         return posterior
     same = member.model.parameters.same_object
-    covers = [
-        members[key].latest.box
-        for key, encounter in member.encounters.items()
-        if key in members and members[key].is_tracking and encounter.overlap > MERGED
-    ]
-    if not covers:
+    met = {
+        members[key]: each
+        for key, each in member.encounters.items()
+        if key in members and member.key in members[key].encounters and each.overlap > MERGED
+    }
+    if not met:
         return posterior
+    covers = boxes_of(np.array([expected(other, member) for other in met]))
     weighed = [
         each._replace(odds=each.odds * max(EMERGING_ODDS / (each.prior_odds + 1e-9), 1))
         if any(are_near(each.candidate.box, box) for box in covers)

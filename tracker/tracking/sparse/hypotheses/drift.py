@@ -25,8 +25,9 @@ class Drift:
     def __init__(self, parameters: Parameters) -> None:
         self._parameters, self._log_odds = parameters, -math.inf
         self._levels: Reals | None = None  # running means of the watched cues
-        self._highest, self._surprise, self._doubt = np.zeros(len(_WATCHED)), 0.0, 0.0
-        self.signs = np.zeros(SIGNS)  # each speaks more for a drift as it grows
+        self._highest: Reals = np.zeros(len(_WATCHED))
+        self._surprise = self._doubt = 0.0
+        self.signs: Reals = np.zeros(SIGNS)  # each speaks more for a drift as it grows
 
     @property
     def chance(self) -> float:
