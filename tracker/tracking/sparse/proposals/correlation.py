@@ -7,7 +7,6 @@ and then keeps up.
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tracker.kernels.jit import kernel
 from tracker.kernels.simd import WIDE, WIDTH, load, load_wide, spread, spread_wide, store, total
@@ -96,16 +95,18 @@ class CorrelationFilter:
         regression.accumulate(self._covariance, self._moments, spectrum, label, np.float32(rate))
         if young or self._samples % self._parameters.train_every == 0:
             for _ in range(FIRST_STEPS if first else 1):
-                self._step(self._is_inner if young else True)
+                self._step(young)
 
-    def _step(self, is_free: NDArray[np.bool_] | bool) -> None:
+    def _step(self, is_young: bool) -> None:
         coupling = np.float32(COUPLING)
-        shrinkage = coupling / (coupling + self._parameters.tap_penalty) * is_free
         fitted = (self._filter - self._dual) * coupling + self._moments
         regression.solve(self._covariance, coupling, fitted, self._roughness)
         self._dual += fitted
         change = backward(self._dual - self._filter, *self._from_taps) * self._inverse_gain
-        self._taps = (self._taps + change) * shrinkage
+        self._taps += change
+        self._taps *= coupling / (coupling + self._parameters.tap_penalty)
+        if is_young:
+            self._taps *= self._is_inner
         self._filter = forward(self._taps, *self._from_taps)
         self._dual -= self._filter
 
