@@ -29,6 +29,7 @@ CHANGES = {
     "one hypothesis": {"variant": "one-hypothesis"},
     "γ = 1": {"gamma": 1.0},
     "no rivals followed": {"rival_kept": 1e-9},
+    "no check for drift": {"drift_rate": 0},
     "no tracer": {"trace_after_change": math.inf},
     "no movement": {"movement_weight": 0},
     "no colour histograms": {"colour_weight": 0},

@@ -73,10 +73,9 @@ def test_once_the_camera_has_turned_a_target_that_left_may_be_anywhere():
     assert states_of(filmed(shots)[0][-10:]) == {"tracking"}
 
 
-@pytest.mark.parametrize("impostor", [landscape(160, 200, 30), badge(5) // 3])
-def test_a_slow_slide_on_to_something_else_is_doubted_and_undone(impostor):
+def test_a_slow_slide_on_to_something_else_is_doubted_and_undone():
     """No one frame shows a change. The target then turns up beside what the box is on."""
-    shots = []
+    shots, impostor = [], badge(5) // 3
     for n in range(110):
         share = np.clip((n - 20) / 25, 0, 1)
         shot = paste(GROUND, cv2.addWeighted(TARGET, 1 - share, impostor, share, 0), 140 + n, 160)

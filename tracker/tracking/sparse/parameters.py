@@ -107,6 +107,7 @@ class Parameters:
     # changing target, and that a wrong belief in a crowd lasts.
     boldness: float = 1.0  # log-odds for presence: added for a believed mode, taken off in a crowd
     follow_above: float = 0.01  # the weight from which a mode is followed, and its box reported
+    calibration: float = 1.5  # times the reported log-odds: the fits saw harder clips than most
     lost_after: int = 30  # frames in doubt
     least_contrast: float = 4.5  # levels in the first box; with less, it is blank
     least_blur: float = 0.02  # sizes: the error of a measured centre

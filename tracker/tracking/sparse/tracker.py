@@ -110,9 +110,9 @@ class SparseTracker(Tracker[SparseSettings]):
         self._schedule.interrupt()
         return Estimate(placer.last.box, self._known_angle(), self._confidence)
 
-    def _note_speck(self, frame: Image, estimate: Estimate) -> Estimate:
+    def _note_speck(self, frame: Image, estimate: Estimate, is_sure: bool = True) -> Estimate:
         p, self._confidence = self.parameters, estimate.confidence
-        is_sure = estimate.confidence > p.sure_above and not self._is_blank
+        is_sure = is_sure and not self._is_blank
         self._speck = speck.speck_in(frame, estimate.box, p) if is_sure else None
         return estimate
 
@@ -171,8 +171,9 @@ class SparseTracker(Tracker[SparseSettings]):
         is_lost = self._waited > p.lost_after or self.modes.gone.weight > 0.5
         confidence = posterior.confidence * (1 - self.models.drift.chance)
         state = State.TRACKING if confidence > 0.5 else State.LOST if is_lost else State.OCCLUDED
-        estimate = Estimate(placed.box, self._known_angle(), confidence, state)
-        return self._note_speck(frame, estimate)
+        right, wrong = confidence**p.calibration, abs(1 - confidence) ** p.calibration
+        estimate = Estimate(placed.box, self._known_angle(), right / (right + wrong), state)
+        return self._note_speck(frame, estimate, confidence > p.sure_above)
 
     def _estimate(self, frame: Image, prediction: Prediction, posterior: Posterior) -> Outcome:
         best, placer = posterior.best, self.models.placer
