@@ -52,7 +52,7 @@ def step(
         encounters.meet(first, second)
         for member, other in ((first, second), (second, first)):
             neighbours[member].append(other)
-            member.model.models.gallery.add_rival(other.model.models.gallery.latest)
+            member.model.models.gallery.add_neighbour(other.model.models.gallery.latest)
 
     def weigh(member: Member) -> tuple[Prediction, Posterior]:
         yield_to_window()

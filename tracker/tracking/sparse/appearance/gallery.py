@@ -62,6 +62,10 @@ class Gallery:
 
     def add_rival(self, descriptor: Floats) -> None:
         self.rivals_met += 1
+        self.add_neighbour(descriptor)
+
+    def add_neighbour(self, descriptor: Floats) -> None:
+        """Another target of a group. It is accounted for, so it makes no stranger likelier."""
         self._add(descriptor, OWN, OWN + RIVAL, OWN)
 
     def anchor(self, descriptor: Floats) -> None:
