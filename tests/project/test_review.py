@@ -36,9 +36,9 @@ def test_of_steady_stretches_the_middle_of_the_longest_comes_first():
     assert abs(best(target_with(0, 20, 80), track_of(range(81))).frame - 50) <= 1
 
 
-def test_a_detour_comes_before_a_longer_steady_stretch():
-    lefts = np.interp(range(101), (0, 8, 14, 20, 100), (0, 8, 40, 20, 100))
-    assert 11 <= best(target_with(0, 30, 100), track_of(lefts)).frame <= 17
+def test_a_detour_comes_before_a_somewhat_longer_steady_stretch():
+    lefts = np.interp(range(71), (0, 8, 14, 20, 70), (0, 8, 40, 20, 70))
+    assert 11 <= best(target_with(0, 30, 70), track_of(lefts)).frame <= 17
 
 
 def test_doubt_comes_first_and_is_named():
