@@ -58,7 +58,8 @@ def main() -> None:
         boxes = [model.update(pictures[-1]).box for _ in range(FROZEN_FOR)]
         if last.state == "tracking":
             moves.append((abs(np.subtract(boxes, last.box)) / (last.box[2:] * 2)).max())
-    print(f"Frozen: the box moves by at most {max(moves):.1%} in {len(moves)} clips")
+    moved = np.count_nonzero(np.array(moves) > 0.001)
+    print(f"Frozen: the box moves in {moved} of {len(moves)} clips, by at most {max(moves):.1%}")
 
     with open_source(data / PENDULUM[0]) as source:
         frames, model = source.frames(), tracker.create()

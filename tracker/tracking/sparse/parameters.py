@@ -162,7 +162,7 @@ class Parameters:
     shape_slip: float = 0.7  # the same for the logarithms of its sides
 
     # Alignment of a rigid target.
-    rigid_fit: float = 0.65  # with the first template; below it, the first frame is not tried
+    rigid_fit: float = 0.55  # with the first template; below it, the first frame is not tried
     rigid_below: float = 0.01  # the share of the variance that a keyframe may leave unexplained
     first_rigid_below: float = 0.1  # the same for the first frame, which is free of drift
     disputed: float = 0.85  # the overlap with the network's box that ends a later keyframe
