@@ -17,15 +17,15 @@ class Episode(NamedTuple):
     truth: Boxes  # NaN where the target cannot be seen
     is_real: bool = True
     others: Boxes | None = None  # (frames, look-alikes, 4), where they are known
-    hidden: Boxes | None = None  # the true boxes of frames in which it cannot be seen, if known
+    labelled: Boxes | None = None  # `truth` with the boxes of hidden frames too, where known
 
     def part(self, frames: slice) -> "Episode":
         """These frames, from the first in which the target can be seen."""
         first = int(np.isfinite(self.truth[frames, 0]).argmax())
         others = None if self.others is None else self.others[frames][first:]
         pictures, truth = self.pictures[frames][first:], self.truth[frames][first:]
-        hidden = None if self.hidden is None else self.hidden[frames][first:]
-        return Episode(pictures, truth, self.is_real, others, hidden)
+        labelled = None if self.labelled is None else self.labelled[frames][first:]
+        return Episode(pictures, truth, self.is_real, others, labelled)
 
     def with_hidden(self, start: int, stop: int, pictures: Sequence[Image]) -> "Episode":
         """The frames from `start` up to `stop` replaced by pictures without the target."""

@@ -114,7 +114,7 @@ def record(model: SparseTracker, episode: Episode) -> Record:
     model.likelihood = Recording
     model.init(episode.pictures[0], episode.truth[0])
     rows, edge_rows = [], [np.empty((0, OFFERS * (EDGE_CUES + 1) + 2))]
-    drifts, boxes = [], episode.truth if episode.hidden is None else episode.hidden
+    drifts, boxes = [], episode.truth if episode.labelled is None else episode.labelled
     for frame, true in enumerate(episode.truth[1:], 1):
         model.models.likelihood.posteriors = posteriors = []
         box = model.update(episode.pictures[frame]).box
@@ -129,7 +129,7 @@ def record(model: SparseTracker, episode: Episode) -> Record:
             continue
         overlap = np.nan_to_num(overlaps(np.array(box), boxes[frame]))
         # Someone who leaves a crowd may come back under another number.
-        is_known = episode.hidden is None or np.isfinite(boxes[frame, 0])
+        is_known = episode.labelled is None or np.isfinite(boxes[frame, 0])
         if is_known and posteriors[-1].confidence > 0.5 and not RAMP[0] < overlap < RAMP[1]:
             drifts.append((*model.models.drift.signs, overlap <= RAMP[0]))
         if (edges := model.models.placer.last.edges) and labels[0, 0] > 0.5 and episode.is_real:

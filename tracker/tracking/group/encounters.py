@@ -47,14 +47,14 @@ def emerging(member: Member, members: Mapping[Key, Member], posterior: Posterior
     if member.is_tracking:
         return posterior
     same = member.model.parameters.same_object
-    met = {
-        members[key]: each
+    states = [
+        expected(members[key], member)
         for key, each in member.encounters.items()
         if key in members and member.key in members[key].encounters and each.overlap > MERGED
-    }
-    if not met:
+    ]
+    if not states:
         return posterior
-    covers = boxes_of(np.array([expected(other, member) for other in met]))
+    covers = boxes_of(np.array(states))
     weighed = [
         each._replace(odds=each.odds * max(EMERGING_ODDS / (each.prior_odds + 1e-9), 1))
         if any(are_near(each.candidate.box, box) for box in covers)
