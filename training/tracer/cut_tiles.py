@@ -67,7 +67,7 @@ def boxed(annotation: Path) -> list[tiles.Tile]:
 
 def filmed(numbered: tuple[int, Clip]) -> list[tiles.Tile]:
     number, clip = numbered
-    pictures, truth, _ = clip.episode()
+    pictures, truth, *_ = clip.episode()
     present = np.flatnonzero((truth[:, 2:] >= 3).all(axis=1))
     cut = []
     for index in present[:: -(-len(present) // FRAMES_PER_CLIP)]:
