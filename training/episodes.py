@@ -1,5 +1,6 @@
 """Stretches of clips with walls, cuts and other mishaps put in, each with its true boxes."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -98,6 +99,16 @@ def _behind_pillar(episode: Episode, wall: Image, rng: np.random.Generator) -> E
     return Episode(pictures, truth)
 
 
+def _dissolving(episode: Episode, scene: Sequence[Image], rng: np.random.Generator) -> Episode:
+    """It fades into another scene, too slowly for any one frame to show."""
+    shares = np.clip((np.arange(len(episode.truth)) - 15) / rng.uniform(8, 30), 0, 1)
+    pictures = [
+        cv2.addWeighted(picture, 1 - share, fitted(other, picture), share, 0)
+        for picture, other, share in zip(episode.pictures, itertools.cycle(scene), shares)
+    ]
+    return Episode(pictures, np.where(shares[:, None] < 0.8, episode.truth, np.nan))
+
+
 def _with_a_jolt(episode: Episode, rng: np.random.Generator) -> Episode:
     """Half way, the light changes at once, or the camera is knocked aside."""
     half, truth = len(episode.truth) // 2, episode.truth.copy()
@@ -180,6 +191,7 @@ def episodes(clip: Episode, other: Episode, rng: np.random.Generator) -> Iterato
         cut_away(part, start, start + rng.integers(2) * (len(part.truth) - start) // 2, scene)
     )
     drawn.append(_behind_pillar(stretch(70), wall(), rng))
+    drawn.append(_dissolving(stretch(65), other.pictures, rng))
     drawn.append(_with_a_jolt(stretch(24), rng))
     drawn.append(_rendered(clip.pictures[rng.integers(len(clip.truth))], wall(), rng))
     return (each for each in drawn if len(each.truth) > 5 and np.isfinite(each.truth[0, 0]))

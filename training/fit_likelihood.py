@@ -45,13 +45,13 @@ KEPT_ROUNDS = 4
 MOST_DECISIONS = 100_000
 # A wrong belief teaches the tracker, so it costs more than a wrong doubt: in sight, and in doubt.
 MISTAKE_COSTS = np.array((1.0, 3.0))
-DRIFT_COST = 1.6  # of a drift that is missed, beside a needless doubt
+DRIFT_COST = 1.3  # of a drift that is missed, beside a needless doubt
 LONG, ASTRAY = 300, 3  # decisions: of one kind in an episode; and running on something else
 # Least weights. A believed mode must not fade for having a twin elsewhere, and a target that has
 # left must be recognised to come back.
 LEAST_FOR_IDENTITY = {"believed": 1.5, "present": 0.7}
 PRESENCE_WEIGHT = 0.25  # of the loss for presence alone, beside the posterior's
-DECAY, EDGE_DECAY, DRIFT_DECAY = 1.5e-3, 2e-5, 1e-2
+DECAY, EDGE_DECAY, DRIFT_DECAY = 5e-4, 2e-5, 3e-3
 EDGE_CUES = SHARED_CUES + OWN_CUES
 HEADS = "undetected", "detected"
 Weights = dict[str, NDArray]

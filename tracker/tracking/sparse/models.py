@@ -103,14 +103,13 @@ class Models:
         trust = is_new * posterior.confidence * min(clear / p.clear_above, 1) ** 2
         self.likelihood.update(posterior, trust)
         if is_new:
-            self.drift.update(best)
+            self.drift.update(best, locator.movement.clearness)
         self._since_template += 1
         self._since_doubt = (self._since_doubt + 1) * is_tracking
         if not trust:
             return
-        is_sure = self._is_sure(posterior) and self._since_doubt > p.settle_for
         # A view that the code gives to a rival may be of two things at once.
-        is_clear = is_sure and clear > p.clear_above and best.cues[SHARE] > 0
+        is_clear = self._is_sure(posterior) and clear > p.clear_above and best.cues[SHARE] > 0
         view = placed.view or candidate.view
         locator.learn(view, placed.pose, trust)
         self.templates.learn(view, placed.pose, self.pixels, best.codes, is_clear)
@@ -156,7 +155,10 @@ class Models:
         return bool(seen)
 
     def _is_sure(self, posterior: Posterior) -> bool:
-        return posterior.confidence > self._parameters.sure_above and not self.drift.is_likely
+        """A belief just after a doubt may be a passing one, and would make the target a rival."""
+        p = self._parameters
+        is_settled = self._since_doubt > p.settle_for and not self.drift.is_likely
+        return is_settled and posterior.confidence > p.sure_above
 
     def _is_rival(self, it: Detection, followed: Detection | None) -> bool:
         """Of the target's kind, and no more like it than what is `followed`."""

@@ -106,7 +106,7 @@ class Parameters:
     # The fit sees single frames. It misses that a doubt stops the learning, and so can lose a
     # changing target, and that a wrong belief in a crowd lasts.
     boldness: float = 1.0  # log-odds for presence: added for a believed mode, taken off in a crowd
-    follow_above: float = 0.01  # the weight from which a mode is followed, and its box reported
+    follow_above: float = 0.003  # the weight from which a mode is followed, and its box reported
     calibration: float = 1.5  # times the reported log-odds: the fits saw harder clips than most
     lost_after: int = 30  # frames in doubt
     least_contrast: float = 4.5  # levels in the first box; with less, it is blank
@@ -131,7 +131,7 @@ class Parameters:
     place_gain: float = 0.7  # the share of the trials' correction taken each frame
     aspect_gain: float = 0.35
     tempering: float = 0.3  # of the objectives' spread: a sharp fit must not leave one trial
-    hidden_damping: float = 0.7  # of size and aspect, when much of the patch is hidden
+    hidden_damping: float = 0.7  # of size, aspect and angle, when much of the patch is hidden
     growth: float = 0.003  # offsets a bias: a smaller box is smoother, so poor templates prefer it
     upright_pull: float = 0.1
     turn_step: float = 0.35  # radians, by which the filter is turned when its peak is weak

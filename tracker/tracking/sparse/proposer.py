@@ -38,6 +38,12 @@ class Expectation(NamedTuple):
     gallery: Gallery
     can_turn: bool
 
+    def reshaped(self, pose: Poses) -> Poses:
+        """A box often shrinks or tilts as its target goes out of sight. Half the time, undo it."""
+        if self.prediction.waited > 1 and self.prediction.draw < 0.5:
+            return np.array((pose[X], pose[Y], *self.usual_shape, 0.0))
+        return pose
+
 
 class Proposer:
     def __init__(self, frame: Image, pose: Poses, parameters: Parameters) -> None:
@@ -83,7 +89,8 @@ class Proposer:
         modes, last = prediction.modes, expected.last
         places = [mode.pose for mode in modes.in_view[:2] if mode.weight > p.follow_above]
         if not places or (modes.unseen.weight > 0.5 and prediction.waited % 2):
-            places.append(prediction.drawn if prediction.waited > 1 else modes.unseen.pose)
+            unseen = prediction.drawn if prediction.waited > 1 else modes.unseen.pose
+            places.append(expected.reshaped(unseen))
         for pose in places:
             if all(_sizes_apart(pose, each.pose) > 0.5 for each in found.candidates):
                 pose, is_first = expected.bounds.clamp(pose), not found.candidates
@@ -128,10 +135,7 @@ class Proposer:
     ) -> Proposals:
         p, prediction, usual_peak = self._parameters, expected.prediction, expected.usual_peak
         modes = prediction.modes
-        place = expected.bounds.clamp(modes.strongest.pose)
-        # A box often shrinks as its target goes out of sight, so half of the scans undo that.
-        if prediction.waited > 1 and prediction.draw < 0.5:
-            place[LOG_SIZE:ANGLE] = expected.usual_shape
+        place = expected.bounds.clamp(expected.reshaped(modes.strongest.pose))
         if source is Source.FAR_SCAN:
             band = prediction.picture[-1] if modes.gone.weight > 0.5 else 1.0
             place = self.search.next_place(frame, place, self.locator.colours, band, found.scanned)

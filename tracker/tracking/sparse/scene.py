@@ -38,15 +38,15 @@ class SceneMemory:
         self._parameters, self._sightings = parameters, 0
         self._latest = SceneChange(_summary(frame), 0.0, parameters.first_cut, 0, 0)
         self._last_seen = pose
-        self._missing: tuple[Image, Floats] | None = None  # the picture, and the last known place
+        self._missing: Floats | None = None  # the last known place, as it was without the target
         self.update(frame, self._latest, pose, True)
 
     def compare(self, frame: Image) -> SceneChange:
         before, summary = self._latest, _summary(frame)
         cut, still_for, stirred_for = _unlikeness(summary, before.summary), 0, 0
-        if self._missing:
+        if self._missing is not None:
             cut = min(max(cut, before.cut), _unlikeness(summary, self._with_target))
-            change = difference(_place(frame, self._last_seen), self._missing[1])
+            change = difference(_place(frame, self._last_seen), self._missing)
             is_still = change < self._parameters.still_cover
             still_for = before.still_for + is_still
             stirred_for = 0 if is_still else before.stirred_for + 1
@@ -62,13 +62,11 @@ class SceneMemory:
             return math.inf
         return _change_in(frame, self._remembered, box)
 
-    def change_since_missing(self, frame: Image, box: Box) -> float:
-        return _change_in(frame, self._missing[0], box) if self._missing else math.inf
-
     def update(self, frame: Image, change: SceneChange, pose: Poses, is_seen: bool) -> None:
         if not is_seen:
             self._latest = change
-            self._missing = self._missing or (thumbnail(frame), _place(frame, self._last_seen))
+            if self._missing is None:
+                self._missing = _place(frame, self._last_seen)
             return
         every = self._parameters.remember_every
         if self._sightings % every == 0:

@@ -85,20 +85,24 @@ class Schedule:
         is_contested = is_contested or (self._frames % 2 == 0 and self._is_rival_near(prediction))
         return is_contested or confidence < p.sure_above or self._change >= p.ask_after_change
 
-    def update(self, posterior: Posterior, box: Box, met: bool, is_adrift: bool) -> None:
-        """`box` is the one that is reported. `met` says that a rival was seen."""
+    def update(self, posterior: Posterior, box: Box, met: bool, drift: float) -> None:
+        """`box` is the one that is reported. `met` says that a rival was seen.
+
+        `drift` is the chance of one.
+        """
         p, proposals, codes = self._parameters, posterior.proposals, posterior.best.codes
         self._frames += 1
         self._carried = self._carried + 1 if posterior.is_carried else 0
         if not self._carried:
-            is_sure = self._frames >= p.settle_for and posterior.confidence > p.sure_above
+            confidence = posterior.confidence * (1 - drift)
+            is_sure = self._frames >= p.settle_for and confidence > p.sure_above
             self._calm = posterior if is_sure and codes.by_all.fit > p.calm_fit else None
         spent = proposals.network_calls + len(proposals.scanned)
         self._allowance = min(max(self._allowance - spent, -1) + p.allowance, p.most_allowance)
         if detection := posterior.best.candidate.detection:
             self._change = p.disagreement_change * (1 - overlap(detection.box, box)) ** 2
         self._change += codes.by_all.residual**2
-        if is_adrift:
+        if drift > 0.5:
             self._next_survey = min(self._next_survey, self._frames + p.search_every)
         if proposals.scanned and self._frames > self._next_survey:
             self._surveys += 1

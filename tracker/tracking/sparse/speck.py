@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracker.estimate import Box
+from tracker.estimate import Estimate
 from tracker.kernels.jit import kernel
 from tracker.tracking.base import Image
 from tracker.tracking.sparse.parameters import Parameters
@@ -22,16 +22,18 @@ class Speck(NamedTuple):
     place: complex
     sigma: float  # of its Gaussian, in pixels
     contrast: float  # with the ground, when the filter last ran; negative if it is darker
+    confidence: float = 1.0  # the filter's, at that time
     carried: int = 0  # frames since then
 
 
-def speck_in(frame: Image, box: Box, parameters: Parameters) -> Speck | None:
+def speck_in(frame: Image, estimate: Estimate, parameters: Parameters) -> Speck | None:
     """The spot in the middle of a small box, if there is one."""
-    x, y, w, h = box
+    x, y, w, h = estimate.box
     if max(w, h) > parameters.speck_size:
         return None
     sigma = math.hypot(math.sqrt(w * h) / 4, 1)  # the optics blur even a point
-    return _near(frame, complex(x + w / 2, y + h / 2), sigma, parameters)
+    found = _near(frame, complex(x + w / 2, y + h / 2), sigma, parameters)
+    return found and found._replace(confidence=estimate.confidence)
 
 
 def carried(frame: Image, last: Speck, parameters: Parameters) -> Speck | None:
@@ -39,7 +41,7 @@ def carried(frame: Image, last: Speck, parameters: Parameters) -> Speck | None:
     p = parameters
     found = _near(frame, last.place, last.sigma, p) if last.carried < p.speck_carried else None
     if found and 1 / p.speck_change < found.contrast / last.contrast < p.speck_change:
-        return Speck(found.place, last.sigma, last.contrast, last.carried + 1)
+        return last._replace(place=found.place, carried=last.carried + 1)
     return None
 
 

@@ -82,39 +82,11 @@ class SparseTracker(Tracker[SparseSettings]):
         self.models.meet(frame, self.modes.strongest.state)
         return self._note_speck(frame, Estimate(box, self._known_angle()))
 
-    def _known_angle(self) -> float:
-        placer, most = self.models.placer, self.parameters.unknown_angle**2
-        is_known = placer.can_turn and placer.last.angle.variance < most and not self._waited
-        return math.degrees(placer.last.pose[ANGLE]) if is_known else math.nan
-
     def _follow(self, frame: Image, time_s: float | None) -> Estimate:
         if found := self.find_speck(frame):
             return self.move_with(found, time_s)
         prediction = self.predict(frame, time_s)
         return self.conclude(frame, prediction, self.weigh(frame, prediction))
-
-    def find_speck(self, frame: Image) -> speck.Speck | None:
-        """The target, if it is a speck and this frame is calm."""
-        return self._speck and speck.carried(frame, self._speck, self.parameters)
-
-    def move_with(self, found: speck.Speck, time_s: float | None) -> Estimate:
-        """In place of the five stages, for what `find_speck` gave."""
-        assert self._speck
-        shift, placer = found.place - self._speck.place, self.models.placer
-        self._speck, self._clock = found, self._clock.at(time_s)
-        change = np.array([shift.real, shift.imag, 0, 0, 0])
-        placer.last = placer.last._replace(pose=placer.last.pose + change)
-        self._particles[:, X : Y + 1] += change[:2]
-        self._particles[:, VX : VY + 1] = change[:2] / self._clock.step
-        self.modes = particles.modes_of(self._particles)
-        self._schedule.interrupt()
-        return Estimate(placer.last.box, self._known_angle(), self._confidence)
-
-    def _note_speck(self, frame: Image, estimate: Estimate, is_sure: bool = True) -> Estimate:
-        p, self._confidence = self.parameters, estimate.confidence
-        is_sure = is_sure and not self._is_blank
-        self._speck = speck.speck_in(frame, estimate.box, p) if is_sure else None
-        return estimate
 
     def predict(
         self, frame: Image, time_s: float | None, neighbours: States = rivals.NOBODY
@@ -186,6 +158,11 @@ class SparseTracker(Tracker[SparseSettings]):
             placed = placer.coast(prediction.modes.unseen.pose)
         return Outcome(prediction, posterior, placed, posterior.confidence > 0.5)
 
+    def _known_angle(self) -> float:
+        placer, most = self.models.placer, self.parameters.unknown_angle**2
+        is_known = placer.can_turn and placer.last.angle.variance < most and not self._waited
+        return math.degrees(placer.last.pose[ANGLE]) if is_known else math.nan
+
     def _is_followed(self, posterior: Posterior) -> bool:
         """In doubt, the best candidate must at least look more like the target than scenery."""
         best, confidence = posterior.best, posterior.confidence
@@ -199,7 +176,7 @@ class SparseTracker(Tracker[SparseSettings]):
         self._waited, self._codes = 0 if is_tracking else self._waited + 1, posterior.best.codes
         self.models.learn_target(frame, outcome)
         met = self.models.learn_rivals(frame, outcome, self.modes.strongest.state)
-        self._schedule.update(posterior, placed.box, met, self.models.drift.is_likely)
+        self._schedule.update(posterior, placed.box, met, self.models.drift.chance)
 
     def _resampled(self, outcome: Outcome) -> States:
         """Candidates on the strongest one's object join its mode. Faint ones join "unseen"."""
@@ -223,6 +200,28 @@ class SparseTracker(Tracker[SparseSettings]):
         masses = np.array([*(mass for _, mass in kept), 1 / posterior.total])
         masses, draw = masses / masses.sum(), self._rng.random()
         return particles.resample(moved, poses, blurs, masses, prediction.picture, draw)
+
+    def find_speck(self, frame: Image) -> speck.Speck | None:
+        """The target, if it is a speck and this frame is calm."""
+        return self._speck and speck.carried(frame, self._speck, self.parameters)
+
+    def move_with(self, found: speck.Speck, time_s: float | None) -> Estimate:
+        """In place of the five stages, for what `find_speck` gave."""
+        assert self._speck
+        shift, placer = found.place - self._speck.place, self.models.placer
+        self._speck, self._clock = found, self._clock.at(time_s)
+        change = np.array([shift.real, shift.imag, 0, 0, 0])
+        placer.last = placer.last._replace(pose=placer.last.pose + change)
+        self._particles[:, X : Y + 1] += change[:2]
+        self._particles[:, VX : VY + 1] = change[:2] / self._clock.step
+        self.modes = particles.modes_of(self._particles)
+        self._schedule.interrupt()
+        return Estimate(placer.last.box, self._known_angle(), found.confidence)
+
+    def _note_speck(self, frame: Image, estimate: Estimate, is_sure: bool = True) -> Estimate:
+        is_sure = is_sure and not self._is_blank
+        self._speck = speck.speck_in(frame, estimate, self.parameters) if is_sure else None
+        return estimate
 
     def _draws(self) -> States:
         return self._rng.random((self.settings.particles, motion.DRAWS))

@@ -41,6 +41,7 @@ class Gallery:
         )
         self._renewed, self._count = np.zeros(OWN + RIVAL), 1
         self.rivals_met = 0
+        self.distinct = 1.0  # one less the largest cosine between an early view and a rival's
 
     def compare(self, descriptor: Floats) -> Likeness:
         code, cosines = self._coder.explain(descriptor).code, (self._atoms @ descriptor).tolist()
@@ -90,3 +91,4 @@ class Gallery:
     def _put(self, row: int, descriptor: Floats) -> None:
         self._atoms[row] = descriptor
         self._coder.refresh(row)
+        self.distinct = 1 - float((self._atoms[:EARLY] @ self._atoms[OWN:].T).max())

@@ -42,8 +42,9 @@ class Refiner:
         temperature = max(LEAST_TEMPERATURE, p.tempering * (sum(values) / TRIALS - min(values)))
         weights = np.exp((min(values) - objectives) / temperature)
 
-        free = self._freedom * (1 - p.hidden_damping * min(lasting.hidden / p.most_hidden, 1))
-        gains = p.place_gain, p.place_gain, free, p.aspect_gain * free, 1.0
+        shown = 1 - p.hidden_damping * min(lasting.hidden / p.most_hidden, 1)
+        free = self._freedom * shown
+        gains = p.place_gain, p.place_gain, free, p.aspect_gain * free, shown
         pose = pose + weights @ steps * gains / weights.sum()
         # Priors count only as far as the templates fail to explain the patch.
         misfit = lasting.residual**2

@@ -23,8 +23,6 @@ class Detected(NamedTuple):
     score: float
     first_score: float
     visible: float
-    sharpness: float  # minus the logarithm of the expected miss of its edges
-    agreement: float  # the overlap with its box
     lead: float  # its score here, less its best elsewhere, or 0 if it saw nothing else
     first_lead: float  # the same by the first view alone
     own_lead: float  # the same for its descriptor's resemblance, beside the other candidates
@@ -41,20 +39,18 @@ class Context(NamedTuple):
     same_size: float
     inside: float  # the share of its box that is in the picture
     present: float  # minus the weight of the particles that have left the picture
-    newness: float  # how much the place has changed since the target went missing
-    not_a_bystander: float  # the same since the target was seen elsewhere, less 1
+    not_a_bystander: float  # −1 if the place has not changed since the target was seen elsewhere
     revealed: float  # 1 if a cover has just gone from the last known place, −1 while it is there
     same_scene: float
     uncut: float  # −1 if the scene changed far more than it usually does
-    record: float  # the worst of the recent confidence
-    first_record: float  # the network's recent scores by the first view alone
-    distinct: float  # the target's usual margin over its rivals
+    distinct: float  # how unlike the target its nearest rival is
     uncrowded: float  # from 0 to −1, as more and more look-alikes have been met
     in_doubt: float
     waited: float  # grows with the frames in doubt
     youth: float
     from_network: float
     from_scan: float
+    unmistakable: float  # from 0 to 1: it is no bystander, and look-alikes are few and distinct
 
 
 EITHER_WAY = ("jump", "gate", "in_doubt", "waited", "youth", "from_network", "from_scan")
@@ -72,9 +68,13 @@ _GAINS = (
     "early",
 )
 OF_IDENTITY = (
-    *(f"{name}_gain" for name in (*_GAINS, "own")),
+    *(f"{name}_{measure}" for measure in ("gain", "deviation") for name in (*_GAINS, "own")),
     *("share", "margin", "clear_margin", "first_lead", "own_lead"),
-    *("unclaimed", "same_size", "present", "not_a_bystander", "believed"),
+    *("unclaimed", "same_size", "present", "not_a_bystander", "unmistakable", "believed"),
 )
-# Each look also counts beside what is usual for this target.
-NAMES = (*LOOKS, *(f"{name}_gain" for name in LOOKS), *Context._fields)
+# Each look also counts beside what is usual for this target, and beside how much that varies.
+NAMES = (
+    *LOOKS,
+    *(f"{name}_{measure}" for measure in ("gain", "deviation") for name in LOOKS),
+    *Context._fields,
+)

@@ -36,7 +36,7 @@ from tracker.tracking.sparse.proposals.candidate import Candidate, Proposals, So
 from tracker.tracking.sparse.scene import SceneMemory
 
 FROM_NETWORK = slice(LOOKS.index("similar"), len(LOOKS))
-FIRST_SCORE, MARGIN = LOOKS.index("first_score"), LOOKS.index("margin")
+LEAST_SPREAD = 0.02  # of a look, however steady it has been
 
 
 class Weighed(NamedTuple):
@@ -88,8 +88,9 @@ class Likelihood:
         self._templates, self._gallery, self._scene = templates, gallery, scene
         self._parameters = parameters
         self._usual = stored.read(parameters.likelihood)["typical"].astype(np.float64)
+        self._spread = np.full(len(LOOKS), 5 * LEAST_SPREAD)  # the mean size of each gain
         self._last_detected = tuple(self._usual[FROM_NETWORK].tolist())
-        self._sightings, self._record = 0, 1.0
+        self._sightings = 0
 
     @property
     def usual_peak(self) -> float:
@@ -125,8 +126,7 @@ class Likelihood:
             )
             context = self._context(frame, prediction, candidate, motion_cues)
             looks = self._looks(candidate, codes, proposals)
-            cues = np.array((*looks, *looks, *context))
-            cues[len(looks) : 2 * len(looks)] -= self._usual
+            cues = _cues(np.array((*looks, *context)), self._usual, self._spread)
             anywhere, searched, entering = p.stranger_odds
             crowded = -context.uncrowded
             strangers = searched * prior.jump + entering * prediction.modes.gone.weight * crowded
@@ -145,11 +145,12 @@ class Likelihood:
     def update(self, posterior: Posterior, trust: float) -> None:
         """With `trust` above 0, the best candidate was the target, and shows what is usual."""
         best, rate = posterior.best, self._parameters.usual_rate
-        self._record = min(2 * posterior.confidence - 1, self._record + rate / 2)
         if trust:
             self._sightings += 1
             rate = max(rate * trust, 1 / (1 + self._sightings))
-            self._usual += rate * best.cues[len(LOOKS) : 2 * len(LOOKS)]
+            gains = best.cues[len(LOOKS) : 2 * len(LOOKS)]
+            self._usual += rate * gains
+            self._spread += rate * (abs(gains) - self._spread)
             self._last_detected = tuple(best.cues[FROM_NETWORK].tolist())
         elif posterior.confidence < 0.5:  # the last look before a doubt is often a bad one
             self._last_detected = tuple(self._usual[FROM_NETWORK].tolist())
@@ -183,8 +184,6 @@ class Likelihood:
             _squashed(detection.score),
             _squashed(detection.first_score),
             detection.visible,
-            -math.log(sum(detection.errors) / 4),
-            overlap(detection.box, candidate.box),
             _squashed(detection.score - max(each.score for each in others)),
             _squashed(detection.first_score - max(each.first_score for each in others)),
             math.tanh(min(leads, default=0) / p.clear_margin),
@@ -202,31 +201,46 @@ class Likelihood:
         p, scene, waited = self._parameters, prediction.scene, prediction.waited
         has_jumped = waited > 0 or motion_cues[1] < -3
         since_seen = self._scene.change_since_seen(frame, candidate.box) if has_jumped else math.inf
+        changed = math.tanh(3 * since_seen)
         has_stirred = scene.still_for > 1 and 0 < scene.stirred_for <= p.lost_after
+        distinct, crowded = self._gallery.distinct, math.tanh(self._gallery.rivals_met / 10)
         return Context(
             *motion_cues,
             same_size=-abs(candidate.pose[LOG_SIZE] - prediction.modes.strongest.pose[LOG_SIZE]),
             inside=min(particles.share_inside(candidate.pose, prediction.picture), 1),
             present=-prediction.modes.gone.weight,
-            newness=math.tanh(2 * self._scene.change_since_missing(frame, candidate.box)),
-            not_a_bystander=math.tanh(3 * since_seen) - 1,
+            not_a_bystander=changed - 1,
             revealed=has_stirred - (waited > 0 and scene.stirred_for == 0),
             same_scene=-scene.cut,
             uncut=-scene.is_cut,
-            record=self._record,
-            first_record=self._usual.item(FIRST_SCORE),
-            distinct=self._usual.item(MARGIN),
-            uncrowded=-math.tanh(self._gallery.rivals_met / 10),
+            distinct=distinct,
+            uncrowded=-crowded,
             in_doubt=waited > 0,
             waited=waited / (waited + 10),
             youth=1 / (1 + self._sightings / 3),
             from_network=candidate.source is Source.NETWORK,
             from_scan=candidate.source in (Source.NEAR_SCAN, Source.FAR_SCAN),
+            unmistakable=(1 - crowded) * changed**2 * math.tanh(distinct / p.clear_margin),
         )
 
 
 def _squashed(log_odds: float) -> float:
     return math.tanh(log_odds / 6)
+
+
+@kernel
+def _cues(measured: Reals, usual: Reals, spread: Reals) -> Reals:
+    """In the order of NAMES, from the looks and the context."""
+    count = len(usual)
+    cues = np.empty(len(measured) + 2 * count)
+    for i in range(count):
+        gain = measured[i] - usual[i]
+        deviation = gain / (6 * (spread[i] + LEAST_SPREAD))
+        cues[i], cues[count + i] = measured[i], gain
+        cues[2 * count + i] = deviation / math.sqrt(1 + deviation * deviation)
+    for i in range(count, len(measured)):
+        cues[2 * count + i] = measured[i]
+    return cues
 
 
 @kernel

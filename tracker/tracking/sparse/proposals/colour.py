@@ -23,7 +23,7 @@ class ColourModel:
 
     def __init__(self, grid: Grid, parameters: Parameters) -> None:
         self._parameters = parameters
-        self._histograms = np.zeros((3, BINS), np.float32)  # target, background, latest
+        self._histograms = np.zeros((2, BINS), np.float32)  # the target's and the background's
         sides = grid.target_columns, grid.target_rows
         # There are two samples to a cell, so a side in cells is half a side in samples.
         self._boxes = np.array([CORE * np.array(sides), sides, np.add(sides, SURROUND * grid.side)])
@@ -33,10 +33,10 @@ class ColourModel:
         """How target-like each cell is."""
         return _cell_likelihoods(colours, self._histograms)
 
-    def match(self, colours: Colours, columns: float, rows: float) -> tuple[float, float]:
-        """Bhattacharyya coefficients of a box's colours with the target's, and with its latest.
+    def match(self, colours: Colours, columns: float, rows: float) -> float:
+        """The Bhattacharyya coefficient of a box's colours with the target's.
 
-        The first counts most the colours that the background lacks.
+        It counts most the colours that the background lacks.
         """
         return _match(colours, columns, rows, self._boxes, self._histograms)
 
@@ -125,16 +125,15 @@ def _count(colours: Colours, columns: float, rows: float, half_sides: Reals) -> 
 @kernel
 def _match(
     colours: Colours, columns: float, rows: float, boxes: Reals, histograms: Floats
-) -> tuple[float, float]:
+) -> float:
     counts, samples = _count(colours, columns, rows, boxes[0])
-    shared = whole = recent = np.float32(0)
+    shared = whole = np.float32(0)
     each = np.float32(1 / max(samples, 1))
     for index in range(BINS):
         weight = np.float32(0.25) + _likelihood(histograms, index) ** 2
         shared += weight * np.sqrt(counts[index] * each * histograms[0, index])
         whole += weight * histograms[0, index]
-        recent += np.sqrt(counts[index] * each * histograms[2, index])
-    return float(shared / whole), float(recent)
+    return float(shared / whole)
 
 
 @kernel
@@ -155,5 +154,3 @@ def _learn(
     for index in range(BINS):
         votes = (area[index] - box[index]) * background_vote
         histograms[1, index] = max(histograms[1, index] * keep, least) + votes
-    for index in range(BINS):
-        histograms[2, index] = core[index] * np.float32(1 / max(in_core, 1))

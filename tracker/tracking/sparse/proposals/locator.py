@@ -15,7 +15,7 @@ from tracker.tracking.sparse.appearance.views import View
 from tracker.tracking.sparse.parameters import Parameters
 from tracker.tracking.sparse.proposals.colour import ColourModel
 from tracker.tracking.sparse.proposals.correlation import CorrelationFilter
-from tracker.tracking.sparse.proposals.movement import SURROUNDINGS, Moved, Movement
+from tracker.tracking.sparse.proposals.movement import Moved, Movement
 
 RECENTRE_BEYOND = 4.5  # cells; further out, the taper has dimmed and shifted the peak
 SCANNED_PEAKS = 4
@@ -26,9 +26,7 @@ class Response(NamedTuple):
 
     peak: float  # the filter's answer
     colour: float  # the match with the target's colour histogram
-    recent_colour: float  # the same with the last one that was learned
     first_core: float  # the correlation of its middle with the first view's
-    detachment: float  # less that of the scenery, which is high where the box has stuck to it
 
 
 class Located(NamedTuple):
@@ -48,7 +46,7 @@ class Locator:
         self.movement = Movement(self.grid, crop, pose, parameters)
         self._basis = principal_basis(describe(crop)[0], self.filter.window)
         self._first = self._view_of(crop, pose).features
-        self._half_sides = self.grid.target_columns / 2, self.grid.target_rows / 2
+        self._half_core = CORE * self.grid.target_columns / 2, CORE * self.grid.target_rows / 2
 
     def view(self, frame: Image, pose: Poses) -> View:
         return self._view_of(self.grid.crop(frame, pose, self.grid.window), pose)
@@ -84,9 +82,9 @@ class Locator:
             pose = self.grid.moved(pose, columns, rows)
             if abs(complex(columns, rows)) <= RECENTRE_BEYOND:
                 break
-        core, ring = _likeness(view.features, self._first, columns, rows, self._half_sides)
-        colours = self.colours.match(view.colours, columns, rows)
-        return Located(view, pose, Response(peak, *colours, core, core - ring), moved)
+        core = _likeness(view.features, self._first, columns, rows, self._half_core)
+        colour = self.colours.match(view.colours, columns, rows)
+        return Located(view, pose, Response(peak, colour, core), moved)
 
     def relocate(self, frame: Image, pose: Poses, usual_peak: float) -> Poses | None:
         """The best place, if it lies within a few cells of `pose` and its peak is as usual."""
@@ -151,24 +149,16 @@ def _best_place(
 
 @kernel
 def _likeness(
-    features: Floats, first: Floats, columns: float, rows: float, half_sides: tuple[float, float]
-) -> tuple[float, float]:
-    """The correlations with the first view of a place's core, and of the scenery round it."""
+    features: Floats, first: Floats, columns: float, rows: float, half_core: tuple[float, float]
+) -> float:
+    """The correlation of a place's core with the first view's."""
     height, width, _ = first.shape
     right, down = int(np.floor(columns + 0.5)), int(np.floor(rows + 0.5))
-    sums = np.full((2, 3), 1e-3)
+    both = old = new = spread_wide(1e-3 / WIDE)
     for i in range(max(-down, 0), min(height - down, height)):
-        for part in range(2):
-            both = old = new = spread_wide(0)
-            for j in range(max(-right, 0), min(width - right, width)):
-                across, along = abs(j - (width - 1) / 2), abs(i - (height - 1) / 2)
-                is_core = across < CORE * half_sides[0] and along < CORE * half_sides[1]
-                is_ring = max(across / half_sides[0], along / half_sides[1]) > SURROUNDINGS
-                if is_ring if part else is_core:
-                    then = load_wide(first, (i * width + j) * WIDE)
-                    now = load_wide(features, ((i + down) * width + j + right) * WIDE)
-                    both, old, new = both + then * now, old + then * then, new + now * now
-            for k, summed in enumerate((both, old, new)):
-                sums[part, k] += total(summed)
-    core, ring = sums[0], sums[1]
-    return core[0] / np.sqrt(core[1] * core[2]), ring[0] / np.sqrt(ring[1] * ring[2])
+        for j in range(max(-right, 0), min(width - right, width)):
+            if abs(j - (width - 1) / 2) < half_core[0] and abs(i - (height - 1) / 2) < half_core[1]:
+                then = load_wide(first, (i * width + j) * WIDE)
+                now = load_wide(features, ((i + down) * width + j + right) * WIDE)
+                both, old, new = both + then * now, old + then * then, new + now * now
+    return float(total(both) / np.sqrt(total(old) * total(new)))

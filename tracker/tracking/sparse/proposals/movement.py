@@ -57,6 +57,11 @@ class Movement:
         self._usual, self._count = 1.0, PRESUMED  # the target's own amount, beside a clear one
         self._pause, self.is_needed, self._rigidity = 0, False, 0.0
 
+    @property
+    def clearness(self) -> float:
+        """From 0 to 1: how clearly the target has been moving."""
+        return min(self._usual, 1.0)
+
     def measure(self, crop: Floats, pose: Poses, likelihoods: Floats, is_weak: bool) -> Moved:
         """What moves counts more where the colours' `likelihoods` are high."""
         p, now, is_needed = self._parameters, self._snapshot(crop, pose), self.is_needed or is_weak
@@ -64,7 +69,7 @@ class Movement:
             return Moved(now, None, 0.0)
         cells = _standing_out(self._change(now, self._earlier[0]), self._ring, p.movement_floor)
         # If only a part of a rigid thing moves, the rest is covered, and not left behind.
-        weight = p.movement_weight * is_needed * min(self._usual, 1) * (1 - self._rigidity)
+        weight = p.movement_weight * is_needed * self.clearness * (1 - self._rigidity)
         return Moved(now, self._grid.boxed(cells * (likelihoods + 0.5), p.ring_weight), weight)
 
     def update(self, moved: Moved, pose: Poses | None, fit: float, rigidity: float) -> None:
