@@ -45,13 +45,14 @@ KEPT_ROUNDS = 4
 MOST_DECISIONS = 100_000
 # A wrong belief teaches the tracker, so it costs more than a wrong doubt: in sight, and in doubt.
 MISTAKE_COSTS = np.array((1.0, 3.0))
-DRIFT_COST = 1.3  # of a drift that is missed, beside a needless doubt
 LONG, ASTRAY = 300, 3  # decisions: of one kind in an episode; and running on something else
 # Least weights. A believed mode must not fade for having a twin elsewhere, and a target that has
 # left must be recognised to come back.
 LEAST_FOR_IDENTITY = {"believed": 1.5, "present": 0.7}
+MOST_FOR_IDENTITY = {"unmistakable": 2.5}  # there may always be a look-alike that was never met
 PRESENCE_WEIGHT = 0.25  # of the loss for presence alone, beside the posterior's
-DECAY, EDGE_DECAY, DRIFT_DECAY = 5e-4, 2e-5, 3e-3
+DECAY, EDGE_DECAY, DRIFT_DECAY = 1.2e-3, 2e-5, 1e-2
+IDENTITY_DECAY = 3e-3  # more, so that no one cue decides between twins
 EDGE_CUES = SHARED_CUES + OWN_CUES
 HEADS = "undetected", "detected"
 Weights = dict[str, NDArray]
@@ -217,7 +218,7 @@ def fit_drift(rows: NDArray) -> NDArray:
     signs, is_off = rows[:, :SIGNS], rows[:, SIGNS]
     mean, spread = signs.mean(axis=0), signs.std(axis=0) + 0.02
     inputs = np.column_stack([(signs - mean) / spread, np.ones(len(rows))])
-    weight = rows[:, -1] * np.where(is_off, DRIFT_COST, 1) / rows[:, -1].sum()
+    weight = rows[:, -1] / rows[:, -1].sum()
     decays = np.append(np.full(SIGNS, DRIFT_DECAY), 0)
 
     def loss(numbers: NDArray) -> tuple[float, NDArray]:
@@ -267,9 +268,12 @@ def fit_ratio(rows: Rows) -> Weights:
     is_free = [name in EITHER_WAY for name in NAMES]
     bounds = [(None, None) if free else (0, None) for free in (*is_free, True)] * (UNITS + 1)
     least = spread * [LEAST_FOR_IDENTITY.get(name, 0) for name in NAMES]
-    most = [None if name in OF_IDENTITY else 0 for name in NAMES]
+    most = spread * [
+        MOST_FOR_IDENTITY.get(name, np.inf) if name in OF_IDENTITY else 0 for name in NAMES
+    ]
     bounds += [*zip(least, most, strict=True), (None, 0), *[(0, None)] * UNITS]
     decays = np.r_[np.tile([1.0] * len(NAMES) + [0.0], shape[0]), np.ones(UNITS)]
+    decays[-UNITS - shape[1] : -UNITS] *= IDENTITY_DECAY / DECAY
     decays = np.tile(DECAY * decays, len(HEADS))
 
     def split(numbers: NDArray) -> list[tuple[NDArray, NDArray]]:

@@ -88,10 +88,11 @@ class Proposer:
         p, prediction, found = self._parameters, expected.prediction, Proposals()
         modes, last = prediction.modes, expected.last
         places = [mode.pose for mode in modes.in_view[:2] if mode.weight > p.follow_above]
+        in_view = len(places)
         if not places or (modes.unseen.weight > 0.5 and prediction.waited % 2):
             unseen = prediction.drawn if prediction.waited > 1 else modes.unseen.pose
             places.append(expected.reshaped(unseen))
-        for pose in places:
+        for number, pose in enumerate(places):
             if all(_sizes_apart(pose, each.pose) > 0.5 for each in found.candidates):
                 pose, is_first = expected.bounds.clamp(pose), not found.candidates
                 located = self.locator.locate(
@@ -103,7 +104,7 @@ class Proposer:
                 # A peak on a rival, or far off, may be a look-alike's, so offer a near one too.
                 shift = _sizes_apart(located.pose, pose)
                 is_taken = shift > GATE and cover(located.pose, prediction.others) > p.ask_cover
-                if is_taken or (shift > 1 and not prediction.waited):
+                if is_taken or (shift > 1 and number < in_view):
                     cost = PINNED_COST / 4 if is_taken else p.near_cost
                     located = self.locator.locate(frame, pose, expected.usual_peak, cost)
                     found = self._with(found, located, last.outline, Source.FILTER)

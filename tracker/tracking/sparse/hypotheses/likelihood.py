@@ -204,6 +204,8 @@ class Likelihood:
         changed = math.tanh(3 * since_seen)
         has_stirred = scene.still_for > 1 and 0 < scene.stirred_for <= p.lost_after
         distinct, crowded = self._gallery.distinct, math.tanh(self._gallery.rivals_met / 10)
+        # While another mode is believed, this one is itself a sign of a look-alike.
+        alone = (1 - crowded) * (1.0 if waited else motion_cues[2]) * changed**2
         return Context(
             *motion_cues,
             same_size=-abs(candidate.pose[LOG_SIZE] - prediction.modes.strongest.pose[LOG_SIZE]),
@@ -220,7 +222,7 @@ class Likelihood:
             youth=1 / (1 + self._sightings / 3),
             from_network=candidate.source is Source.NETWORK,
             from_scan=candidate.source in (Source.NEAR_SCAN, Source.FAR_SCAN),
-            unmistakable=(1 - crowded) * changed**2 * math.tanh(distinct / p.clear_margin),
+            unmistakable=alone * math.tanh(distinct / p.clear_margin),
         )
 
 
