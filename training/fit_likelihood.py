@@ -49,9 +49,9 @@ LONG, ASTRAY = 300, 3  # decisions: of one kind in an episode; and running on so
 # Least weights. A believed mode must not fade for having a twin elsewhere, and a target that has
 # left must be recognised to come back.
 LEAST_FOR_IDENTITY = {"believed": 1.5, "present": 0.7}
-MOST_FOR_IDENTITY = {"unmistakable": 2.5}  # there may always be a look-alike that was never met
+MOST_FOR_IDENTITY = {"unmistakable": 4.0}  # there may always be a look-alike that was never met
 PRESENCE_WEIGHT = 0.25  # of the loss for presence alone, beside the posterior's
-DECAY, EDGE_DECAY, DRIFT_DECAY = 1.2e-3, 2e-5, 1e-2
+DECAY, EDGE_DECAY, DRIFT_DECAY = 6e-4, 2e-5, 1e-2
 IDENTITY_DECAY = 3e-3  # more, so that no one cue decides between twins
 EDGE_CUES = SHARED_CUES + OWN_CUES
 HEADS = "undetected", "detected"

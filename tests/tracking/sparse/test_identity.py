@@ -74,12 +74,13 @@ def test_once_the_camera_has_turned_a_target_that_left_may_be_anywhere():
 
 
 def test_a_slow_slide_on_to_something_else_is_doubted_and_undone():
-    """No one frame shows a change. The target then turns up beside what the box is on."""
+    """No one frame shows a change. The target then turns up beside the still thing in the box."""
     shots, impostor = [], badge(5) // 3
     for n in range(110):
         share = np.clip((n - 20) / 25, 0, 1)
-        shot = paste(GROUND, cv2.addWeighted(TARGET, 1 - share, impostor, share, 0), 140 + n, 160)
-        shots.append(paste(shot[0], TARGET, 140 + n, 225) if n >= 65 else shot)
+        look = cv2.addWeighted(TARGET, 1 - share, impostor, share, 0)
+        shot = paste(GROUND, look, 140 + min(n, 35), 160)
+        shots.append(paste(shot[0], TARGET, 110 + n, 225) if n >= 65 else shot)
     estimates, truth = filmed(shots)
     assert "tracking" not in states_of(estimates[55:65])
     assert states_of(estimates[-20:]) == {"tracking"}
