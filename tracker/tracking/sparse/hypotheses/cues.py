@@ -56,7 +56,7 @@ class Context(NamedTuple):
 EITHER_WAY = ("jump", "gate", "in_doubt", "waited", "youth", "from_network", "from_scan")
 LOOKS = (*Response._fields, *Coded._fields, *Detected._fields, *Likeness._fields)
 # What can tell the target from a look-alike. For a perfect twin of a known rival, all but the last
-# are 0 or less. The ratio for identity has no positive constant, so nothing speaks for such a twin.
+# are about 0 or less. The ratio for identity has no positive constant, so nothing speaks for it.
 _GAINS = (
     "colour",
     "lasting_fit",

@@ -9,8 +9,9 @@ where the claim is the odds that a look-alike is there. A rival has a strong cla
 mode that is not yet believed: however plainly it is there, only its identity can earn it belief.
 
 Presence is judged by all the cues together: the filter's, the coder's and the network's. Identity
-rests on how the coder shares a view out between the target's atoms and the rivals'. A small
-monotonic network turns cues into ratios, so that no better match can make a candidate less likely.
+rests on a view's lead over the rivals, as in how the coder shares it out between the target's atoms
+and theirs. A small monotonic network turns cues into ratios, so that no better match can make a
+candidate less likely.
 training/ fits it to the tracker's own candidates, which allows for errors that last.
 """
 
