@@ -34,6 +34,17 @@ def test_a_new_look_becomes_a_lasting_template_and_the_first_one_stays():
     assert max(by_lasting) > by_first + 0.05
 
 
+def test_the_detector_learns_a_new_look():
+    looks = (cv2.addWeighted(TARGET, 1 - n / 160, badge(5), n / 160, 0) for n in range(100))
+    shots = [paste(GROUND, look, 120 + n, 160) for n, look in enumerate(looks)]
+    scores = []
+    for seen in (shots[:1], shots):
+        model = tracker.create()
+        play(model, [frame for frame, _ in seen], shots[0][1])
+        scores.append(model.models.proposer.detector.detect(*shots[-1], 0.0)[1][0].score)
+    assert scores[1] > scores[0]
+
+
 def test_a_look_alike_becomes_a_rival_template():
     path = 100 + 80j + np.arange(30)[:, None] * 3 + np.array([0, 32j])
     model = tracker.create()
