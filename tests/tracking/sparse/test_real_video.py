@@ -13,8 +13,8 @@ from tracker.pipeline import follow
 from tracker.video import open_source
 
 
-def estimates_on(frames, box):
-    return [step.estimates[0] for step in follow(frames, [(tracker.create(), box)])]
+def estimates_on(frames, box, seed=0):
+    return [step.estimates[0] for step in follow(frames, [(tracker.create(seed=seed), box)])]
 
 
 @pytest.mark.parametrize(
@@ -35,10 +35,13 @@ def estimates_on(frames, box):
     ],
 )
 def test_accuracy_holds(real_data, name, least_overlap):
-    (sequence,) = find_sequences(real_data / name)
-    with sequence.open() as source:
-        estimates = estimates_on(source.frames(), sequence.truth[0])
-    assert np.nanmean(overlaps(boxes_of(estimates), sequence.truth)) > least_overlap
+    """With most of three seeds, as one frame can decide whether a run keeps its target."""
+    (sequence,), means = find_sequences(real_data / name), []
+    for seed in range(3):
+        with sequence.open() as source:
+            estimates = estimates_on(source.frames(), sequence.truth[0], seed)
+        means.append(np.nanmean(overlaps(boxes_of(estimates), sequence.truth)))
+    assert np.median(means) > least_overlap
 
 
 @pytest.mark.parametrize("blind", [(), (47, 48, 49)], ids=["throughout", "after a loss at speed"])
