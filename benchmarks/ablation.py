@@ -8,6 +8,7 @@ The first two variants have a likelihood that was fitted for them. The others sw
 import functools
 import math
 from concurrent.futures import ProcessPoolExecutor
+from typing import Any
 
 import cv2
 import numpy as np
@@ -29,7 +30,7 @@ CHANGES = {
     "one hypothesis": {"variant": "one-hypothesis"},
     "γ = 1": {"gamma": 1.0},
     "no rivals followed": {"rival_kept": 1e-9},
-    "no check for drift": {"drift_rate": 0},
+    "no check for drift": {"checks_drift": False},
     "no tracer": {"trace_after_change": math.inf},
     "no movement": {"movement_weight": 0},
     "no colour histograms": {"colour_weight": 0},
@@ -41,12 +42,26 @@ CHANGES = {
 }
 
 
+class NoDriftCheck(SparseTracker):
+    """Its chance of a drift is never updated, so it stays at 0."""
+
+    def _start(self, *arguments: Any) -> None:
+        super()._start(*arguments)
+        self.models.drift.update = lambda *_: None
+
+
 def make(
-    seed: int, _clip: Clip | None, variant: str = "whole", gamma: float = 0.9, **changes: object
+    seed: int,
+    _clip: Clip | None,
+    variant: str = "whole",
+    gamma: float = 0.9,
+    checks_drift: bool = True,
+    **changes: object,
 ) -> SparseTracker:
     if variant != "whole":
         changes["likelihood"] = likelihood_of(variant)
-    return VARIANTS[variant](SparseSettings(gamma=gamma), seed, Parameters(**changes))
+    kind = VARIANTS[variant] if checks_drift else NoDriftCheck
+    return kind(SparseSettings(gamma=gamma), seed, Parameters(**changes))
 
 
 def in_crowd(crowd: Crowd, makers: list, seeds: int) -> np.ndarray:
