@@ -18,12 +18,15 @@ def likeness(patches, patch):
     return np.corrcoef(patch.ravel(), patches.reshape(len(patches), -1))[0, 1:]
 
 
+def changing(frames_to_change):
+    """The first 100 frames of a target that fades into another look."""
+    shares = np.arange(100) / frames_to_change
+    looks = (cv2.addWeighted(TARGET, 1 - share, badge(5), share, 0) for share in shares)
+    return [paste(GROUND, look, 120 + n, 160) for n, look in enumerate(looks)]
+
+
 def test_a_new_look_becomes_a_lasting_template_and_the_first_one_stays():
-    looks = (cv2.addWeighted(TARGET, 1 - n / 180, badge(5), n / 180, 0) for n in range(100))
-    shots, model = (
-        [paste(GROUND, look, 120 + n, 160) for n, look in enumerate(looks)],
-        tracker.create(),
-    )
+    shots, model = changing(180), tracker.create()
     model.init(*shots[0])
     first = model.inspect().templates[0]
     for frame, _ in shots[1:]:
@@ -35,9 +38,7 @@ def test_a_new_look_becomes_a_lasting_template_and_the_first_one_stays():
 
 
 def test_the_detector_learns_a_new_look():
-    looks = (cv2.addWeighted(TARGET, 1 - n / 160, badge(5), n / 160, 0) for n in range(100))
-    shots = [paste(GROUND, look, 120 + n, 160) for n, look in enumerate(looks)]
-    scores = []
+    shots, scores = changing(160), []
     for seen in (shots[:1], shots):
         model = tracker.create()
         play(model, [frame for frame, _ in seen], shots[0][1])
@@ -63,11 +64,8 @@ def test_a_twin_that_walks_through_where_the_target_vanished_is_not_claimed(spee
 
 
 def test_the_box_keeps_to_the_edges_of_a_body_that_flexes():
-    shots, angles, body = (
-        [],
-        np.linspace(0, 2 * np.pi, 90),
-        GROUND[::-1] // 3 + np.uint8((20, 30, 160)),
-    )
+    body = GROUND[::-1] // 3 + np.uint8((20, 30, 160))
+    shots, angles = [], np.linspace(0, 2 * np.pi, 90)
     for n in range(60):
         radii = 30 + 7.5 * (np.sin(3 * angles + n / 5) + np.cos(2 * angles - n / 4))
         outline = np.c_[150 + 2 * n + radii * np.cos(angles), 160 + radii * np.sin(angles)]

@@ -85,16 +85,13 @@ class Schedule:
         is_contested = is_contested or (self._frames % 2 == 0 and self._is_rival_near(prediction))
         return is_contested or confidence < p.sure_above or self._change >= p.ask_after_change
 
-    def update(self, posterior: Posterior, box: Box, met: bool, drift: float) -> None:
-        """`box` is the one that is reported. `met` says that a rival was seen.
-
-        `drift` is the chance of one.
-        """
+    def update(self, posterior: Posterior, box: Box, met: bool, drift_chance: float) -> None:
+        """`box` is the one that is reported. `met` says that a rival was seen."""
         p, proposals, codes = self._parameters, posterior.proposals, posterior.best.codes
         self._frames += 1
         self._carried = self._carried + 1 if posterior.is_carried else 0
         if not self._carried:
-            confidence = posterior.confidence * (1 - drift)
+            confidence = posterior.confidence * (1 - drift_chance)
             is_sure = self._frames >= p.settle_for and confidence > p.sure_above
             self._calm = posterior if is_sure and codes.by_all.fit > p.calm_fit else None
         spent = proposals.network_calls + len(proposals.scanned)
@@ -102,7 +99,7 @@ class Schedule:
         if detection := posterior.best.candidate.detection:
             self._change = p.disagreement_change * (1 - overlap(detection.box, box)) ** 2
         self._change += codes.by_all.residual**2
-        if drift > 0.5:
+        if drift_chance > 0.5:
             self._next_survey = min(self._next_survey, self._frames + p.search_every)
         if proposals.scanned and self._frames > self._next_survey:
             self._surveys += 1

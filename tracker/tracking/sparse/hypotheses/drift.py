@@ -45,7 +45,8 @@ class Drift:
             if not best.candidate.detection:  # until then, the network's cues are only typical ones
                 return
             self._levels = self._highest = cues
-        rate = max(p.drift_rate, best.cues.item(_JUMP))  # after a jump, they were another thing's
+        # After a jump the old levels belong to another thing, so they are replaced at once.
+        rate = max(p.drift_rate, best.cues.item(_JUMP))
         self._levels = levels = self._levels + rate * (cues - self._levels)
         # A slow change is the target's own, so in time it is forgiven.
         self._highest = np.maximum(levels, self._highest + p.forgiving * (levels - self._highest))
@@ -73,7 +74,8 @@ class Drift:
         by_descriptor, by_score, _, stopped = np.maximum(self._highest - levels, 0).tolist()
         drops = by_descriptor, -by_descriptor * it.cues[_UNCROWDED], by_score * stopped
         past = math.log1p(self._surprise), math.log1p(self._doubt)
-        return np.array((*drops, -levels[1], -levels[2], *past))
+        _, first_score, first_core, _ = levels.tolist()
+        return np.array((*drops, -first_score, -first_core, *past))
 
     def _weigh(self, signs: Reals) -> float:
         weights = stored.read(self._parameters.likelihood)["drift"]

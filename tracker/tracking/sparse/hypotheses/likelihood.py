@@ -11,8 +11,8 @@ mode that is not yet believed: however plainly it is there, only its identity ca
 Presence is judged by all the cues together: the filter's, the coder's and the network's. Identity
 rests on a view's lead over the rivals, as in how the coder shares it out between the target's atoms
 and theirs. A small monotonic network turns cues into ratios, so that no better match can make a
-candidate less likely.
-training/ fits it to the tracker's own candidates, which allows for errors that last.
+candidate less likely. training/ fits it to the tracker's own candidates, which allows for errors
+that last.
 """
 
 import math
@@ -200,13 +200,14 @@ class Likelihood:
         motion_cues: tuple[float, float, float, float, float],
     ) -> Context:
         p, scene, waited = self._parameters, prediction.scene, prediction.waited
-        has_jumped = waited > 0 or motion_cues[1] < -3
+        _, gate, believed, *_ = motion_cues
+        has_jumped = waited > 0 or gate < -3
         since_seen = self._scene.change_since_seen(frame, candidate.box) if has_jumped else math.inf
         changed = math.tanh(3 * since_seen)
         has_stirred = scene.still_for > 1 and 0 < scene.stirred_for <= p.lost_after
         distinct, crowded = self._gallery.distinct, math.tanh(self._gallery.rivals_met / 10)
         # While another mode is believed, this one is itself a sign of a look-alike.
-        alone = (1 - crowded) * (1.0 if waited else motion_cues[2]) * changed**2
+        alone = (1 - crowded) * (1.0 if waited else believed) * changed**2
         return Context(
             *motion_cues,
             same_size=-abs(candidate.pose[LOG_SIZE] - prediction.modes.strongest.pose[LOG_SIZE]),
